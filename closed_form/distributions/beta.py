@@ -1,0 +1,47 @@
+"""The beta law."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from closed_form.arrays import Array, Shape, choose
+from closed_form.constraints import POSITIVE
+from closed_form.distributions.scalar import ScalarLaw
+from closed_form.numerics.incomplete import beta_gap, beta_log_kernel, beta_log_tails
+from closed_form.numerics.sampling import log_gamma_draws
+
+
+class Beta(ScalarLaw):
+    """Density x^(α − 1) (1 − x)^(β − 1) / B(α, β) on 0 <= x <= 1."""
+
+    def __init__(self, alpha: ArrayLike, beta: ArrayLike) -> None:
+        self.alpha, self.beta = POSITIVE.check("alpha", alpha), POSITIVE.check("beta", beta)
+        super().__init__(alpha=self.alpha, beta=self.beta)
+
+    def _support(self) -> tuple[Array, Array]:
+        return 0.0, 1.0
+
+    def _logpdf(self, x: Array) -> Array:
+        a, b = self.alpha, self.beta
+        kernel = beta_log_kernel(a, b, x, 1 - x, beta_gap(a, b, x, 1 - x))
+        at_end = special.xlogy(choose(x > 0, b, a) - 1, 0.0) + np.log(choose(x > 0, a, b))
+        return choose((x > 0) & (x < 1), kernel - np.log(x) - np.log1p(-x), at_end)
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        return beta_log_tails(self.alpha, self.beta, x, 1 - x)
+
+    def _mean(self) -> Array:
+        return self.alpha / (self.alpha + self.beta)
+
+    def _var(self) -> Array:
+        total = self.alpha + self.beta
+        return self.alpha / total * (self.beta / total) / (total + 1)
+
+    def _mode(self) -> Array:
+        a, b = self.alpha, self.beta
+        end = choose((a == 1) & (b == 1), 0.5, choose(a > b, 1.0, 0.0))
+        return choose((a > 1) & (b > 1), (a - 1) / (a + b - 2), end)
+
+    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
+        first, second = (log_gamma_draws(a, shape, rng) for a in (self.alpha, self.beta))
+        return np.exp(special.log_expit(first - second))

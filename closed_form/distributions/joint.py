@@ -1,0 +1,126 @@
+"""A joint law, declared as an ordered list of conditionals."""
+
+import inspect
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from closed_form.arrays import Array, Seed, Size, as_shape, every, floats
+from closed_form.distributions.law import Law
+
+
+class Joint:
+    """Each keyword is a law, or a function from earlier variables (by name) to a law.
+
+    The functions are called with arrays that have leading axes of draws.
+
+    >>> from closed_form.distributions.gamma import InverseGamma
+    >>> from closed_form.distributions.normal import Normal
+    >>> joint = Joint(sigma2=InverseGamma(3, 2), mu=lambda sigma2: Normal(0, sigma2**0.5))
+    >>> joint
+    Joint(sigma2 ~ InverseGamma(shape=3, scale=2), mu | sigma2)
+    >>> joint.logpdf(joint.rvs(5, rng=0)).shape
+    (5,)
+    """
+
+    def __init__(self, **factors: Law | Callable[..., Law]) -> None:
+        self.names: tuple[str, ...] = tuple(factors)
+        self._factors = factors
+        self._parents: dict[str, tuple[str, ...]] = {}
+        for name, factor in factors.items():
+            parents = () if isinstance(factor, Law) else tuple(inspect.signature(factor).parameters)
+            if unknown := [parent for parent in parents if parent not in self._parents]:
+                raise ValueError(f"{name} must depend only on earlier variables, not {unknown[0]}")
+            self._parents[name] = parents
+
+    def _given(self, name: str, values: Mapping[str, Array]) -> Law:
+        factor = self._factors[name]
+        if isinstance(factor, Law):
+            return factor
+        with np.errstate(all="ignore"):
+            return factor(**{parent: values[parent] for parent in self._parents[name]})
+
+    def marginal(self, name: str) -> Law:
+        """The law of a variable that depends on no other."""
+        if self._parents[name]:
+            raise NotImplementedError(f"{name} is declared only given {self._parents[name]}")
+        return self._given(name, {})
+
+    def conditionals(self, values: Mapping[str, ArrayLike]) -> dict[str, Law]:
+        """Each variable's law given the earlier `values`.
+
+        Nothing can be conditioned on an impossible value, so a possible one stands in for it.
+        The joint density there is zero whatever follows.
+        """
+        laws: dict[str, Law] = {}
+        usable: dict[str, Array] = {}
+        for name in self.names:
+            law = laws[name] = self._given(name, usable)
+            if any(name in parents for parents in self._parents.values()):
+                value = self._value(values, name)
+                possible = np.isfinite(law.logpdf(value))
+                if not every(possible):
+                    mask = np.reshape(possible, possible.shape + (1,) * len(law.event_shape))
+                    value = np.where(mask, value, law.rvs(rng=0))
+                usable[name] = value
+        return laws
+
+    def _value(self, values: Mapping[str, ArrayLike], name: str) -> Array:
+        if name not in values:
+            raise ValueError(f"values must hold all of {self.names}, but {name} is missing")
+        return floats(values[name])
+
+    def logpdf(self, values: Mapping[str, ArrayLike]) -> Array:
+        """The joint log density."""
+        laws = self.conditionals(values)
+        with np.errstate(invalid="ignore"):
+            return sum(law.logpdf(self._value(values, name)) for name, law in laws.items())
+
+    def pdf(self, values: Mapping[str, ArrayLike]) -> Array:
+        """The joint density."""
+        return np.exp(self.logpdf(values))
+
+    def rvs(self, size: Size = None, rng: Seed = None) -> dict[str, Array]:
+        """Draws of each variable, of shape `size + batch_shape + event_shape`."""
+        generator = np.random.default_rng(rng)
+        batch = np.broadcast_shapes(*(law.batch_shape for law in self._example().values()))
+        shape = as_shape(size) + batch
+        draws: dict[str, Array] = {}
+        for name in self.names:
+            law = self._given(name, draws)
+            lead = shape[: len(shape) - len(law.batch_shape)]
+            if lead + law.batch_shape != shape:  # each member of the batch needs its own draw
+                places = (np.broadcast_to(i, shape) for i in np.indices(law.batch_shape))
+                law, lead = law[tuple(places)], ()
+            draws[name] = law.rvs(lead, rng=generator)
+        return draws
+
+    def _example(self) -> dict[str, Law]:
+        """The conditionals at one fixed draw, from which to read shapes and errors."""
+        laws: dict[str, Law] = {}
+        values: dict[str, Array] = {}
+        for name in self.names:
+            laws[name] = self._given(name, values)
+            values[name] = laws[name].rvs(rng=0)
+        return laws
+
+    def normal_scores(self, values: Mapping[str, ArrayLike], rng: Seed = None) -> dict[str, Array]:
+        """Each variable's `normal_scores` under its conditional: all independent N(0, 1)."""
+        generator = np.random.default_rng(rng)
+        return {
+            name: law.normal_scores(self._value(values, name), generator)
+            for name, law in self.conditionals(values).items()
+        }
+
+    @property
+    def error(self) -> float:
+        """A bound on the absolute error of `logpdf` that comes from quadrature."""
+        return float(sum(law.error for law in self._example().values()))
+
+    def __repr__(self) -> str:
+        parts = (
+            f"{name} | {', '.join(parents)}" if parents else f"{name} ~ {self.marginal(name)!r}"
+            for name, parents in self._parents.items()
+        )
+        return f"Joint({', '.join(parts)})"

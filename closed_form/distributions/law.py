@@ -1,0 +1,183 @@
+"""The protocol that every law speaks: SciPy's frozen names, with event axes last.
+
+A law of vectors or matrices calls `super().__init__(name=array, ...)` with its validated
+parameters, declares their non-batch axes in `param_ndim`, sets `event_shape`, and supplies
+`_logpdf`, `_rvs`, `_normal_scores`, `_support`, `_mean`, `_var` and, if it has them, `_mode` and
+`marginals`. The underscored methods run with floating-point warnings off, and what they return is
+broadcast to the full shape.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from closed_form.arrays import (
+    Array,
+    Seed,
+    Shape,
+    Size,
+    as_shape,
+    batch_shape_of,
+    floats,
+    show_call,
+    take,
+)
+
+if TYPE_CHECKING:
+    from closed_form.distributions.scalar import ScalarLaw
+
+
+class Law(ABC):
+    """A probability law, or a batch of independent ones."""
+
+    event_shape: Shape = ()
+    discrete: bool = False
+    error: float = 0.0
+    """A bound on the absolute error of `logpdf` that comes from quadrature."""
+    param_ndim: ClassVar[Mapping[str, int]] = {}
+    """The trailing axes of a parameter that are not batch axes, where there are any."""
+
+    def __init__(self, batch_shape: Shape | None = None, /, **params: Any) -> None:
+        self.params: dict[str, Array] = params
+        self.batch_shape: Shape = (
+            batch_shape_of(params, self.param_ndim) if batch_shape is None else batch_shape
+        )
+
+    @abstractmethod
+    def _logpdf(self, x: Array) -> Array:
+        """The log density, -inf outside the support."""
+
+    @abstractmethod
+    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
+        """Draws of shape `shape + event_shape`; `shape` already ends in `batch_shape`."""
+
+    @abstractmethod
+    def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
+        """`normal_scores` of an `x` that is already broadcast against the batch."""
+
+    @abstractmethod
+    def _support(self) -> tuple[Array, Array]: ...
+
+    @abstractmethod
+    def _mean(self) -> Array: ...
+
+    @abstractmethod
+    def _var(self) -> Array: ...
+
+    def _mode(self) -> Array:
+        raise NotImplementedError(f"{type(self).__name__} has no closed-form mode")
+
+    def _values(self, x: ArrayLike) -> Array:
+        values = floats(x)
+        if values.shape[values.ndim - len(self.event_shape) :] != self.event_shape:
+            raise ValueError(
+                f"x must end in the event shape {self.event_shape}, but its shape is {values.shape}"
+            )
+        return values
+
+    def _full(self, value: Array) -> Array:
+        shape = self.batch_shape + self.event_shape
+        value = floats(value)
+        return value if value.shape == shape else np.broadcast_to(value, shape).copy()
+
+    def _moment(self, formula: Callable[[], Array]) -> Array:
+        with np.errstate(all="ignore"):
+            return self._full(formula())
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        """The log density, or log mass of a discrete law: -inf outside the support."""
+        values = self._values(x)
+        event_axes = tuple(range(-len(self.event_shape), 0))
+        with np.errstate(all="ignore"):
+            return np.where(np.isnan(values).any(axis=event_axes), np.nan, self._logpdf(values))[()]
+
+    def pdf(self, x: ArrayLike) -> Array:
+        """The density, or the mass of a discrete law."""
+        with np.errstate(over="ignore"):
+            return np.exp(self.logpdf(x))
+
+    def logpmf(self, x: ArrayLike) -> Array:
+        """The log mass of a discrete law."""
+        if not self.discrete:
+            raise TypeError(f"{self!r} is continuous: use pdf or logpdf")
+        return self.logpdf(x)
+
+    def pmf(self, x: ArrayLike) -> Array:
+        """The mass of a discrete law."""
+        return np.exp(self.logpmf(x))
+
+    def rvs(self, size: Size = None, rng: Seed = None) -> Array:
+        """Draws of shape `size + batch_shape + event_shape`."""
+        with np.errstate(all="ignore"):
+            draws = self._rvs(as_shape(size) + self.batch_shape, np.random.default_rng(rng))
+        return np.asarray(draws)[()]
+
+    def normal_scores(self, x: ArrayLike, rng: Seed = None) -> Array:
+        """Map draws from this law to independent standard normals (Rosenblatt, then probit).
+
+        The last axis of the result runs over the free dimensions of the event. `rng` spreads
+        discrete values, and values that float64 has rounded onto a boundary, over their mass.
+        """
+        values = self._values(x)
+        shape = np.broadcast_shapes(values.shape, self.batch_shape + self.event_shape)
+        with np.errstate(all="ignore"):
+            return self._normal_scores(np.broadcast_to(values, shape), np.random.default_rng(rng))
+
+    def support(self) -> tuple[Array, Array]:
+        """The lowest and highest value of each element."""
+        low, high = self._support()
+        return self._full(low), self._full(high)
+
+    def mean(self) -> Array:
+        """The mean of each element: inf if it is infinite, NaN if it is undefined."""
+        return self._moment(self._mean)
+
+    def var(self) -> Array:
+        """The variance of each element: inf if it is infinite, NaN if it is undefined."""
+        return self._moment(self._var)
+
+    def std(self) -> Array:
+        """The standard deviation of each element."""
+        return np.sqrt(self.var())
+
+    def mode(self) -> Array:
+        """A point of highest density."""
+        return self._moment(self._mode)
+
+    def marginals(self) -> "ScalarLaw":
+        """The laws of the elements, as one batch of shape `batch_shape + event_shape`."""
+        raise NotImplementedError(f"the elements of {type(self).__name__} have no closed-form law")
+
+    def median(self) -> Array:
+        """The median of each element."""
+        return self.marginals().ppf(0.5)
+
+    def interval(self, confidence: ArrayLike = 0.95) -> tuple[Array, Array]:
+        """The equal-tailed interval of each element."""
+        return self.marginals().interval(confidence)
+
+    def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
+        """The shortest interval that holds `mass`, for each element."""
+        return self.marginals().hdi(mass)
+
+    def plot(self, ax: Any = None, **style: Any) -> Any:
+        """Draw the density or mass of each element on Matplotlib axes, and return them."""
+        from closed_form.plotting import plot_law
+
+        return plot_law(self.marginals(), ax, **style)
+
+    def __getitem__(self, index: Any) -> Self:
+        """Part of a batch."""
+        if not self.batch_shape:
+            raise IndexError(f"{self!r} is one law, not a batch; see marginals() for its elements")
+        parts: dict[str, Any] = {
+            name: take(value, self.batch_shape, self.param_ndim.get(name, 0), index)
+            for name, value in self.params.items()
+        }
+        return type(self)(**parts)
+
+    def __repr__(self) -> str:
+        return show_call(type(self).__name__, self.params)

@@ -1,0 +1,177 @@
+"""Laws of one number.
+
+A subclass validates its parameters, passes them on as `super().__init__(name=array, ...)` (or
+`super().__init__(batch_shape)` if it has none to show), sets `discrete` if its values are
+integers, and supplies six methods::
+
+    _support()          (low, high)
+    _logpdf(x)          the log density or log mass
+    _log_tails(x)       (log P(X <= x), log P(X > x)); `log_tails_from` gives both from one
+    _mean(), _var()
+    _rvs(shape, rng)    draws of that shape, which already ends in `batch_shape`
+
+They run with floating-point warnings off. `x` is finite, within the support (ends included),
+whole if the law is discrete, and broadcasts against the batch. Everything else follows. Override
+`_quantile` or `_mode` where there is a formula. A law of angles sets `circular` and gives the
+turn centred on its mode as its support.
+"""
+
+from abc import abstractmethod
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from closed_form.arrays import Array, choose, every, floats
+from closed_form.constraints import PROBABILITY
+from closed_form.distributions import searches
+from closed_form.distributions.law import Law
+
+# Draws within this relative distance of an end of the support, or beyond these magnitudes, have
+# lost their digits to rounding, so all that is known of them is that they lie there.
+_SATURATED, _TINY, _HUGE = 2.0**-44, 1e-300, 1e300
+
+
+def probit(log_cdf: Array, log_sf: Array) -> Array:
+    """The standard normal quantile, taken from whichever tail is the smaller."""
+    score = special.ndtri_exp(np.minimum(log_cdf, log_sf))
+    return choose(log_cdf <= log_sf, score, -score)
+
+
+class ScalarLaw(Law):
+    """A law of one real number or one integer."""
+
+    circular: bool = False
+
+    @abstractmethod
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        """log P(X <= x) and log P(X > x)."""
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        """The point with mass `q` above it if `upper`, else below it, for 0 < q <= 1/2."""
+        return searches.quantile(self, q, upper)
+
+    def _mode(self) -> Array:
+        return searches.mode(self)
+
+    def _wrap(self, x: Array) -> Array:
+        if not self.circular:
+            return x
+        low, high = self._support()
+        return choose((x >= low) & (x <= high), x, low + (x - low) % (2 * np.pi))
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        """The log density, or log mass of a discrete law: -inf outside the support."""
+        given = floats(x)
+        with np.errstate(all="ignore"):
+            low, high = self._support()
+            x = self._wrap(given)
+            inside = (x >= low) & (x <= high) & np.isfinite(x)
+            if self.discrete:
+                inside = inside & (x == np.floor(x))
+            if every(inside):
+                return self._batched(self._logpdf(x))
+            density = self._logpdf(choose(inside, x, np.clip(1.0, low, high)))
+            return self._batched(choose(inside, density, choose(np.isnan(given), np.nan, -np.inf)))
+
+    def _batched(self, value: Array) -> Array:
+        value = floats(value)
+        if not self.batch_shape or value.shape == self.batch_shape:
+            return value
+        return value + np.zeros(self.batch_shape)
+
+    def log_tails(self, x: ArrayLike) -> tuple[Array, Array]:
+        """`logcdf` and `logsf` in one pass."""
+        x = np.floor(floats(x)) if self.discrete else floats(x)
+        with np.errstate(all="ignore"):
+            low, high = self._support()
+            under, over = (x < low) if self.discrete else (x <= low), x >= high
+            inside = ~(under | over | np.isnan(x))
+            if every(inside):
+                below, above = self._log_tails(x)
+            else:
+                below, above = self._log_tails(choose(inside, x, np.clip(1.0, low, high)))
+                below = np.select([inside, under, over], [below, -np.inf, 0.0], np.nan)
+                above = np.select([inside, under, over], [above, 0.0, -np.inf], np.nan)
+            return self._batched(np.minimum(below, 0.0)), self._batched(np.minimum(above, 0.0))
+
+    def logcdf(self, x: ArrayLike) -> Array:
+        """log P(X <= x)."""
+        return self.log_tails(x)[0]
+
+    def logsf(self, x: ArrayLike) -> Array:
+        """log P(X > x)."""
+        return self.log_tails(x)[1]
+
+    def cdf(self, x: ArrayLike) -> Array:
+        """P(X <= x)."""
+        return np.exp(self.logcdf(x))
+
+    def sf(self, x: ArrayLike) -> Array:
+        """P(X > x)."""
+        return np.exp(self.logsf(x))
+
+    def _invert(self, q: Array, upper: bool) -> Array:
+        with np.errstate(all="ignore"):
+            near, far = (q > 0) & (q <= 0.5), (q > 0.5) & (q < 1)
+            if every(near):
+                return self._batched(self._quantile(q, upper))
+            low, high = self._support()
+            result = choose(q == int(upper), low, choose(q == 1 - upper, high, np.nan))
+            if not every(~near):
+                result = choose(near, self._quantile(choose(near, q, 0.25), upper), result)
+            if not every(~far):
+                other = choose(far, 1 - q, 0.25)
+                if self.discrete:  # q came rounded to the spacing of numbers near 1
+                    other = other + (-(2.0**-54) if upper else 2.0**-54)
+                result = choose(far, self._quantile(other, not upper), result)
+            return self._batched(result)
+
+    def ppf(self, q: ArrayLike) -> Array:
+        """The smallest x in the support with P(X <= x) >= q; NaN unless 0 <= q <= 1."""
+        return self._invert(floats(q), upper=False)
+
+    def isf(self, q: ArrayLike) -> Array:
+        """The smallest x in the support with P(X > x) <= q; NaN unless 0 <= q <= 1."""
+        return self._invert(floats(q), upper=True)
+
+    def marginals(self) -> Self:
+        """The law itself: it has one element."""
+        return self
+
+    def interval(self, confidence: ArrayLike = 0.95) -> tuple[Array, Array]:
+        """The equal-tailed interval."""
+        tail = (1 - PROBABILITY.check("confidence", confidence)) / 2
+        return self._invert(tail, upper=False), self._invert(tail, upper=True)
+
+    def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
+        """The shortest interval that holds `mass`. It starts at the pole of a J or U shape."""
+        outside = 1 - float(PROBABILITY.check("mass", mass))
+        if outside == 0:
+            return self.support()
+        if outside == 1:
+            return self.mode(), self.mode()
+        with np.errstate(all="ignore"):
+            return searches.shortest_interval(self, outside)
+
+    def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
+        x = self._wrap(x)
+        low, high = self._support()
+        if self.discrete:
+            spread = (x == np.floor(x)) & (x >= low) & (x <= high)
+            start, stop = x - 1, x
+        else:
+            first = choose(low > -np.inf, low + np.maximum(abs(low) * _SATURATED, _TINY), -_HUGE)
+            last = choose(high < np.inf, high - np.maximum(abs(high) * _SATURATED, _TINY), _HUGE)
+            bottom, top = (x >= low) & (x < first), (x <= high) & (x > last)
+            spread = bottom | top
+            start, stop = choose(top, last, low), choose(bottom, first, choose(top, high, x))
+        below, above = self.log_tails(stop)
+        if spread.any():
+            u = rng.random(x.shape)
+            before, after = self.log_tails(start)
+            log_u, log_rest = np.log(u), np.log1p(-u)
+            below = choose(spread, np.logaddexp(before + log_u, below + log_rest), below)
+            above = choose(spread, np.logaddexp(after + log_u, above + log_rest), above)
+        return np.asarray(probit(below, above))[..., None]

@@ -1,0 +1,94 @@
+"""Ratios of gamma functions without cancellation.
+
+A difference of `gammaln` at arguments near 1e12 keeps two digits. Here each gamma function is
+split into Stirling's approximation and its small error, and the large parts are combined on paper
+into deviances, which are small and positive (Loader 2000, "Fast and accurate computation of
+binomial probabilities"). Callers switch floating-point warnings off.
+"""
+
+import numpy as np
+from scipy import special
+
+from closed_form.arrays import Array, choose, every
+
+LOG_2PI = float(np.log(2 * np.pi))
+
+
+def stirling_error(x: Array) -> Array:
+    """log Γ(x) − [(x − ½) log x − x + ½ log 2π]."""
+    r = 1 / (x * x)
+    series = (
+        1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r * (1 / 1188 - r / 521))))
+    ) / x
+    if every(x >= 12):
+        return series
+    return choose(x >= 12, series, special.gammaln(x) - (x - 0.5) * np.log(x) + x - LOG_2PI / 2)
+
+
+def deviance(x: Array, mean: Array, gap: Array = None) -> Array:
+    """x log(x / mean) + mean − x. Pass `gap` = x − mean if it is known more exactly."""
+    gap = x - mean if gap is None else gap
+    v = gap / (x + mean)
+    w = v * v
+    odd = 1 / 3 + w * (1 / 5 + w * (1 / 7 + w * (1 / 9 + w * (1 / 11 + w * (1 / 13 + w / 15)))))
+    direct = choose(x > 0, x * log_ratio(x, mean), 0.0) - gap
+    return choose(w < 0.01, gap * v + 2 * x * v * w * odd, direct)
+
+
+def log_ratio(x: Array, y: Array) -> Array:
+    """log(x / y), even where the ratio overflows or underflows."""
+    value = np.log(x / y)
+    return (
+        value if every(abs(value) < 700) else choose(abs(value) < 700, value, np.log(x) - np.log(y))
+    )
+
+
+def product_gap(a: Array, b: Array, c: Array, d: Array) -> Array:
+    """ab − cd with the rounding errors of both products put back (Dekker 1971)."""
+
+    def rounding(x: Array, y: Array) -> Array:
+        big_x, big_y = x * 134217729.0, y * 134217729.0
+        x1, y1 = big_x - (big_x - x), big_y - (big_y - y)
+        x2, y2 = x - x1, y - y1
+        return ((x1 * y1 - x * y) + x1 * y2 + x2 * y1) + x2 * y2
+
+    lost = rounding(a, b) - rounding(c, d)
+    return (a * b - c * d) + choose(np.isfinite(lost), lost, 0.0)
+
+
+def gamma_rest(x: Array) -> Array:
+    """log Γ(x) − x log x + x."""
+    return stirling_error(x) + (LOG_2PI - np.log(x)) / 2
+
+
+def factorial_rest(n: Array) -> Array:
+    """log n! − n log n + n, which is 0 at 0."""
+    return choose(n > 0, stirling_error(n) + (LOG_2PI + np.log(n)) / 2, 0.0)
+
+
+def rising_rest(a: Array, n: Array) -> Array:
+    """`gamma_rest(a + n) − gamma_rest(a)`."""
+    return stirling_error(a + n) - stirling_error(a) - np.log1p(n / a) / 2
+
+
+@np.errstate(all="ignore")
+def log_rising(a: Array, n: Array) -> Array:
+    """log Γ(a + n) − log Γ(a)."""
+    return rising_rest(a, n) + (a * np.log1p(n / a) - n) + n * np.log(a + n)
+
+
+def log_shares(a: Array, b: Array) -> tuple[Array, Array]:
+    """log(a / (a + b)) and log(b / (a + b))."""
+    odds = log_ratio(a, b)
+    return special.log_expit(odds), special.log_expit(-odds)
+
+
+def log1mexp(x: Array) -> Array:
+    """log(1 − exp(x)) for x <= 0."""
+    return choose(x > -0.693, np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
+
+
+def log_tails_from(log_tail: Array, upper: Array) -> tuple[Array, Array]:
+    """Both log tails from the smaller one, which is the upper tail where `upper`."""
+    other = log1mexp(np.minimum(log_tail, 0.0))
+    return choose(upper, other, log_tail), choose(upper, log_tail, other)
