@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 # An array or a NumPy scalar. `Any` stands for the scalar and for what scipy.special returns.
-type Array = NDArray[np.float64] | Any
+type Array = NDArray[Any] | Any
 type Shape = tuple[int, ...]
 type Size = int | Shape | None
 type Seed = np.random.Generator | np.random.SeedSequence | int | None
@@ -44,6 +44,8 @@ def mend(values: Array, keep: Array, better: Callable[..., Array], *args: Array)
     """`values` where `keep`, and elsewhere `better(*args)`, which sees only those elements."""
     if every(keep):
         return values
+    if not any(isinstance(part, np.ndarray) for part in (values, keep, *args)):
+        return floats(better(*args))
     values, keep, *full = np.broadcast_arrays(values, keep, *args)
     redo, values = ~keep, values.copy()
     values[redo] = better(*(arg[redo] for arg in full))

@@ -133,6 +133,11 @@ class ConjugateModel(ABC):
         declared: dict[str, Any] = self.__dataclass_fields__  # type: ignore[attr-defined]
         return {name: getattr(self, name) for name in declared}
 
+    @property
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The data that this model is worth, as summary statistics."""
+        raise NotImplementedError(f"{type(self).__name__} has no reading as earlier data")
+
     @cached_property
     def batch_shape(self) -> Shape:
         """() for one model; otherwise the shape of the batch."""

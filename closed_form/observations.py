@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from closed_form.arrays import Array, Shape, batch_shape_of, blockwise, choose
+from closed_form.arrays import BLOCK, Array, Shape, batch_shape_of, blockwise, choose
 from closed_form.constraints import Constraint
 
 type Labels = tuple[Hashable, ...]
@@ -32,6 +32,8 @@ class Observations:
     ) -> None:
         values = {name: rule.check(name, value) for name, (value, rule) in columns.items()}
         ndims = {name: rule.ndim for name, (_, rule) in columns.items()}
+        self.labels: Labels | None
+        self.codes: Array | None
         self.labels, self.codes = (known, None) if by is None else _encode(by, known)
         shape = batch_shape_of(values, ndims)
         if self.codes is not None:
@@ -78,7 +80,20 @@ class Observations:
     def sum_of(self, term: Callable[..., Array], *arguments: Array) -> Array:
         """The total of an elementwise `term(*arguments)`, without large temporaries."""
         with np.errstate(all="ignore"):
-            return self.sum(blockwise(term, *arguments))
+            if self.codes is not None or self.axis or any(np.ndim(a) > 1 for a in arguments):
+                return self.sum(blockwise(term, *arguments))
+            columns = [np.broadcast_to(argument, self.shape) for argument in arguments]
+            starts = range(0, self.shape[0], BLOCK)
+            return np.sum([term(*(c[i : i + BLOCK] for c in columns)).sum() for i in starts])
+
+    def tally(self, values: Array, size: int) -> Array:
+        """How often each of 0, ..., size − 1 occurs, along a new last axis."""
+        shape = np.shape(self.count)
+        cells = values.astype(np.intp)
+        cells += self.each(size * np.arange(np.prod(shape, dtype=np.intp)).reshape(shape))
+        return np.bincount(cells.ravel(), minlength=size * np.size(self.count)).reshape(
+            *shape, size
+        )
 
     def max(self, values: Array) -> Array:
         """The largest value; -inf where there is none."""

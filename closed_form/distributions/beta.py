@@ -4,9 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from closed_form.arrays import Array, Shape, choose
+from closed_form.arrays import Array, Shape, choose, mend
 from closed_form.constraints import POSITIVE
+from closed_form.distributions import searches
 from closed_form.distributions.scalar import ScalarLaw
+from closed_form.numerics.beta_quantile import beta_logit_quantile
 from closed_form.numerics.incomplete import beta_gap, beta_log_kernel, beta_log_tails
 from closed_form.numerics.sampling import log_gamma_draws
 
@@ -29,6 +31,28 @@ class Beta(ScalarLaw):
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         return beta_log_tails(self.alpha, self.beta, x, 1 - x)
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        def search(a: Array, b: Array, q: Array) -> Array:
+            return searches.quantile(Beta(a, b), q, upper)
+
+        x = special.expit(beta_logit_quantile(self.alpha, self.beta, q, upper))
+        return mend(x, x >= 0, search, self.alpha, self.beta, q)
+
+    def highest_density_region(self, mass: float = 0.95) -> list[tuple[float, float]]:
+        """The smallest set that holds `mass`: `[hdi]`, or for a U shape a piece at each end."""
+        if self.batch_shape:
+            raise ValueError(f"the number of pieces varies within a batch: index {self!r} first")
+        low, high = self.hdi(mass)
+        if not (self.alpha < 1 and self.beta < 1 and 0 < mass < 1):
+            return [(float(low), float(high))]
+        first, last = 0.0, mass
+        for _ in range(60):  # share the mass so that the gap has equal density at its two edges
+            below = (first + last) / 2
+            left, right = self.ppf(below), Beta(self.beta, self.alpha).ppf(mass - below)
+            denser = self.logpdf(left) > Beta(self.beta, self.alpha).logpdf(right)
+            first, last = (below, last) if denser else (first, below)
+        return [(0.0, float(left)), (float(1 - right), 1.0)]
 
     def _mean(self) -> Array:
         return self.alpha / (self.alpha + self.beta)

@@ -84,6 +84,13 @@ class ScalarLaw(Law):
     def log_tails(self, x: ArrayLike) -> tuple[Array, Array]:
         """`logcdf` and `logsf` in one pass."""
         x = np.floor(floats(x)) if self.discrete else floats(x)
+        if self.discrete and not self.batch_shape and x.size > 100:  # counts repeat
+            values, places = np.unique(x, return_inverse=True)
+            below, above = self._bounded_tails(values)
+            return below[places], above[places]
+        return self._bounded_tails(x)
+
+    def _bounded_tails(self, x: Array) -> tuple[Array, Array]:
         with np.errstate(all="ignore"):
             low, high = self._support()
             under, over = (x < low) if self.discrete else (x <= low), x >= high

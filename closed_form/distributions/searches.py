@@ -30,6 +30,7 @@ def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Ar
     if law.discrete:
         low, target = low - 1, target - sign * TIE
     x = np.full(target.shape, np.nan)
+    last_miss: Array
     step, last_miss, done = guess, np.inf, np.zeros(target.shape, bool)
     for _ in range(200):
         middle = _halfway(low, high)
@@ -50,7 +51,7 @@ def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Ar
         # Newton's method keeps its turn only while it is gaining quickly.
         gaining = abs(miss) < last_miss / 2
         step, last_miss = np.where(gaining, step, np.nan), np.where(gaining, abs(miss), np.inf)
-    return x[()]
+    return x[()] + 0.0  # never -0.0
 
 
 def _column(law: "ScalarLaw", values: Array) -> Array:

@@ -38,24 +38,15 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import COUNT, POSITIVE, require
-from closed_form.distributions.beta import Beta
+from closed_form.constraints import COUNT, require
 from closed_form.distributions.counts import BetaBinomial
-from closed_form.distributions.joint import Joint
-from closed_form.model import ConjugateModel, hyperparameter
-from closed_form.numerics.integrals import log_arrangements, log_beta_binomial
+from closed_form.numerics.integrals import log_binomial_evidence
 from closed_form.observations import Observations
+from closed_form.priors import BetaPrior, successes_in
 
 
-class BetaBinomialModel(ConjugateModel):
+class BetaBinomialModel(BetaPrior):
     """p ~ Beta(alpha, beta), for counts of successes in known numbers of trials."""
-
-    alpha: Array = hyperparameter(POSITIVE)
-    beta: Array = hyperparameter(POSITIVE)
-    parameters = ("p",)
-
-    def _joint(self) -> Joint:
-        return Joint(p=Beta(self.alpha, self.beta))
 
     def _data(self, successes: ArrayLike, trials: ArrayLike, by: ArrayLike | None) -> Observations:
         data = self._read(by, successes=(successes, COUNT), trials=(trials, COUNT))
@@ -73,8 +64,7 @@ class BetaBinomialModel(ConjugateModel):
 
     def update_from_summary(self, successes: ArrayLike, trials: ArrayLike) -> Self:
         """The posterior given total successes and total trials, elementwise."""
-        y, n = COUNT.check("successes", successes), COUNT.check("trials", trials)
-        require(y <= n, "successes", y, "at most trials", trials=n)
+        y, n = successes_in(successes, trials)
         return self._with(alpha=self.alpha + y, beta=self.beta + (n - y))
 
     def log_evidence(
@@ -82,9 +72,7 @@ class BetaBinomialModel(ConjugateModel):
     ) -> Array:
         """log p(successes), binomial coefficients included."""
         data = self._data(successes, trials, by)
-        y, n = data.columns
-        pooled = log_beta_binomial(self.alpha, self.beta, data.sum(y), data.sum(n - y))
-        return pooled + log_arrangements(data, [y, n - y], n)
+        return log_binomial_evidence(self.alpha, self.beta, data, *data.columns)
 
     def predictive(self, trials: ArrayLike) -> BetaBinomial:
         """The law of the successes in `trials` new trials."""

@@ -35,48 +35,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import CONCENTRATIONS, COUNT, require
-from closed_form.distributions.dirichlet import Dirichlet, DirichletMultinomial
-from closed_form.distributions.joint import Joint
-from closed_form.model import ConjugateModel, hyperparameter
+from closed_form.constraints import COUNT, require
+from closed_form.distributions.dirichlet import DirichletMultinomial
 from closed_form.numerics.integrals import log_arrangements, log_dirichlet_multinomial
+from closed_form.priors import DirichletPrior
 
 
-def category_counts(counts: ArrayLike, categories: int) -> Array:
-    """`counts`, validated to have one entry a category in its last axis."""
-    y = COUNT.vector.check("counts", counts)
-    if y.shape == (0,):
-        return y.reshape(0, categories)
-    if y.shape[-1] != categories:
-        raise ValueError(
-            f"counts must have one entry for each of the {categories} categories, "
-            f"but its shape is {y.shape}"
-        )
-    return y
-
-
-class DirichletMultinomialModel(ConjugateModel):
+class DirichletMultinomialModel(DirichletPrior):
     """p ~ Dirichlet(alpha), for vectors of counts by category."""
 
-    alpha: Array = hyperparameter(CONCENTRATIONS)
-    parameters = ("p",)
     observation_ndim = 1
-
-    def _joint(self) -> Joint:
-        return Joint(p=Dirichlet(self.alpha))
 
     def update(self, counts: ArrayLike, *, by: ArrayLike | None = None) -> Self:
         """The posterior after one vector of counts, or a row of counts for each observation."""
-        data = self._read(by, counts=(category_counts(counts, self.alpha.shape[-1]), COUNT.vector))
+        data = self._read(by, counts=(self._counts(counts), COUNT.vector))
         return self.update_from_summary(data.sum(*data.columns)).labelled(data.labels)
 
     def update_from_summary(self, counts: ArrayLike) -> Self:
         """The posterior given each category's total; each row gives its own posterior."""
-        return self._with(alpha=self.alpha + category_counts(counts, self.alpha.shape[-1]))
+        return self._with(alpha=self.alpha + self._counts(counts))
 
     def log_evidence(self, counts: ArrayLike, *, by: ArrayLike | None = None) -> Array:
         """log p(counts) given each row's total, multinomial coefficients included."""
-        data = self._read(by, counts=(category_counts(counts, self.alpha.shape[-1]), COUNT.vector))
+        data = self._read(by, counts=(self._counts(counts), COUNT.vector))
         (y,) = data.columns
         pooled = log_dirichlet_multinomial(self.alpha, data.sum(y))
         return pooled + log_arrangements(data, list(np.moveaxis(y, -1, 0)), y.sum(axis=-1))
@@ -87,7 +68,7 @@ class DirichletMultinomialModel(ConjugateModel):
 
     def observe(self, value: ArrayLike, **design: ArrayLike) -> Self:
         """The posterior after one draw from `predictive(trials)`; many draws give a batch."""
-        total = np.sum(value, axis=-1)
+        total = self._counts(value).sum(axis=-1)
         trials = design.get("trials", total)
         require(total == trials, "trials", trials, "the sum of the counts", sum=total)
         return self.update_from_summary(value)

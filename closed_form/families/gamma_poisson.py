@@ -38,28 +38,26 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, require
+from closed_form.constraints import COUNT, NON_NEGATIVE, require
 from closed_form.distributions.counts import NegativeBinomial
-from closed_form.distributions.gamma import Gamma
-from closed_form.distributions.joint import Joint
-from closed_form.model import ConjugateModel, hyperparameter
 from closed_form.numerics.integrals import log_allocation, log_gamma_poisson
 from closed_form.observations import Observations
+from closed_form.priors import GammaPrior
 
 
 def _require_exposure(y: Array, t: Array) -> None:
     require((t > 0) | (y == 0), "exposure", t, "positive where there are events", counts=y)
 
 
-class GammaPoissonModel(ConjugateModel):
+class GammaPoissonModel(GammaPrior):
     """lam ~ Gamma(shape, rate), for counts of events over known exposures."""
 
-    shape: Array = hyperparameter(POSITIVE)
-    rate: Array = hyperparameter(POSITIVE)
     parameters = ("lam",)
 
-    def _joint(self) -> Joint:
-        return Joint(lam=Gamma(self.shape, self.rate))
+    @property
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The events and exposure that this model is worth."""
+        return {"counts": self.shape, "exposure": self.rate}
 
     def _data(self, counts: ArrayLike, exposure: ArrayLike, by: ArrayLike | None) -> Observations:
         data = self._read(by, counts=(counts, COUNT), exposure=(exposure, NON_NEGATIVE))

@@ -45,17 +45,18 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose, weighted
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL
-from closed_form.distributions.gamma import Gamma, InverseGamma
+from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.normal import Normal, StudentT
 from closed_form.distributions.scalar import ScalarLaw
-from closed_form.model import ConjugateModel, hyperparameter
+from closed_form.model import hyperparameter
 from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.stirling import LOG_2PI
+from closed_form.priors import VarianceViews
 
 
-class NormalModel(ConjugateModel):
+class NormalModel(VarianceViews):
     """sigma2 ~ InverseGamma(shape, scale) and mu | sigma2 ~ Normal(mean, sigma2 / kappa)."""
 
     mean: Array = hyperparameter(REAL)
@@ -85,20 +86,9 @@ class NormalModel(ConjugateModel):
         return cls(mean=mean, kappa=kappa, shape=shape, scale=shape * POSITIVE.check("s2", s2))
 
     @property
-    def precision(self) -> Gamma:
-        """The law of 1 / σ²."""
-        self._require_proper("law of the precision")
-        return Gamma(self.shape, self.scale)
-
-    @property
-    def df(self) -> Array:
-        """The degrees of freedom of the scaled inverse chi-squared form."""
-        return 2 * self.shape
-
-    @property
-    def s2(self) -> Array:
-        """The variance estimate of the scaled inverse chi-squared form."""
-        return self.scale / self.shape
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The observations that this model is worth: n for the mean, df for the variance."""
+        return {"n": self.kappa, "mean": self.mean, "df": self.df, "sum_of_squares": 2 * self.scale}
 
     def _joint(self) -> Joint:
         return Joint(

@@ -99,7 +99,7 @@ def _beta_lower(a: Array, b: Array, x: Array, y: Array) -> Array:
 def beta_log_tails(
     a: Array, b: Array, x: Array, y: Array, gap: Array = None
 ) -> tuple[Array, Array]:
-    """log I_x(a, b) and log I_y(b, a) for y = 1 − x. Pass `gap` = ay − bx if it is known exactly."""
+    """log I_x(a, b) and log I_y(b, a) for y = 1 − x. `gap` is ay − bx, if known more exactly."""
     rough = a * y - b * x if gap is None else gap
     upper, moderate = rough <= 0, np.minimum(a, b) < LARGE_SHAPE
     near = choose(upper, b, a), choose(upper, a, b), choose(upper, y, x), choose(upper, x, y)
@@ -128,9 +128,11 @@ def beta_log_tails_at_odds(a: Array, b: Array, top: Array, bottom: Array) -> tup
     return _beyond_floats(a, b, np.log(top) - np.log(bottom), tails)
 
 
-def beta_log_tails_at_logit(a: Array, b: Array, logit: Array) -> tuple[Array, Array]:
+def beta_log_tails_at_logit(
+    a: Array, b: Array, logit: Array, gap: Array = None
+) -> tuple[Array, Array]:
     """`beta_log_tails` at x = expit(logit), even where x or 1 − x underflows."""
-    tails = beta_log_tails(a, b, special.expit(logit), special.expit(-logit))
+    tails = beta_log_tails(a, b, special.expit(logit), special.expit(-logit), gap)
     return _beyond_floats(a, b, logit, tails)
 
 
@@ -144,4 +146,8 @@ def _beyond_floats(
     near, far = choose(logit > 0, b, a), choose(logit > 0, a, b)
     first = log_rising(far, near) - special.gammaln(near + 1) - near * abs(logit)
     below, above = log_tails_from(first, logit > 0)
+    # With a shape near the largest float the series fails, but the law is gamma to all digits.
+    limit = gamma_log_tails(near, np.exp(np.log(far) - abs(logit)))
+    below = choose(far > 1e200, choose(logit > 0, limit[1], limit[0]), below)
+    above = choose(far > 1e200, choose(logit > 0, limit[0], limit[1]), above)
     return choose(fine, tails[0], below), choose(fine, tails[1], above)

@@ -6,6 +6,7 @@ from closed_form.arrays import Array, choose
 from closed_form.numerics.stirling import (
     deviance,
     factorial_rest,
+    gamma_rest,
     log_shares,
     product_gap,
     rising_rest,
@@ -45,12 +46,16 @@ def log_gamma_ratio(a: Array, b: Array, n: Array, t: Array) -> Array:
     return rising_rest(a, n) - misfit + n * np.log(rate) - t * rate
 
 
+def _gamma_pooled(a: Array, b: Array, n: Array, t: Array) -> Array:
+    """`log_gamma_ratio` + n log(t / n) + n."""
+    rate, gap = (a + n) / (b + t), product_gap(a, t, b, n) / (b + t)
+    return rising_rest(a, n) - deviance(a, b * rate, gap) - deviance(n, t * rate, -gap)
+
+
 @np.errstate(all="ignore")
 def log_gamma_poisson(a: Array, b: Array, n: Array, t: Array) -> Array:
     """`log_gamma_ratio` + log(tⁿ / n!): the negative binomial mass."""
-    rate, gap = (a + n) / (b + t), product_gap(a, t, b, n) / (b + t)
-    misfit = deviance(a, b * rate, gap) + deviance(n, t * rate, -gap)
-    return rising_rest(a, n) - factorial_rest(n) - misfit
+    return _gamma_pooled(a, b, n, t) - factorial_rest(n)
 
 
 @np.errstate(all="ignore")
@@ -81,6 +86,34 @@ def log_allocation(data: Observations, counts: Array, weights: Array) -> Array:
 
     rate = choose(weight > 0, total / weight, 0.0)
     return factorial_rest(total) - data.sum_of(term, counts, weights, data.each(rate))
+
+
+def log_binomial_evidence(a: Array, b: Array, data: Observations, y: Array, n: Array) -> Array:
+    """log [∏ C(nᵢ, yᵢ) × B(a + Σy, b + Σ(n − y)) / B(a, b)]."""
+    total, trials = data.sum(y), data.sum(n)
+
+    def log_binomial(y: Array, n: Array, total: Array, trials: Array) -> Array:
+        """At the pooled proportion, where the deviances are smallest."""
+        share = n / np.maximum(trials, 1)
+        ways = factorial_rest(n) - factorial_rest(y) - factorial_rest(n - y)
+        return ways - deviance(y, total * share) - deviance(n - y, (trials - total) * share)
+
+    with np.errstate(all="ignore"):
+        apart = data.sum_of(log_binomial, y, n, data.each(total), data.each(trials))
+        split = apart - log_binomial(total, trials, total, trials)
+    return log_beta_binomial(a, b, total, trials - total) + split
+
+
+@np.errstate(all="ignore")
+def log_gamma_gamma(a: Array, b: Array, data: Observations, k: Array, y: Array) -> Array:
+    """log [∏ (yᵢ^kᵢ / Γ(kᵢ)) × bᵃ Γ(a + Σk) / (Γ(a) (b + Σy)^(a + Σk))]."""
+    shape, total = data.sum(k), data.sum(y)
+
+    def term(k: Array, y: Array, rate: Array) -> Array:
+        return gamma_rest(k) + deviance(k, y * rate)
+
+    split = data.sum_of(term, k, y, data.each(shape / total))
+    return _gamma_pooled(a, b, shape, total) - split
 
 
 def log_arrangements(data: Observations, categories: list[Array], trials: Array) -> Array:

@@ -6,6 +6,8 @@ into deviances, which are small and positive (Loader 2000, "Fast and accurate co
 binomial probabilities"). Callers switch floating-point warnings off.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy import special
 
@@ -43,6 +45,18 @@ def log_ratio(x: Array, y: Array) -> Array:
     )
 
 
+@np.errstate(all="ignore")
+def log_growth(x: Array, base: Array) -> Array:
+    """log(x / base), to full relative accuracy when x is close to `base`."""
+    return choose(abs(x - base) < base / 2, np.log1p((x - base) / base), log_ratio(x, base))
+
+
+def grown(base: Array, log_factor: Array) -> Array:
+    """base × exp(log_factor): the inverse of `log_growth`."""
+    root = np.exp(log_factor / 2)
+    return choose(abs(log_factor) < 0.5, base + base * np.expm1(log_factor), base * root * root)
+
+
 def product_gap(a: Array, b: Array, c: Array, d: Array) -> Array:
     """ab − cd with the rounding errors of both products put back (Dekker 1971)."""
 
@@ -63,7 +77,14 @@ def gamma_rest(x: Array) -> Array:
 
 def factorial_rest(n: Array) -> Array:
     """log n! − n log n + n, which is 0 at 0."""
+    if np.size(n) > 1024 and n.min() >= 0 and n.max() < 1024:
+        return _small_factorial_rests()[n.astype(np.intp)]
     return choose(n > 0, stirling_error(n) + (LOG_2PI + np.log(n)) / 2, 0.0)
+
+
+@cache
+def _small_factorial_rests() -> Array:
+    return factorial_rest(np.arange(1024.0))
 
 
 def rising_rest(a: Array, n: Array) -> Array:

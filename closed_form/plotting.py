@@ -1,0 +1,69 @@
+"""Plots of laws and models. Matplotlib is imported only when one is drawn."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from closed_form.distributions.scalar import ScalarLaw
+
+if TYPE_CHECKING:
+    from closed_form.model import ConjugateModel
+
+MAX_CURVES = 500
+_MAX_LEGEND, _POINTS = 12, 301
+
+
+def plot_law(law: ScalarLaw, ax: Any = None, names: Sequence[str] = (), **style: Any) -> Any:
+    """One curve for each member of the batch, over the range that holds nearly all its mass."""
+    count = int(np.prod(law.batch_shape))
+    if count > MAX_CURVES:
+        raise ValueError(f"a plot takes at most {MAX_CURVES} laws, not {count}: index the batch")
+    ax = ax or plt.subplots(figsize=(5, 3.2), layout="constrained")[1]
+    (low, high), (first, third) = law.interval(0.999), law.interval(0.5)
+    # A heavy tail would otherwise squeeze the body into a pixel, or run off to infinity.
+    low, high, first, third = np.clip([low, high, first, third], -1e300, 1e300)
+    reach = 8 * (third - first + law.discrete)
+    x = np.linspace(np.fmax(low, first - reach), np.fmin(high, third + reach), _POINTS)
+    x = np.round(x) if law.discrete else x
+    columns = (np.reshape(values, (_POINTS, -1)).T for values in (x, law.pdf(x)))
+    names = names or [str(list(index)) if index else "" for index in np.ndindex(law.batch_shape)]
+    label, lines, tops = style.pop("label", ""), [], []
+    for name, xs, ys in zip(names, *columns, strict=True):
+        xs, kept = np.unique(xs, return_index=True)
+        dots = {"marker": "o", "markersize": 4, "linewidth": 0.6} if len(xs) <= 60 else {}
+        text = f"{label} {name}".strip().replace("$", r"\$")  # not Matplotlib's mathematics
+        lines += ax.plot(xs, ys[kept], label=text or None, **(dots | style))
+        tops.append(ys.max() if law.discrete else min(ys.max(), 2 * ys[2:-2].max()))
+    if np.isfinite(top := 1.05 * max(tops, default=np.nan)) and top > 0:  # a pole is cut short
+        ax.set_ylim(0, top if ax.get_autoscaley_on() else max(top, ax.get_ylim()[1]))
+    if law.discrete:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_ylabel("probability" if law.discrete else "density")
+    if (label or count > 1) and count <= _MAX_LEGEND:
+        ax.legend(frameon=False)
+    return ax
+
+
+def plot_model(model: "ConjugateModel", axes: Any = None, **style: Any) -> Any:
+    """One panel a parameter. Returns the axes: an array of them if there are several."""
+    laws = {}
+    for name in model.parameters:
+        law = model[name]
+        try:
+            laws[name] = law.marginals(), len(law.event_shape)
+        except NotImplementedError:  # a covariance matrix: its diagonal has a law
+            laws[f"diagonal of {name}"] = law.diagonal(), 1
+    if axes is None:
+        size = (4.5 * len(laws), 3.2)
+        axes = plt.subplots(1, len(laws), figsize=size, layout="constrained")[1]
+    for ax, (name, (law, event_ndim)) in zip(np.ravel(axes), laws.items(), strict=True):
+        names = []
+        group_axis = len(law.batch_shape) - event_ndim - 1
+        if model.labels and group_axis == 0 and len(model.labels) <= MAX_CURVES:
+            for index in np.ndindex(law.batch_shape):
+                names.append(f"{model.labels[index[0]]} {list(index[1:]) or ''}")
+        plot_law(law, ax, names, **style).set_xlabel(name)
+    return axes

@@ -1,0 +1,86 @@
+"""The table that `model.summary()` returns."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from closed_form.arrays import Array
+from closed_form.observations import Labels
+
+if TYPE_CHECKING:
+    from closed_form.model import ConjugateModel
+
+_MAX_ROWS = 60
+
+
+class Summary(dict[str, dict[str, Array]]):
+    """`summary["p"]["mean"]`, and likewise sd, lower, upper, hdi_lower and hdi_upper.
+
+    It prints as a table, and `pandas.DataFrame(summary.rows())` makes it a data frame.
+    """
+
+    mass: float
+    batch_ndim: int
+    labels: Labels | None
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """One dict for each element of each parameter in each group."""
+        for name, columns in self.items():
+            for index in np.ndindex(np.shape(columns["mean"])):
+                batch, element = index[: self.batch_ndim], index[self.batch_ndim :]
+                row: dict[str, Any] = {"parameter": name + (str(list(element)) if element else "")}
+                if batch:
+                    last = self.labels[batch[-1]] if self.labels else batch[-1]
+                    row["group"] = (*batch[:-1], last) if batch[:-1] else last
+                yield row | {key: float(column[index]) for key, column in columns.items()}
+
+    def __repr__(self) -> str:
+        rows = list(islice(self.rows(), _MAX_ROWS))
+        if not rows:
+            return "(no groups)"
+        tail = 50 * (1 - self.mass)
+        titles = {"lower": f"{tail:.6g}%", "upper": f"{100 - tail:.6g}%"}
+        cells = [[titles.get(key, key) for key in rows[0]], *map(_cells, rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        aligns = ["<" if key in ("parameter", "group") else ">" for key in rows[0]]
+        layout = "  ".join(f"{{:{a}{w}}}" for a, w in zip(aligns, widths, strict=True))
+        hidden = sum(np.size(columns["mean"]) for columns in self.values()) - len(rows)
+        more = [f"... and {hidden} more rows"] if hidden else []
+        return "\n".join([layout.format(*line) for line in cells] + more)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))  # IPython would otherwise print it as any other dict
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    """Four digits, or as many more as it takes to tell the ends of the interval apart."""
+    with np.errstate(all="ignore"):
+        ratio = np.divide(abs(row["upper"]), row["upper"] - row["lower"])
+    digits = 3 + int(np.log10(ratio)) if 100 <= ratio < np.inf else 4
+    return [
+        str(value) if key in ("parameter", "group") else f"{value:.{4 if key == 'sd' else digits}g}"
+        for key, value in row.items()
+    ]
+
+
+def summarise(model: "ConjugateModel", mass: float) -> Summary:
+    """Summarise each parameter. Intervals are NaN for elements whose law has no closed form."""
+    summary = Summary()
+    summary.mass, summary.batch_ndim, summary.labels = mass, len(model.batch_shape), model.labels
+    for name in model.parameters:
+        law = model[name]
+        mean = law.mean()
+        try:
+            ends = (*law.interval(mass), *law.hdi(mass))
+        except NotImplementedError:
+            ends = (np.full_like(mean, np.nan),) * 4
+        keys = ("mean", "sd", "lower", "upper", "hdi_lower", "hdi_upper")
+        values = (mean, law.std(), *ends)
+        # A marginal need not depend on the hyperparameter that makes the model a batch.
+        shape = model.batch_shape + law.event_shape
+        summary[name] = {
+            key: np.broadcast_to(value, shape)[()] for key, value in zip(keys, values, strict=True)
+        }
+    return summary
