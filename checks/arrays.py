@@ -1,0 +1,62 @@
+"""Named arrays, the currency of every check."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Array = NDArray[Any]
+type Points = dict[str, Array]
+"""Values of a model's variables by name. The leading axes run over points, or chains and draws."""
+
+
+def count(points: Mapping[str, Array]) -> int:
+    """The length of the leading axis."""
+    return len(next(iter(points.values())))
+
+
+def take(points: Mapping[str, Array], index: Any) -> Points:
+    return {name: values[index] for name, values in points.items()}
+
+
+def concatenate(parts: Sequence[Mapping[str, Array]]) -> Points:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def stack(parts: Sequence[Mapping[str, Array]]) -> Points:
+    return {name: np.stack([part[name] for part in parts]) for name in parts[0]}
+
+
+def pool(draws: Mapping[str, Array]) -> Points:
+    """Merge the chain and draw axes."""
+    return {name: values.reshape(-1, *values.shape[2:]) for name, values in draws.items()}
+
+
+def split(points: Mapping[str, Array], chains: int) -> Points:
+    """Undo `pool`."""
+    return {name: values.reshape(chains, -1, *values.shape[1:]) for name, values in points.items()}
+
+
+def rows(values: Array) -> Array:
+    """One flat row a point."""
+    return values.reshape(len(values), -1)
+
+
+def label(name: str, index: Iterable[int]) -> str:
+    """The name of one element, as ArviZ writes it.
+
+    >>> label("p", ()), label("cov", (0, 1))
+    ('p', 'cov[0, 1]')
+    """
+    inside = ", ".join(map(str, index))
+    return f"{name}[{inside}]" if inside else name
+
+
+def describe(point: Mapping[str, Array]) -> str:
+    """One point, short enough for a message."""
+    with np.printoptions(precision=6, threshold=6, edgeitems=2, linewidth=10_000):
+        return ", ".join(
+            f"{name} = " + (f"{value:.8g}" if np.ndim(value) == 0 else str(np.ravel(value)))
+            for name, value in point.items()
+        )

@@ -1,0 +1,17 @@
+"""The `closed-form` command. Each subcommand imports its heavy parts only when it runs."""
+
+import importlib
+import pkgutil
+
+import typer
+
+app = typer.Typer(
+    help="Check exact Bayesian answers against samplers, and samplers against exact answers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+for _name in ("verify", "list", "compare", "export", "report", "diff", "teach"):
+    if _name in {module.name for module in pkgutil.iter_modules(__path__)}:
+        app.command(_name)(importlib.import_module(f"{__name__}.{_name}").command)

@@ -1,0 +1,66 @@
+"""`closed-form verify`."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from checks.cli.common import DEFAULT_OUT, Hard, Patterns, Seed, bad_input
+
+INTERRUPTED = 130
+
+
+def command(
+    patterns: Patterns = None,
+    sampler: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="nutpie, nuts, metropolis, demetropolisz, slice, smc, pymc, numpyro, blackjax, "
+            "laplace, advi, or your own as module:callable. Repeatable.",
+            show_default="nutpie, where it applies",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    out: Annotated[Path, typer.Option(help="The folder for the record and reports.")] = DEFAULT_OUT,
+    hard: Hard = False,
+    timeout: Annotated[float, typer.Option(help="Seconds that one case may take.")] = 600,
+    resume: Annotated[bool, typer.Option("--resume", help="Complete the run in --out.")] = False,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Cases at a time.", show_default="one a core")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
+) -> None:
+    """Check each case's formula against its PyMC twin, and a sampler against the formula.
+
+    Exits 0 if all agree, 1 on any mismatch, 2 on bad usage, 3 if a case gave no answer.
+    """
+    from checks import runner
+    from checks.cluster import dask_executor
+    from checks.report import terminal
+
+    sys.path.append(os.getcwd())  # For --sampler module:callable.
+    try:
+        with bad_input(), ExitStack() as stack:
+            record = runner.run(
+                patterns or (),
+                samplers=sampler or (),
+                seed=seed,
+                hard=hard,
+                out=out,
+                resume=resume,
+                timeout=timeout,
+                workers=workers,
+                executor=stack.enter_context(dask_executor(scheduler)) if scheduler else None,
+                progress=stack.enter_context(terminal.progress()),
+            )
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. Finished cases are kept in {out}: add --resume to go on.", err=True)
+        raise typer.Exit(INTERRUPTED) from None
+    terminal.show(record)
+    typer.echo(f"Record: {out / 'record.json'}")
+    raise typer.Exit(record.exit_code)

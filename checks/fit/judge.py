@@ -1,0 +1,148 @@
+"""One set of draws against one claim."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from checks.arrays import Array, Points, count, describe, pool, rows, split, take
+from checks.fit import summary
+from checks.fit.battery import Scores, battery
+from checks.fit.means import components_for
+from checks.fit.panels import panels
+from checks.fit.scores import element_law, joint_scores, law_scores, log_density
+from checks.report.record import Fit, FitTest, Panel, Row
+from closed_form.distributions.joint import Joint
+from closed_form.distributions.law import Law
+
+MIN_DRAWS = 8
+_PANEL_DRAWS = 20_000
+_PANEL_VARIABLES = 6
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A claimed predictive law, and the model's own way to draw one outcome for each point."""
+
+    name: str
+    law: Law
+    draw: Callable[[Points, np.random.Generator], Array]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What the draws are held to."""
+
+    joint: Joint | None
+    marginals: Mapping[str, Law] = field(default_factory=dict)
+    predictions: Sequence[Prediction] = ()
+
+
+class BadDraws(Exception):
+    """Draws that no test is needed for: NaN, or outside the support."""
+
+
+class Stuck(Exception):
+    """Chains that say nothing about the law, and that a longer run would not mend."""
+
+
+class Judgement:
+    """The summary and the battery. Raises `BadDraws` or `Stuck` where neither makes sense."""
+
+    def __init__(
+        self,
+        claim: Claim,
+        draws: Points,
+        rng: np.random.Generator,
+        *,
+        level: float,
+        ordered: bool = True,
+        others: Sequence[FitTest] = (),
+    ) -> None:
+        chains, length = next(iter(draws.values())).shape[:2]
+        if length < MIN_DRAWS or (chains < 4 and not ordered):
+            raise Stuck(f"{chains} × {length} draws are too few for any test")
+        points = pool(draws)
+        laws = _require_support(claim, points)
+        if reason := summary.stuck(draws, [name for name in laws if not laws[name].discrete]):
+            raise Stuck(reason)
+        self.summary: list[Row] = summary.summarise(draws, claim.marginals)
+        ess = summary.least_ess(self.summary, chains * length)
+        outcomes = {p.name: p.draw(points, rng) for p in claim.predictions}
+        blocks = _scores(claim, points, laws, chains, rng)
+        blocks += [
+            law_scores(p.name, p.law, outcomes[p.name], chains, rng) for p in claim.predictions
+        ]
+        fit = battery(blocks, ess=ess, level=level, ordered=ordered, others=others)
+        unmixed = summary.unmixed(self.summary, ess) or fit.unmixed or _frozen(draws, self.summary)
+        self.fit: Fit = fit.model_copy(update={"unmixed": unmixed})
+        self._claim, self._rng = claim, rng
+        self._values = draws | split(outcomes, chains)
+        self._components = components_for(ess, chains, length) if ordered else 0
+
+    def panels(self) -> list[Panel]:
+        laws = [(name, law, False) for name, law in self._claim.marginals.items()]
+        laws = laws[:_PANEL_VARIABLES] + [(p.name, p.law, True) for p in self._claim.predictions]
+        step = -(-self.fit.draws // _PANEL_DRAWS)
+        return [
+            panel
+            for name, law, predictive in laws
+            for panel in panels(
+                name, law, self._values[name][:, ::step], self._components, self._rng, predictive
+            )
+        ]
+
+
+def _scores(
+    claim: Claim, points: Points, laws: Mapping[str, Law], chains: int, rng: np.random.Generator
+) -> list[Scores]:
+    blocks = [] if claim.joint is None else joint_scores(claim.joint, points, chains, rng)
+    for name, law in claim.marginals.items():
+        # Skip a marginal that the joint's scores already are.
+        scored = claim.joint is not None and (law is laws[name] or name == claim.joint.names[0])
+        elements = element_law(law)
+        if claim.joint is None and law.event_shape:
+            blocks.append(law_scores(name, law, points[name], chains, rng, independent=False))
+        elif elements is not None and not (scored and not law.event_shape):
+            tag = name if claim.joint is None else f"marginal {name}"
+            blocks.append(law_scores(tag, elements, points[name], chains, rng, independent=False))
+    return blocks
+
+
+def _require_support(claim: Claim, points: Points) -> dict[str, Law]:
+    """The law that each variable's draws were found to lie in."""
+    total = count(points)
+    for name, values in points.items():
+        if bad := int((~np.isfinite(rows(values))).any(axis=1).sum()):
+            raise BadDraws(f"{bad:,} of {total:,} draws of {name} are NaN or infinite")
+    laws: dict[str, Law] = dict(claim.marginals)
+    if claim.joint is not None:
+        try:
+            laws |= claim.joint.conditionals(points)
+        except ValueError as error:  # An earlier variable is no valid parameter of a later law.
+            raise BadDraws(f"some draws are outside the support: {error}") from error
+    for name, law in laws.items():
+        values = points[name]
+        outside = np.isneginf(log_density(Joint(**{name: law}), {name: values}))
+        if outside.any() and not law.discrete:
+            # A draw can round onto a bound, where the density may be zero.
+            low, high = law.support()
+            inside = rows((low <= values) & (values <= high)).all(axis=1)
+            outside &= ~(inside & rows((values == low) | (values == high)).any(axis=1))
+        if outside.any():
+            first = describe(take({name: values}, int(outside.argmax())))
+            raise BadDraws(
+                f"{outside.sum():,} of {total:,} draws are outside the support, such as {first}"
+            )
+    return laws
+
+
+def _frozen(draws: Points, table: Sequence[Row]) -> str | None:
+    """One element that never moves in some chain, although its exact law is spread out."""
+    still = np.concatenate(
+        [(values == values[:, :1]).all(axis=1).any(axis=0).ravel() for values in draws.values()]
+    )
+    for row, motionless in zip(table, still, strict=True):
+        if motionless and row.exact is not None and row.exact.q05 < row.exact.q95:
+            return f"a chain is stuck: {row.name} never moves"
+    return None

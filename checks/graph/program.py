@@ -1,0 +1,184 @@
+"""Evaluate PyTensor graphs with NumPy: no compilation, all in float64, many points at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+from pymc.logprob.utils import CheckParameterValue
+from pytensor.compile import SharedVariable
+from pytensor.compile.builders import OpFromGraph
+from pytensor.compile.rewriting import inline_ofg_node
+from pytensor.graph import Constant, graph_inputs, vectorize_graph
+from pytensor.graph.traversal import toposort
+from pytensor.scalar import Cast
+from pytensor.tensor.elemwise import Elemwise
+from pytensor.tensor.random.basic import BetaBinomialRV, BinomialRV, MultinomialRV
+from pytensor.tensor.random.type import RandomGeneratorType
+
+from checks.arrays import Array
+
+CHUNK = 2_000_000
+"""Array elements that one pass may hold in each intermediate result."""
+_NARROW = {"float16": "float64", "float32": "float64", "int8": "int64", "int16": "int64"}
+_COUNTED = BinomialRV, BetaBinomialRV, MultinomialRV
+_ROUNDING = Elemwise, pt.math.Sum, pt.math.Dot
+
+
+def simplified(outputs: Sequence[Any]) -> list[Any]:
+    """The same graph in double precision, with inner graphs inlined and failed checks as -inf.
+
+    PyTensor stores the literal 2 as int8 and 2.5 as float32, and then computes their
+    reciprocals and log-gammas in single precision, which would drown the identity check.
+    """
+    new: dict[Any, Any] = {}
+
+    def widened(variable: Any) -> Any:
+        if variable not in new:
+            wide = _NARROW.get(getattr(variable, "dtype", ""))
+            if wide is None or not isinstance(variable, pt.TensorVariable):
+                new[variable] = variable
+            elif isinstance(variable, Constant):
+                new[variable] = pt.constant(variable.data.astype(wide))
+            else:
+                new[variable] = variable.astype(wide)
+        return new[variable]
+
+    def rebuild(results: Sequence[Any]) -> list[Any]:
+        for node in toposort(results, blockers=list(new)):
+            op, inputs = node.op, [widened(variable) for variable in node.inputs]
+            if isinstance(op, OpFromGraph):
+                rebuilt = rebuild(inline_ofg_node(node))
+            elif isinstance(op, CheckParameterValue) and op.can_be_replaced_by_ninf:
+                rebuilt = [pt.switch(pt.all(inputs[1:]), inputs[0], -np.inf)]
+            elif isinstance(getattr(op, "scalar_op", op), Cast) and node.out.dtype == "float32":
+                rebuilt = [inputs[0].astype("float64")]
+            elif isinstance(op, _COUNTED):  # NumPy refuses 10.0 trials, which Numba accepts.
+                rng, size, trials, *rest = inputs
+                rebuilt = op.make_node(rng, size, trials.astype("int64"), *rest).outputs
+            elif inputs == node.inputs:
+                rebuilt = node.outputs
+            elif isinstance(op, pt.elemwise.CAReduce) and hasattr(op, "acc_dtype"):
+                rebuilt = op.clone(axis=op.axis, dtype=_NARROW.get(op.dtype))(
+                    *inputs, return_list=True
+                )
+            else:
+                try:
+                    rebuilt = op.make_node(*inputs).outputs
+                except (TypeError, ValueError):  # An op that is tied to its input types.
+                    typed = [
+                        now.astype(was.dtype) if isinstance(was, pt.TensorVariable) else now
+                        for now, was in zip(inputs, node.inputs, strict=True)
+                    ]
+                    rebuilt = op.make_node(*typed).outputs
+            for old, result in zip(node.outputs, rebuilt, strict=True):
+                new[old] = widened(result) if result not in new else result
+        return [widened(result) for result in results]
+
+    return rebuild(outputs)
+
+
+class Program:
+    """A graph, run node by node. Shared variables are read at each call and never written."""
+
+    def __init__(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
+        nodes = list(toposort(outputs, blockers=inputs))
+        roots = list(graph_inputs(outputs, blockers=inputs))
+        cells: dict[Any, list[Any]] = {
+            variable: [variable.data if isinstance(variable, Constant) else None]
+            for variable in [*inputs, *roots, *(out for node in nodes for out in node.outputs)]
+        }
+        done = {variable: [True] for variable in cells}
+        last_use = {variable: node for node in nodes for variable in node.inputs}
+        kept = {*roots, *outputs}
+        self._inputs = [cells[variable] for variable in inputs]
+        self._outputs = [cells[variable] for variable in outputs]
+        self._roots = [(root, cells[root]) for root in roots if root not in inputs]
+        self._steps = [
+            (
+                node.op.make_thunk(node, cells, done, [], impl="py"),
+                [cells[out] for out in node.outputs],
+                isinstance(node.op, _ROUNDING),
+                [cells[v] for v in node.inputs if last_use[v] is node and v not in kept],
+            )
+            for node in nodes
+        ]
+
+    @property
+    def data_size(self) -> int:
+        """The number of elements in the largest array that the graph reads."""
+        return max((np.size(_value(root)) for root, _ in self._roots), default=1)
+
+    def __call__(
+        self,
+        *arguments: Array,
+        rng: np.random.Generator | None = None,
+        jitter: np.random.Generator | None = None,
+    ) -> list[Array]:
+        """Run once. `rng` feeds the graph's random variables.
+
+        With `jitter`, every inexact result is moved by up to one unit of rounding, so that the
+        spread of the output measures its rounding error (Parker's Monte Carlo arithmetic).
+        """
+        for cell, argument in zip(self._inputs, arguments, strict=True):
+            cell[0] = argument if jitter is None else _nudged(argument, jitter)
+        for root, cell in self._roots:
+            if isinstance(root.type, RandomGeneratorType) and rng is not None:
+                cell[0] = np.random.default_rng(rng.integers(2**63))
+            else:
+                cell[0] = _value(root)
+        with np.errstate(all="ignore"):
+            for thunk, results, rounds, spent in self._steps:
+                for cell in results:
+                    cell[0] = None  # An op may otherwise write into its last result.
+                thunk()
+                if jitter is not None and rounds:
+                    results[0][0] = _nudged(results[0][0], jitter)
+                for cell in spent:
+                    cell[0] = None
+        return [np.asarray(cell[0]) for cell in self._outputs]
+
+
+class Batched:
+    """A graph with a leading axis over points added to its inputs and outputs."""
+
+    def __init__(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
+        batched = [
+            pt.tensor(shape=(None, *variable.type.shape), dtype=variable.dtype)
+            for variable in inputs
+        ]
+        results = vectorize_graph(list(outputs), dict(zip(inputs, batched, strict=True)))
+        self._dtypes = [variable.dtype for variable in inputs]
+        self._ranks = [output.ndim for output in outputs]
+        self.program = Program(batched, results)
+
+    def __call__(self, *arguments: Array, **randomness: np.random.Generator | None) -> list[Array]:
+        total = len(arguments[0])
+        widest = max(self.program.data_size, *(np.size(argument[:1]) for argument in arguments))
+        step = max(1, CHUNK // max(1, widest))
+        parts = []
+        for start in range(0, total, step):
+            chunk = [
+                np.asarray(argument[start : start + step], dtype=dtype)
+                for argument, dtype in zip(arguments, self._dtypes, strict=True)
+            ]
+            results = self.program(*chunk, **randomness)
+            parts.append(
+                [
+                    np.broadcast_to(result, (len(chunk[0]), *result.shape[result.ndim - rank :]))
+                    for result, rank in zip(results, self._ranks, strict=True)
+                ]
+            )
+        return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def _value(root: Any) -> Any:
+    return root.get_value(borrow=True) if isinstance(root, SharedVariable) else root.data
+
+
+def _nudged(values: Array, rng: np.random.Generator) -> Array:
+    if values.dtype != np.float64:
+        return values
+    moved = values * (1 + 2 * np.finfo(float).eps * rng.uniform(-1, 1, values.shape))
+    # Whole numbers are counts, which the graph compares for equality.
+    return np.where((values == np.round(values)) & (np.abs(values) < 2.0**46), values, moved)

@@ -1,0 +1,102 @@
+"""What a sampler is given."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from checks.arrays import Array, Points
+from checks.graph.density import Density
+
+if TYPE_CHECKING:
+    from checks.graph.native import Callback, Native
+
+_STARTS_TRIED = 50
+
+
+class Target:
+    """A posterior to sample: as a function of one unconstrained vector, and as a PyMC model."""
+
+    def __init__(self, density: Density) -> None:
+        self.density = density
+        self.model: Any = density.model
+        """The PyMC model."""
+        self.discrete = bool(density.space.discrete)
+        """Whether any parameter is discrete. Its coordinates of `x` are whole numbers."""
+        self.compile_seconds = 0.0
+        """Time spent inside `compiling`, which does not count against the sampler."""
+        self._bound: Callback | None = None
+        self._function: Callable[[Array], tuple[float, Array]] | None = None
+
+    @property
+    def dim(self) -> int:
+        """The length of `x`."""
+        return self.density.space.dim
+
+    def logp_and_grad(self, x: Array) -> tuple[float, Array]:
+        """The log density at `x`, Jacobians included, and its gradient."""
+        if self._function is None:
+            self._function = self.callback.function(self.dim)
+        return self._function(x)
+
+    def logp(self, x: Array) -> float:
+        return self.logp_and_grad(x)[0]
+
+    def grad(self, x: Array) -> Array:
+        return self.logp_and_grad(x)[1]
+
+    def start(self, rng: np.random.Generator | int | None = None) -> Array:
+        """A start as PyMC picks it: the support point, jittered until the density is finite."""
+        rng = np.random.default_rng(rng)
+        space = self.density.space
+        moves = np.concatenate(
+            [
+                np.full(int(np.prod(shape)), name not in space.discrete)
+                for name, shape in zip(space.names, space.free_shapes, strict=True)
+            ]
+        )
+        centre = self.unconstrain({name: v[None] for name, v in space.support_point(rng).items()})[
+            0
+        ]
+        for _ in range(_STARTS_TRIED):
+            x: Array = centre + moves * rng.uniform(-1, 1, self.dim)
+            if np.isfinite(self.logp(x)):
+                return x
+        raise ValueError(
+            "the log density is not finite near the model's initial point; "
+            "give the variables an initval inside the support"
+        )
+
+    def constrain(self, x: Array) -> Points:
+        """Vectors, under any leading axes, to named values in the natural space."""
+        return self.density.space.constrain(np.asarray(x, dtype=float))
+
+    def unconstrain(self, points: Points) -> Array:
+        """Named values, with one leading axis, to vectors."""
+        return self.density.space.unconstrain(points)
+
+    def reload(self) -> None:
+        """Take up new values of the model's `pm.Data`."""
+        self._bound = self._function = None
+
+    @property
+    def callback(self) -> "Callback":
+        if self._bound is None:
+            with self.compiling():
+                self._bound = self._native.bind()
+        return self._bound
+
+    @contextmanager
+    def compiling(self) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.compile_seconds += time.perf_counter() - started
+
+    @cached_property
+    def _native(self) -> "Native":
+        from checks.graph.native import Native
+
+        return Native(self.density.space)

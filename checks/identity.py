@@ -1,0 +1,139 @@
+"""The identity check: log p(θ, y) − log q(θ) is constant in θ, and the constant is log p(y)."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from checks.arrays import Array, Points, describe, take
+from checks.probes import Probes
+from checks.report.record import Check
+
+type LogDensity = Callable[[Points, np.random.Generator | None], Array]
+"""The model's side. The generator, if given, jitters its rounding: see `Program`."""
+
+_FLOOR = 1e-10
+_RELATIVE = 1e-12
+_JITTER_PASSES = 4
+_JITTER_MARGIN = 16
+_NEGLIGIBLE = 300.0
+"""This far below the peak, in log density, a library may underflow to -inf inside the support."""
+_FEWEST_PROBES = 8
+_BLIND = 0.02
+"""With a tolerance above this, an error of a hundredth of an sd could pass."""
+
+
+class Identity:
+    """A claimed log density against the model's, at the probes.
+
+    `slack` is the numerical error that the claim itself reports.
+    """
+
+    def __init__(
+        self,
+        model: LogDensity,
+        claimed: Array,
+        probes: Probes,
+        rng: np.random.Generator,
+        slack: float | Array = 0.0,
+    ) -> None:
+        self._model, self._rng, self.points = model, rng, probes.points
+        self.logp, self.logq = model(probes.points, None), claimed
+        self.usable = np.isfinite(self.logp) & np.isfinite(claimed)
+        central = self.usable & probes.typical
+        self.central = central if central.any() else self.usable
+        with np.errstate(invalid="ignore"):
+            self.residual = self.logp - claimed
+        self.constant = self._at_centre(self.residual)
+        """The log evidence, if the claim is right and normalised."""
+        self._tight = _FLOOR + slack + _RELATIVE * (np.abs(self.logp) + np.abs(claimed))
+
+    def support(self) -> Check:
+        """Both must be zero in the same places."""
+        model = self.logp - (self.constant if self.usable.any() else 0)
+        peak = self._at_centre(self.logq) if self.usable.any() else -np.inf
+        for zero, other, words in (
+            (self.logq, model, "the claim gives no probability to {}, which the model allows"),
+            (model, self.logq, "the claim allows {}, which the model rules out"),
+        ):
+            wrong = np.isneginf(zero) & np.isfinite(other) & (other > peak - _NEGLIGIBLE)
+            if wrong.any():
+                worst = take(self.points, np.where(wrong, other, -np.inf).argmax())
+                message = "wrong support: " + words.format(describe(worst))
+                return Check(name="support", passed=False, message=message)
+        message = f"the supports agree at {len(self.logp)} points"
+        return Check(name="support", passed=True, message=message)
+
+    def shape(self, name: str = "posterior") -> Check:
+        """The residual must not vary."""
+        used = int(self.usable.sum())
+        if used < _FEWEST_PROBES:
+            message = f"only {used} probes have a finite density under both the claim and the model"
+            return Check(name=name, passed=None, message=message)
+        error = np.abs(self.residual - self.constant)[self.usable]
+        tolerance = self._allowed(self._tight)
+        if (error > tolerance).any():
+            tolerance = self._allowed(self._loose)
+        typical = float(np.median(tolerance[self.central[self.usable]]))
+        if (error > tolerance).any():
+            # Of the points that fail, the likeliest says most about the size of the mistake.
+            failing = np.flatnonzero(error > tolerance)
+            central = failing[self.central[self.usable][failing]]
+            worst = (
+                central[error[central].argmax()]
+                if central.size
+                else failing[error[failing].argmin()]
+            )
+            where = describe(take(self.points, np.flatnonzero(self.usable)[worst]))
+            message = (
+                f"the claimed {name} is not proportional to prior × likelihood: "
+                f"its log density is off by {error[worst]:.2g} at {where}, "
+                f"where rounding explains {tolerance[worst]:.1g}"
+            )
+            return Check(
+                name=name,
+                passed=False,
+                message=message,
+                error=error[worst],
+                tolerance=tolerance[worst],
+            )
+        largest = float(error[self.central[self.usable]].max())
+        if typical > _BLIND:
+            message = f"rounding of {typical:.1g} in the log density would hide a wrong {name}"
+            return Check(name=name, passed=None, message=message, error=largest, tolerance=typical)
+        message = f"proportional to prior × likelihood at {used} points"
+        return Check(name=name, passed=True, message=message, error=largest, tolerance=typical)
+
+    def evidence(self, claimed: float, slack: float = 0.0) -> Check:
+        """The constant must be the claimed log evidence."""
+        error = abs(claimed - self.constant)
+        tolerance = self.constant_tolerance(error - slack) + slack
+        passed: bool | None = bool(error <= tolerance)
+        message = f"the log evidence is {self.constant:.12g}"
+        if not passed:
+            message += f", not {claimed:.12g}: the claim is off by {claimed - self.constant:+.6g}"
+        elif tolerance > _BLIND:
+            passed, message = None, f"rounding of {tolerance:.1g} would hide a wrong log evidence"
+        return Check(
+            name="evidence", passed=passed, message=message, error=error, tolerance=tolerance
+        )
+
+    def constant_tolerance(self, error: float) -> float:
+        """The rounding error of `constant`. It is measured only if `error` exceeds the floor."""
+        tight = 2 * self._at_centre(self._tight)
+        return tight if error <= tight else 2 * self._at_centre(self._loose)
+
+    def _allowed(self, tolerance: Array) -> Array:
+        return np.asarray(tolerance[self.usable] + self._at_centre(tolerance))
+
+    @cached_property
+    def _loose(self) -> Array:
+        """The tolerance with the model's rounding error measured, not assumed."""
+        with np.errstate(invalid="ignore"):
+            moved = [self._model(self.points, self._rng) - self.logp for _ in range(_JITTER_PASSES)]
+        noise = np.nan_to_num(np.abs(moved), nan=np.inf, posinf=np.inf).max(axis=0)
+        # A point's few passes can all come out small by chance; its neighbours' cannot.
+        return np.asarray(self._tight + _JITTER_MARGIN * np.maximum(noise, self._at_centre(noise)))
+
+    def _at_centre(self, values: Array) -> float:
+        return float(np.median(values[self.central])) if self.central.any() else np.nan

@@ -1,0 +1,33 @@
+"""What a record says about where it came from."""
+
+import hashlib
+import platform
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from checks.report.record import Record, Settings
+
+_LIBRARIES = (
+    *("closed-form", "pymc", "pytensor", "nutpie", "numba", "arviz-stats", "numpy", "scipy"),
+    *("jax", "numpyro", "blackjax"),
+)
+
+
+def empty_record(settings: Settings, sources: Iterable[Path] = ()) -> Record:
+    """A record of this moment and this installation. `sources` are the user's own files."""
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    # A clone's version number does not change when a formula or a twin is edited.
+    root = Path(__file__).parents[2]
+    ours = [
+        path for name in ("closed_form", "checks") for path in sorted((root / name).rglob("*.py"))
+    ]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in [*ours, *sources]))
+    versions["source"] = digest.hexdigest()[:12]
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    return Record(created=created, versions=versions, settings=settings, cases=[])

@@ -1,0 +1,115 @@
+"""Run a job in a child process that can be killed, so that a crash or a hang costs one case.
+
+Children come from loky, which starts them afresh on every platform and does not import the caller's
+main module. They are kept for the length of a run, since each holds compiled twins.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import loky
+import psutil
+
+_IDLE_SECONDS = 30
+# Each child has one core. Threads inside BLAS would also make sums depend on the core count.
+_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# loky takes the growth from importing PyMC for a leak, and would restart the child after each job.
+_ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1.2e9"
+
+
+class WorkerFault(Exception):
+    """The child hung or died."""
+
+
+@dataclass
+class _Worker:
+    run: str
+    executor: Any
+    group: str = ""
+    busy: bool = False
+
+
+_workers: list[_Worker] = []
+_closed: set[str] = set()
+_lock = threading.Lock()
+
+
+def call[T](function: Callable[[], T], *, run: str, group: str, timeout: float) -> T:
+    """Call `function` in one of the run's children: if it can, the last to serve `group`."""
+    worker = _claim(run, group)
+    try:
+        worker.executor.submit(os.getpid).result()  # Starting up does not count against the job.
+        future = worker.executor.submit(function)
+        future.exception(timeout)
+    except TimeoutError:
+        _discard(worker)
+        raise WorkerFault(f"timed out after {timeout:g} s; --timeout allows more") from None
+    finally:
+        worker.busy = False
+    try:
+        result: T = future.result()
+    except loky.process_executor.TerminatedWorkerError as error:
+        _discard(worker)
+        codes = str(error).partition("exit codes of the workers are ")[2].partition("\n")[0]
+        raise WorkerFault(f"the process died {codes}".strip()) from None
+    return result
+
+
+def close(run: str) -> None:
+    """Kill the run's children in this process. Those in other processes exit once idle."""
+    with _lock:
+        _closed.add(run)
+        workers = [worker for worker in _workers if worker.run == run]
+    for worker in workers:
+        _discard(worker)
+
+
+def _claim(run: str, group: str) -> _Worker:
+    with _lock:
+        if run in _closed:
+            raise WorkerFault("the run was stopped")
+        idle = [worker for worker in _workers if worker.run == run and not worker.busy]
+        if not idle:
+            # Dask's workers are daemons, which may not have children for fear of orphans.
+            # `_prepare` sees to that.
+            multiprocessing.current_process().daemon = False
+            executor = loky.ProcessPoolExecutor(
+                1,
+                timeout=_IDLE_SECONDS,
+                initializer=_prepare,
+                initargs=(os.getpid(),),
+                env=_ENVIRONMENT,
+            )
+            _workers.append(_Worker(run, executor))
+            idle = _workers[-1:]
+        worker = max(idle, key=lambda worker: worker.group == group)
+        worker.group, worker.busy = group, True
+        return worker
+
+
+def _discard(worker: _Worker) -> None:
+    with _lock:
+        if worker not in _workers:
+            return
+        _workers.remove(worker)
+    worker.executor.shutdown(kill_workers=True)
+
+
+def _prepare(parent: int) -> None:
+    def exit_with_parent() -> None:
+        while psutil.pid_exists(parent) and os.getppid() == started_by:
+            time.sleep(1)
+        os._exit(1)
+
+    started_by = os.getppid()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    # After the installed packages, so that a user's own checks.py cannot shadow ours.
+    sys.path.append(os.getcwd())
