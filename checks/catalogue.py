@@ -83,7 +83,7 @@ def select(patterns: str | Sequence[str] = (), hard: bool = False) -> list[Entry
     A hard case is included only with `hard`, or when it is named in full.
     """
     patterns = [patterns] if isinstance(patterns, str) else list(patterns) or ["*"]
-    chosen = {}
+    chosen: dict[str, Entry] = {}
     for pattern in patterns:
         family = pattern.partition("/")[0]
         matches = [

@@ -53,7 +53,8 @@ def _predictive(
     law = posterior.predictive(**case.new)
     outcomes = _outcomes(law, twin, identity, rng)
     claimed = rows(np.asarray(law.logpdf(outcomes))).sum(axis=1)
-    known = take(identity.points, np.flatnonzero(identity.central)[:_POINTS_AN_OUTCOME])
+    likeliest = np.argsort(~identity.central * 1 + ~identity.usable, kind="stable")
+    known = take(identity.points, likeliest[:_POINTS_AN_OUTCOME])
     parts, logq, slack = [], [], law.error
     for outcome, logpdf in zip(outcomes, claimed, strict=True):
         named = describe({"a new observation": outcome})
@@ -62,8 +63,8 @@ def _predictive(
             return Check(name="predictive", passed=False, message=message)
         try:
             joint = posterior.observe(outcome, **case.new).joint
-        except ValueError as error:
-            message = f"the predictive allows {named}, which the update refuses: {error}"
+        except ValueError as refusal:
+            message = f"the predictive allows {named}, which the update refuses: {refusal}"
             return Check(name="predictive", passed=False, message=message)
         points = concatenate([joint.rvs(_POINTS_AN_OUTCOME, rng=rng), known])
         points = take(points, interior(points, twin.density.space.discrete))

@@ -7,7 +7,7 @@ row convict. No single test then has to be calibrated beyond about 0.5%.
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -180,7 +180,7 @@ def as_draws(output: Draws | Mapping[str, Array] | Array, target: "Target") -> D
                 f"the sampler returned shape {values[name].shape} for {name}, "
                 f"not (chains, draws) + {shape}"
             )
-    return Draws(**vars(draws) | {"values": values})
+    return replace(draws, values=values)
 
 
 def _evidence_test(estimates: Array, exact: float) -> FitTest:

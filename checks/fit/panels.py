@@ -39,7 +39,8 @@ def panels(
 
         def exact(method: str, at: Any, index: tuple[int, ...] = index) -> Array:
             at = np.reshape(at, (-1, *[1] * len(shape)))
-            return np.broadcast_to(getattr(elements, method)(at), (len(at), *shape))[:, *index]
+            every: Any = np.broadcast_to(getattr(elements, method)(at), (len(at), *shape))
+            return np.asarray(every[:, *index])
 
         edges = _edges(draws, exact("ppf", [_EDGE, 0.25, 0.75, 1 - _EDGE]), law.discrete)
         if law.discrete:

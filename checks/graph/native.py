@@ -17,7 +17,7 @@ import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from numba import types
-from numba.core.ccallback import _CFuncCompiler
+from numba.core.ccallback import _CFuncCompiler  # type: ignore[attr-defined]
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from pytensor.compile import SharedVariable
@@ -112,12 +112,13 @@ def copy_address() -> int:
             out[i] = point[i]
         return 0
 
-    return _address(_compiled(b"copy", _EXPAND, lambda: copy))
+    return int(_address(_compiled(b"copy", _EXPAND, lambda: copy)))
 
 
 def _data_only(logp: Any, parameters: Sequence[Any]) -> list[Any]:
     """The largest subgraphs that read data but no parameter: they are computed only once."""
-    varying, from_data, frontier = set(parameters), set(), {}
+    varying, from_data = set(parameters), set()
+    frontier: dict[Any, None] = {}
     for node in toposort([logp]):
         reads = [v for v in node.inputs if v in from_data or isinstance(v, SharedVariable)]
         tensors = all(isinstance(out, pt.TensorVariable) for out in node.outputs)

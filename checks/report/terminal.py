@@ -62,8 +62,8 @@ def show(record: Record) -> None:
     console.print(table)
     for case in record.cases:
         if case.verdict != Verdict.AGREE:
-            heading = Text(f"\n{case.id} ({case.sampler}): {case.verdict}", style="bold")
-            console.print(heading, Text(f"  {case.reason}"), sep="\n", soft_wrap=True)
+            title = Text(f"\n{case.id} ({case.sampler}): {case.verdict}", style="bold")
+            console.print(title, Text(f"  {case.reason}"), sep="\n", soft_wrap=True)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in record.counts.items())
     console.print(f"\n{_cases(len(record.cases))} ({', '.join(samplers)}): {counts}.")
     if any(case.sampling for case in record.cases):

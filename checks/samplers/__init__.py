@@ -28,7 +28,7 @@ def name_of(sampler: str | Sampler) -> str:
     if isinstance(sampler, str):
         return sampler.lower() if sampler.lower() in BUILT_IN else sampler
     named = sampler if hasattr(sampler, "__qualname__") else type(sampler)
-    return f"{named.__module__}:{named.__qualname__}"  # type: ignore[union-attr]
+    return f"{named.__module__}:{named.__qualname__}"
 
 
 def validate(name: str) -> None:
