@@ -1,0 +1,48 @@
+"""The panels of a result: draws under the exact law, and the ECDF difference."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from checks.plots.style import BAND, DRAWS, ESTIMATE, EXACT, LINE, labelled
+from checks.report.record import Panel
+
+
+def plot_density(panel: Panel, ax: Axes | None = None) -> Axes:
+    """A histogram of the draws under the exact density."""
+    ax = labelled(ax, panel.name, "probability" if panel.discrete else "density")
+    ax.stairs(panel.heights, panel.edges, fill=True, color=DRAWS, label="draws")
+    line = {"linestyle": "", "marker": "o"} if panel.discrete else {"linewidth": LINE}
+    ax.plot(panel.grid, panel.exact, color=EXACT, markersize=4, label="exact", **line)  # type: ignore[arg-type]
+    ax.set_ylim(bottom=0)
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_ecdf(panel: Panel, ax: Axes | None = None) -> Axes:
+    """The ECDF of the draws less the exact CDF, in a 95% band that allows for autocorrelation."""
+    ax = labelled(ax, f"exact CDF of {panel.name}", "ECDF − exact CDF")
+    at, band = [0, *panel.probabilities, 1], np.pad(panel.band, 1)
+    ax.fill_between(at, -band, band, color=BAND, linewidth=0, label="95% band")
+    ax.axhline(0, color=EXACT, linewidth=1)
+    ax.plot(at, np.pad(panel.ecdf_difference, 1), color=ESTIMATE, linewidth=LINE, label="draws")
+    reach = np.nanmax(np.abs([*band, *panel.ecdf_difference]))
+    ax.set(xlim=(0, 1), ylim=(-1.15 * reach, 1.5 * reach))
+    ax.legend(frameon=False, ncols=2, loc="upper center", borderaxespad=0)
+    return ax
+
+
+def plot_panels(panels: Sequence[Panel]) -> Figure:
+    """One row a panel: its density, and its ECDF difference."""
+    if not panels:
+        raise ValueError("there is nothing to plot: no draws were compared with an exact law")
+    figure, axes = plt.subplots(
+        len(panels), 2, figsize=(9, 2.8 * len(panels)), layout="constrained", squeeze=False
+    )
+    for panel, (left, right) in zip(panels, axes, strict=True):
+        plot_density(panel, left)
+        plot_ecdf(panel, right)
+    return figure
