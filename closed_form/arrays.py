@@ -47,9 +47,9 @@ def mend(values: Array, keep: Array, better: Callable[..., Array], *args: Array)
     if not any(isinstance(part, np.ndarray) for part in (values, keep, *args)):
         return floats(better(*args))
     values, keep, *full = np.broadcast_arrays(values, keep, *args)
-    redo, values = ~keep, values.copy()
-    values[redo] = better(*(arg[redo] for arg in full))
-    return values[()]
+    redo, values = np.nonzero(~np.atleast_1d(keep)), np.array(values, ndmin=1)
+    values[redo] = better(*(np.atleast_1d(arg)[redo] for arg in full))
+    return values.reshape(keep.shape)[()]
 
 
 def blockwise(function: Callable[..., Array], *args: Array, block: int = BLOCK) -> Array:

@@ -73,9 +73,11 @@ def summarise(model: "ConjugateModel", mass: float) -> Summary:
         law = model[name]
         mean = law.mean()
         try:
-            ends = (*law.interval(mass), *law.hdi(mass))
-        except NotImplementedError:
-            ends = (np.full_like(mean, np.nan),) * 4
+            ends = [*law.interval(mass), *law.hdi(mass)]
+        except NotImplementedError:  # a covariance matrix: its diagonal has a law
+            diagonal, on = law.diagonal(), np.eye(law.event_shape[-1], dtype=bool)
+            ends = [*diagonal.interval(mass), *diagonal.hdi(mass)]
+            ends = [np.where(on, end[..., None], np.nan) for end in ends]
         keys = ("mean", "sd", "lower", "upper", "hdi_lower", "hdi_upper")
         values = (mean, law.std(), *ends)
         # A marginal need not depend on the hyperparameter that makes the model a batch.

@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from closed_form.arrays import Array, Shape, choose, mend
+from closed_form.arrays import Array, Shape, choose
 from closed_form.constraints import POSITIVE
-from closed_form.distributions import searches
 from closed_form.distributions.scalar import ScalarLaw
 from closed_form.numerics.beta_quantile import beta_logit_quantile
-from closed_form.numerics.incomplete import beta_gap, beta_log_kernel, beta_log_tails
+from closed_form.numerics.incomplete import beta_gap, beta_log_kernel, beta_log_tails, beyond_floats
 from closed_form.numerics.sampling import log_gamma_draws
 
 
@@ -30,14 +29,12 @@ class Beta(ScalarLaw):
         return choose((x > 0) & (x < 1), kernel - np.log(x) - np.log1p(-x), at_end)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        return beta_log_tails(self.alpha, self.beta, x, 1 - x)
+        tails = beta_log_tails(self.alpha, self.beta, x, 1 - x)
+        return beyond_floats(self.alpha, self.beta, np.log(x), tails)
 
     def _quantile(self, q: Array, upper: bool) -> Array:
-        def search(a: Array, b: Array, q: Array) -> Array:
-            return searches.quantile(Beta(a, b), q, upper)
-
         x = special.expit(beta_logit_quantile(self.alpha, self.beta, q, upper))
-        return mend(x, x >= 0, search, self.alpha, self.beta, q)
+        return self._or_search(x, x >= 0, q, upper)
 
     def highest_density_region(self, mass: float = 0.95) -> list[tuple[float, float]]:
         """The smallest set that holds `mass`: `[hdi]`, or for a U shape a piece at each end."""

@@ -15,9 +15,11 @@ from closed_form.numerics.beta_race import beta_race
 from closed_form.numerics.incomplete import beta_log_tails_at_odds
 from closed_form.numerics.integrals import log_beta_binomial, log_beta_ratio, log_gamma_poisson
 from closed_form.numerics.sampling import log_gamma_draws, poisson_draws
-from closed_form.numerics.stirling import log_tails_from
+from closed_form.numerics.stirling import log1mexp, log_tails_from
 from closed_form.numerics.tables import MAX_ENTRIES, beta_binomial_table, distinct
 
+_POWER_LAW = 1e100
+"""Beyond this count a heavy tail is a power law to all digits, and products would overflow."""
 _FEW_TRIALS = 1000
 """Up to here a table costs less than one tail by quadrature."""
 
@@ -138,14 +140,19 @@ class BetaNegativeBinomial(ScalarLaw):
         return 0.0, np.inf
 
     def _logpdf(self, x: Array) -> Array:
-        r = self.successes  # r successes in r + x trials, of which the last is one
-        return log_beta_binomial(self.alpha, self.beta, r, x) - np.log1p(x / r)
+        r, k = self.successes, np.minimum(x, _POWER_LAW)
+        # r successes in r + k trials, of which the last is one.
+        mass = log_beta_binomial(self.alpha, self.beta, r, k) - np.log1p(k / r)
+        return mass - (self.alpha + 1) * np.log(np.maximum(x / _POWER_LAW, 1))
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        if every(self.successes == 1):  # the first x + 1 trials all fail
-            return log_tails_from(log_beta_ratio(self.alpha, self.beta, 0 * x, x + 1), True)
-        # At least r of r + x uniforms are below p when the r-th smallest is.
-        return beta_race(self.successes, x + 1, self.alpha, self.beta)
+        k = np.minimum(x, _POWER_LAW)
+        if every(self.successes == 1):  # the first k + 1 trials all fail
+            below, above = log_tails_from(log_beta_ratio(self.alpha, self.beta, 0 * k, k + 1), True)
+        else:  # at least r of r + k uniforms are below p when the r-th smallest is
+            below, above = beta_race(self.successes, k + 1, self.alpha, self.beta)
+        above = above - self.alpha * np.log(np.maximum(x / _POWER_LAW, 1))
+        return choose(x > k, log1mexp(above), below), above
 
     def _mean(self) -> Array:
         return choose(self.alpha > 1, self.successes * self.beta / (self.alpha - 1), np.inf)

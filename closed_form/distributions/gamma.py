@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from closed_form.arrays import Array, Shape, choose, every, mend
+from closed_form.arrays import Array, Shape, choose, every
 from closed_form.constraints import POSITIVE
-from closed_form.distributions import searches
 from closed_form.distributions.scalar import ScalarLaw
 from closed_form.numerics.incomplete import LARGE_SHAPE, gamma_log_kernel, gamma_log_tails
 from closed_form.numerics.sampling import log_gamma_draws
@@ -57,11 +56,7 @@ class Gamma(ScalarLaw):
 
     def _quantile(self, q: Array, upper: bool) -> Array:
         x, right = _standard_quantile(self.shape, q, upper)
-
-        def search(a: Array, rate: Array, q: Array, x: Array) -> Array:
-            return searches.quantile(Gamma(a, rate), q, upper, x / rate)
-
-        return mend(x / self.rate, right, search, self.shape, self.rate, q, x)
+        return self._or_search(x / self.rate, right, q, upper)
 
     def _mean(self) -> Array:
         return self.shape / self.rate
@@ -99,11 +94,7 @@ class InverseGamma(ScalarLaw):
 
     def _quantile(self, q: Array, upper: bool) -> Array:
         x, right = _standard_quantile(self.shape, q, not upper)
-
-        def search(a: Array, scale: Array, q: Array, x: Array) -> Array:
-            return searches.quantile(InverseGamma(a, scale), q, upper, scale / x)
-
-        return mend(self.scale / x, right, search, self.shape, self.scale, q, x)
+        return self._or_search(self.scale / x, right, q, upper)
 
     def _mean(self) -> Array:
         return choose(self.shape > 1, self.scale / (self.shape - 1), np.inf)

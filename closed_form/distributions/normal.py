@@ -6,7 +6,6 @@ from scipy import special
 
 from closed_form.arrays import Array, Shape, choose, every
 from closed_form.constraints import POSITIVE, REAL
-from closed_form.distributions import searches
 from closed_form.distributions.scalar import ScalarLaw
 from closed_form.numerics.incomplete import beta_log_tails_at_logit
 from closed_form.numerics.sampling import log_gamma_draws
@@ -82,9 +81,10 @@ class StudentT(ScalarLaw):
 
     def _quantile(self, q: Array, upper: bool) -> Array:
         z = special.stdtrit(self.df, q)
-        if not every((abs(special.stdtr(self.df, z) / q - 1) < 1e-12) & (q > 1e-80) & (z > -1e100)):
-            z = searches.quantile(StudentT(self.df), q, False, guess=z)
-        return self.loc + (-self.scale if upper else self.scale) * z
+        right = (abs(special.stdtr(self.df, z) / q - 1) < 1e-12) & (q > 1e-80) & (z > -1e100)
+        return self._or_search(
+            self.loc + (-self.scale if upper else self.scale) * z, right, q, upper
+        )
 
     def _mean(self) -> Array:
         return choose(self.df > 1, self.loc, np.nan)

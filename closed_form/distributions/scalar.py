@@ -17,13 +17,13 @@ turn centred on its mode as its support.
 """
 
 from abc import abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from closed_form.arrays import Array, choose, every, floats
+from closed_form.arrays import Array, choose, every, floats, mend
 from closed_form.constraints import PROBABILITY
 from closed_form.distributions import searches
 from closed_form.distributions.law import Law
@@ -51,6 +51,15 @@ class ScalarLaw(Law):
     def _quantile(self, q: Array, upper: bool) -> Array:
         """The point with mass `q` above it if `upper`, else below it, for 0 < q <= 1/2."""
         return searches.quantile(self, q, upper)
+
+    def _or_search(self, x: Array, right: Array, q: Array, upper: bool) -> Array:
+        """The quantiles `x` where they are `right`, and elsewhere a search from them."""
+
+        def search(x: Array, q: Array, *params: Array) -> Array:
+            law: Any = type(self)
+            return searches.quantile(law(*params), q, upper, x)
+
+        return mend(x, right, search, x, q, *self.params.values())
 
     def _mode(self) -> Array:
         return searches.mode(self)

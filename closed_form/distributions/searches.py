@@ -24,12 +24,13 @@ def _halfway(low: Array, high: Array) -> Array:
 def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Array:
     """Solve tail(x) = q by Newton's method on the log tail, kept in a bracket by bisection."""
     target, low, high = np.broadcast_arrays(np.log(q), *law.support())
-    if guess is None:
-        guess = law.mean() + (-1 if upper else 1) * special.ndtri(q) * law.std()
+    if guess is None or np.isnan(guess).any():
+        normal = law.mean() + (-1 if upper else 1) * special.ndtri(q) * law.std()
+        guess = normal if guess is None else np.where(np.isnan(guess), normal, guess)
     sign = -1.0 if upper else 1.0
     if law.discrete:
         low, target = low - 1, target - sign * TIE
-    x = np.full(target.shape, np.nan)
+    x, end = np.full(target.shape, np.nan), np.nan if law.discrete else low
     last_miss: Array
     step, last_miss, done = guess, np.inf, np.zeros(target.shape, bool)
     for _ in range(200):
@@ -38,7 +39,7 @@ def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Ar
             middle = np.maximum(np.floor(middle), low + 1)
             step = np.clip(np.ceil(step), low + 1, high - 1)
         closed = ~done & ((middle <= low) | (middle >= high))
-        x, done = np.where(closed, high, x), done | closed
+        x, done = np.where(closed, np.where(low == end, low, high), x), done | closed
         if done.all():
             break
         x = np.where(done, x, np.where((step > low) & (step < high), step, middle))

@@ -28,9 +28,9 @@ def _log_below(a: Array, b: Array, c: Array, d: Array) -> Array:
     p, q = top / total, bottom / total
     scale = np.minimum(1 / np.sqrt(total * p * q), 1.0)
     # The trapezoid rule, in steps that widen into the tails, which fall like exp(−shape × t).
-    slowest = min(c.min(), d.min(), 1.0)
-    step = 0.25 if slowest > 0.4 else 1 / 32
-    count = int(3 * np.arcsinh(20 / slowest) / step) + 1
+    slowest = min(c.min(), d.min(), 4.0)
+    step = 0.25 if slowest == 4 else 0.16 if slowest > 0.4 else 1 / 32
+    count = int(3 * np.arcsinh(4 + 16 / slowest) / step) + 1
     nodes = np.arange(-count, count + 1) * step / 3
     t = scale * 3 * np.sinh(nodes)
     gap = product_gap(c, bottom, d, top) / total

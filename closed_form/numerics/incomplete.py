@@ -54,7 +54,13 @@ def beta_gap(a: Array, b: Array, x: Array, y: Array) -> Array:
 def beta_log_kernel(a: Array, b: Array, x: Array, y: Array, gap: Array) -> Array:
     """log [xᵃ yᵇ / B(a, b)] for y = 1 − x. `gap` is ay − bx."""
     rests = gamma_rest(a + b) - gamma_rest(a) - gamma_rest(b)
-    return rests - deviance(a, (a + b) * x, gap) - deviance(b, (a + b) * y, -gap)
+    lift = choose((a + b) * x < 1e-290, 2.0**200, 1.0)  # out of the subnormal numbers
+    return (
+        rests
+        - a * np.log(lift)
+        - deviance(a, (a + b) * (x * lift), gap)
+        - deviance(b, (a + b) * y, -gap)
+    )
 
 
 def _gamma_far_tail(a: Array, x: Array, gap: Array) -> Array:
@@ -125,7 +131,7 @@ def beta_log_tails_at_odds(a: Array, b: Array, top: Array, bottom: Array) -> tup
     total = top + bottom
     gap = product_gap(a, bottom, b, top) / total
     tails = beta_log_tails(a, b, top / total, bottom / total, gap)
-    return _beyond_floats(a, b, np.log(top) - np.log(bottom), tails)
+    return beyond_floats(a, b, np.log(top) - np.log(bottom), tails)
 
 
 def beta_log_tails_at_logit(
@@ -133,10 +139,10 @@ def beta_log_tails_at_logit(
 ) -> tuple[Array, Array]:
     """`beta_log_tails` at x = expit(logit), even where x or 1 − x underflows."""
     tails = beta_log_tails(a, b, special.expit(logit), special.expit(-logit), gap)
-    return _beyond_floats(a, b, logit, tails)
+    return beyond_floats(a, b, logit, tails)
 
 
-def _beyond_floats(
+def beyond_floats(
     a: Array, b: Array, logit: Array, tails: tuple[Array, Array]
 ) -> tuple[Array, Array]:
     """Where x underflows, I_x(a, b) is the first term of its series, xᵃ / (a B(a, b))."""
@@ -146,8 +152,4 @@ def _beyond_floats(
     near, far = choose(logit > 0, b, a), choose(logit > 0, a, b)
     first = log_rising(far, near) - special.gammaln(near + 1) - near * abs(logit)
     below, above = log_tails_from(first, logit > 0)
-    # With a shape near the largest float the series fails, but the law is gamma to all digits.
-    limit = gamma_log_tails(near, np.exp(np.log(far) - abs(logit)))
-    below = choose(far > 1e200, choose(logit > 0, limit[1], limit[0]), below)
-    above = choose(far > 1e200, choose(logit > 0, limit[0], limit[1]), above)
     return choose(fine, tails[0], below), choose(fine, tails[1], above)
