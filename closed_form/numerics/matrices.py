@@ -11,6 +11,7 @@ from closed_form.arrays import Array, choose
 from closed_form.constraints import Constraint
 
 EPSILON = float(np.finfo(float).eps)
+_COLLINEAR = 256 * EPSILON
 
 
 def diagonal(matrix: Array) -> Array:
@@ -48,9 +49,24 @@ def triangle(*blocks: Array) -> Array:
     return np.where(diagonal(root)[..., None] < 0, -root, root) + 0.0
 
 
-def full_rank(root: Array) -> Array:
-    """Whether each column of a triangular root has more than rounding outside the earlier ones."""
-    return (abs(diagonal(root)) > 256 * EPSILON * np.linalg.norm(root, axis=-2)).all(axis=-1)
+def _unit_columns(matrix: Array) -> tuple[Array, Array]:
+    norms = np.linalg.norm(matrix, axis=-2)
+    norms = np.where(norms > 0, norms, 1.0)
+    return matrix / norms[..., None, :], norms
+
+
+def mark_singular(root: Array) -> Array:
+    """A triangular root, with its least pivot made 0 if its columns are collinear to rounding."""
+    unit, _ = _unit_columns(root)
+    singular = np.linalg.svd(unit, compute_uv=False)[..., -1:] < _COLLINEAR
+    least = singular & (diagonal(unit) == diagonal(unit).min(axis=-1, keepdims=True))
+    return np.where(least[..., None] & np.eye(root.shape[-1], dtype=bool), 0.0, root)
+
+
+def least_squares(matrix: Array, target: Array) -> Array:
+    """A best solution of a singular system."""
+    unit, norms = _unit_columns(matrix)
+    return np.matvec(np.linalg.pinv(unit, rtol=_COLLINEAR), target) / norms
 
 
 def log_det(root: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Exact averaging over every subset of a regression's predictors."""
