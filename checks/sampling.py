@@ -15,6 +15,7 @@ from scipy import special
 
 from checks.arrays import Array, split
 from checks.fit.judge import BadDraws, Claim, Judgement, Stuck
+from checks.reach import unreachable
 from checks.report.record import Fit, FitTest, Sampling, Settings, Verdict
 from checks.samplers.base import Draws, NotApplicable, Sampler
 from checks.verdict import agreement, finding, shortfall
@@ -61,6 +62,10 @@ def sample_and_judge(
         verdict, reason = Verdict.SAMPLER_MISMATCH, str(error)
     except Stuck as error:
         verdict, reason = Verdict.INCONCLUSIVE, f"{error}; check the sampler's start and step size"
+    if wall := runs.wall(verdict):
+        if verdict == Verdict.AGREE:
+            verdict, reason = Verdict.INCONCLUSIVE, "no test rejects, but the chains diverged"
+        reason += f"; {wall}"
     return Outcome(verdict, reason, runs.evidence(), runs.seconds)
 
 
@@ -146,6 +151,15 @@ class _Runs:
         self.last = draws, judgement
         self.fits.append(judgement.fit)
         return judgement.fit
+
+    def wall(self, verdict: Verdict) -> str | None:
+        """Why a gradient sampler that failed or diverged cannot reach all of the posterior."""
+        if self.last is None or self.claim.joint is None:
+            return None
+        draws, _ = self.last
+        if draws.gradients is None or (verdict == Verdict.AGREE and not draws.divergences):
+            return None
+        return unreachable(self.target, self.claim.joint, draws.values, self.rng)
 
     def evidence(self) -> Sampling | None:
         if self.last is None:

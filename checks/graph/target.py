@@ -1,9 +1,7 @@
 """What a sampler is given."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from checks.arrays import Array, Points
 from checks.graph.density import Density
 
 if TYPE_CHECKING:
-    from checks.graph.native import Callback, Native
+    from checks.graph.native import Callback
 
 _STARTS_TRIED = 50
 
@@ -27,7 +25,8 @@ class Target:
         self.discrete = bool(density.space.discrete)
         """Whether any parameter is discrete. Its coordinates of `x` are whole numbers."""
         self.compile_seconds = 0.0
-        """Time spent inside `compiling`, which does not count against the sampler."""
+        """Time spent inside `once`, which does not count against the sampler."""
+        self._compiled: dict[Hashable, Any] = {}
         self._bound: Callback | None = None
         self._function: Callable[[Array], tuple[float, Array]] | None = None
 
@@ -78,6 +77,20 @@ class Target:
         """Named values, with one leading axis, to vectors."""
         return self.density.space.unconstrain(points)
 
+    def as_point(self, x: Array) -> Points:
+        """A vector, or rows of them, as PyMC's step methods take it: by value variable."""
+        parts = zip(self.model.value_vars, self.density.space.unpack(x), strict=True)
+        return {value.name: np.array(part, dtype=value.dtype) for value, part in parts}
+
+    def once[T](self, key: Hashable, build: Callable[[], T]) -> T:
+        """Keep what `build` compiles for as long as the model lives. Its time is not sampling."""
+        if key not in self._compiled:
+            started = time.perf_counter()
+            self._compiled[key] = build()
+            self.compile_seconds += time.perf_counter() - started
+        kept: T = self._compiled[key]
+        return kept
+
     def reload(self) -> None:
         """Take up new values of the model's `pm.Data`."""
         self._bound = self._function = None
@@ -85,18 +98,7 @@ class Target:
     @property
     def callback(self) -> "Callback":
         if self._bound is None:
-            with self.compiling():
-                self._bound = self._native.bind()
+            from checks.graph.native import Native
+
+            self._bound = self.once(Native, lambda: Native(self.density.space)).bind()
         return self._bound
-
-    @contextmanager
-    def compiling(self) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self.compile_seconds += time.perf_counter() - started
-
-    @cached_property
-    def _native(self) -> "Native":
-        from checks.graph.native import Native
-
-        return Native(self.density.space)
