@@ -10,7 +10,7 @@ from checks.fit import summary
 from checks.fit.battery import Scores, battery
 from checks.fit.means import components_for
 from checks.fit.panels import panels
-from checks.fit.scores import element_law, joint_scores, law_scores, log_density
+from checks.fit.scores import chunks, element_law, joint_scores, law_scores
 from checks.report.record import Fit, FitTest, Panel, Row
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
@@ -63,13 +63,13 @@ class Judgement:
         if length < MIN_DRAWS or (chains < 4 and not ordered):
             raise Stuck(f"{chains} × {length} draws are too few for any test")
         points = pool(draws)
-        laws = _require_support(claim, points)
+        laws, density = _require_support(claim, points)
         if reason := summary.stuck(draws, [name for name in laws if not laws[name].discrete]):
             raise Stuck(reason)
         self.summary: list[Row] = summary.summarise(draws, claim.marginals)
         ess = summary.least_ess(self.summary, chains * length)
         outcomes = {p.name: p.draw(points, rng) for p in claim.predictions}
-        blocks = _scores(claim, points, laws, chains, rng)
+        blocks = _scores(claim, points, laws, density, chains, rng)
         blocks += [
             law_scores(p.name, p.law, outcomes[p.name], chains, rng) for p in claim.predictions
         ]
@@ -94,9 +94,14 @@ class Judgement:
 
 
 def _scores(
-    claim: Claim, points: Points, laws: Mapping[str, Law], chains: int, rng: np.random.Generator
+    claim: Claim,
+    points: Points,
+    laws: Mapping[str, Law],
+    density: Array,
+    chains: int,
+    rng: np.random.Generator,
 ) -> list[Scores]:
-    blocks = [] if claim.joint is None else joint_scores(claim.joint, points, chains, rng)
+    blocks = [] if claim.joint is None else joint_scores(claim.joint, points, chains, rng, density)
     for name, law in claim.marginals.items():
         # Skip a marginal that the joint's scores already are.
         scored = claim.joint is not None and (law is laws[name] or name == claim.joint.names[0])
@@ -109,32 +114,45 @@ def _scores(
     return blocks
 
 
-def _require_support(claim: Claim, points: Points) -> dict[str, Law]:
-    """The law that each variable's draws were found to lie in."""
+@np.errstate(all="ignore")
+def _require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array]:
+    """A law that each variable was found to lie in, and the joint's log density at each point."""
     total = count(points)
     for name, values in points.items():
-        if bad := int((~np.isfinite(rows(values))).any(axis=1).sum()):
+        if not np.isfinite(values).all():
+            bad = (~np.isfinite(rows(values))).any(axis=1).sum()
             raise BadDraws(f"{bad:,} of {total:,} draws of {name} are NaN or infinite")
     laws: dict[str, Law] = dict(claim.marginals)
-    if claim.joint is not None:
+    density = np.zeros(total)
+    outside = {name: np.zeros(total, dtype=bool) for name in points}
+    for place, part in chunks(points):
         try:
-            laws |= claim.joint.conditionals(points)
+            factors = {} if claim.joint is None else claim.joint.conditionals(part)
         except ValueError as error:  # An earlier variable is no valid parameter of a later law.
             raise BadDraws(f"some draws are outside the support: {error}") from error
-    for name, law in laws.items():
-        values = points[name]
-        outside = np.isneginf(log_density(Joint(**{name: law}), {name: values}))
-        if outside.any() and not law.discrete:
-            # A draw can round onto a bound, where the density may be zero.
-            low, high = law.support()
-            inside = rows((low <= values) & (values <= high)).all(axis=1)
-            outside &= ~(inside & rows((values == low) | (values == high)).any(axis=1))
-        if outside.any():
-            first = describe(take({name: values}, int(outside.argmax())))
+        laws |= factors
+        for name, law in laws.items():
+            term = rows(np.asarray(law.logpdf(part[name]))).sum(axis=1)
+            outside[name][place] = _outside(law, part[name], term)
+            if name in factors:
+                density[place] += term
+    for name, mask in outside.items():
+        if mask.any():
+            first = describe(take({name: points[name]}, int(mask.argmax())))
             raise BadDraws(
-                f"{outside.sum():,} of {total:,} draws are outside the support, such as {first}"
+                f"{mask.sum():,} of {total:,} draws are outside the support, such as {first}"
             )
-    return laws
+    return laws, density
+
+
+def _outside(law: Law, values: Array, log_density: Array) -> Array:
+    outside = np.isneginf(log_density)
+    if outside.any() and not law.discrete:
+        # A draw can round onto a bound, where the density may be zero.
+        low, high = law.support()
+        inside = rows((low <= values) & (values <= high)).all(axis=1)
+        outside &= ~(inside & rows((values == low) | (values == high)).any(axis=1))
+    return np.asarray(outside)
 
 
 def _frozen(draws: Points, table: Sequence[Row]) -> str | None:

@@ -1,20 +1,20 @@
 """ArviZ's summary of the draws beside the exact values, and what it says about mixing."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
-from arviz_stats.base import array_stats
 
 from checks.arrays import Array, Points, label
-from checks.fit.scores import element_law
+from checks.fit.mixing import QUANTILES, mixing
+from checks.fit.scores import CHUNK, element_law
 from checks.report.record import Moments, Row
 from closed_form.distributions.law import Law
 
 MAX_R_HAT = 1.05
 MIN_ESS = 50
 """Below this no standard error can be trusted, so nothing is concluded either way."""
-_QUANTILES = (0.05, 0.5, 0.95)
+_ENDING = 100
+"""Chains are compared in full only if this many last draws are the same."""
 
 
 def summarise(draws: Points, marginals: Mapping[str, Law]) -> list[Row]:
@@ -22,10 +22,23 @@ def summarise(draws: Points, marginals: Mapping[str, Law]) -> list[Row]:
     for name, values in draws.items():
         shape = values.shape[2:]
         exact = _exact(marginals[name], shape) if name in marginals else None
-        for index in np.ndindex(shape):
-            chains = np.ascontiguousarray(values[:, :, *index], dtype=float)
-            moments = None if exact is None else _moments(exact[:, *index])
-            rows.append(_row(label(name, index), chains, moments))
+        series = np.moveaxis(values.reshape(*values.shape[:2], -1), 2, 0)
+        step = max(1, CHUNK // series[0].size)
+        figures = np.hstack([_figures(series[i : i + step]) for i in range(0, len(series), step)])
+        for index, (*sampled, mcse, bulk, tail, r_hat) in zip(
+            np.ndindex(shape), figures.T.tolist(), strict=True
+        ):
+            rows.append(
+                Row(
+                    name=label(name, index),
+                    exact=None if exact is None else _moments(exact[:, *index]),
+                    sampled=_moments(sampled),
+                    mcse_mean=mcse,
+                    ess_bulk=bulk,
+                    ess_tail=tail,
+                    r_hat=r_hat,
+                )
+            )
     return rows
 
 
@@ -40,8 +53,10 @@ def stuck(draws: Points, continuous: Sequence[str]) -> str | None:
         for chain, values in enumerate(draws[name]):
             if (values == values[0]).all():
                 return f"chain {chain} is stuck: {name} never moves"
-    for a, b in combinations(range(len(next(iter(draws.values())))), 2):
-        if continuous and all(np.array_equal(v[a], v[b]) for v in draws.values()):
+    seen: dict[bytes, int] = {}
+    for b in range(len(next(iter(draws.values()))) if continuous else 0):
+        a = seen.setdefault(b"".join(v[b, -_ENDING:].tobytes() for v in draws.values()), b)
+        if a != b and all(np.array_equal(v[a], v[b]) for v in draws.values()):
             return f"chains {a} and {b} are identical, so they were given one seed"
     return None
 
@@ -53,27 +68,21 @@ def unmixed(rows: Sequence[Row], ess: float) -> str | None:
     return f"the effective sample size is only {ess:.0f}" if ess < MIN_ESS else None
 
 
-def _row(name: str, chains: Array, exact: Moments | None) -> Row:
-    with np.errstate(all="ignore"):
-        # ArviZ takes any range below 1e-15 for a constant, whatever the units.
-        spread = np.ptp(chains) or 1.0
-        scaled = (chains - chains.mean()) / spread
-        halves = scaled if len(scaled) > 1 else scaled[0, : scaled.size // 2 * 2].reshape(2, -1)
-        return Row(
-            name=name,
-            exact=exact,
-            sampled=_moments([chains.mean(), chains.std(ddof=1), *np.quantile(chains, _QUANTILES)]),
-            mcse_mean=float(array_stats.mcse(scaled, method="mean")) * spread,
-            ess_bulk=float(array_stats.ess(chains / spread, method="bulk")),
-            ess_tail=float(array_stats.ess(chains / spread, method="tail", prob=(0.05, 0.95))),
-            r_hat=float(array_stats.rhat(halves)),
-        )
+@np.errstate(all="ignore")
+def _figures(series: Array) -> Array:
+    """The sampled moments, MCSE, bulk and tail ESS and R-hat, with a column for each series."""
+    series = np.ascontiguousarray(series, dtype=float)
+    found, sd = mixing(series), series.std(axis=(1, 2), ddof=1)
+    moments = [series.mean(axis=(1, 2)), sd, *found.quantiles]
+    return np.stack(
+        [*moments, sd / np.sqrt(found.ess_mean), found.ess_bulk, found.ess_tail, found.r_hat]
+    )
 
 
 def _exact(law: Law, shape: tuple[int, ...]) -> Array | None:
     """Mean, sd and quantiles, stacked on a new first axis. NaN where the law has none."""
     elements = element_law(law)
-    quantiles = [np.nan if elements is None else elements.ppf(q) for q in _QUANTILES]
+    quantiles = [np.nan if elements is None else elements.ppf(q) for q in QUANTILES]
     try:
         moments = [law.mean(), law.std()]
     except (NotImplementedError, ValueError):
