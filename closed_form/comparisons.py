@@ -37,7 +37,7 @@ def log_bayes_factor(first: ConjugateModel, second: Hypothesis, /, **data: Any) 
     ((name, value),) = second.items()
     before = first[name].logpdf(value)
     if not every(np.isfinite(before)):
-        raise ValueError(f"{name} must have a positive, finite prior density, but it is {value}")
+        raise ValueError(f"{name} must have a positive, finite prior density, but it is {value!r}")
     return before - first.update(**data)[name].logpdf(value)
 
 
@@ -118,6 +118,10 @@ def _by_integral(a: ScalarLaw, b: ScalarLaw, margin: Array, ndim: int) -> Array:
     """Average the wider law's tail over the narrower law, on the scale of its normal scores."""
     from scipy.integrate import cubature
 
+    (a_low, a_high), (b_low, b_high) = a.interval(1 - 2e-5), b.interval(1 - 2e-5)
+    piled = (a_low == a.support()[0]) & (a_low == b_low + margin)
+    if np.any(piled | (a_high == a.support()[1]) & (a_high == b_high + margin)):
+        raise ArithmeticError(f"{a!r} and {b!r} both pile up closer to an end than floats can rank")
     a_narrower = np.subtract(*a.interval(0.5)) > np.subtract(*b.interval(0.5))
 
     def integrand(points: Array) -> Array:
@@ -127,10 +131,6 @@ def _by_integral(a: ScalarLaw, b: ScalarLaw, margin: Array, ndim: int) -> Array:
         return tail * Normal(0, 1).pdf(z)
 
     result = cubature(integrand, [-7.0], [7.0], atol=TOLERANCE / 100, rtol=0, max_subdivisions=300)
-    # Where both laws pile mass on the same float at an end of their supports, it has no order.
-    (a_low, a_high), (b_low, b_high) = a.interval(1 - 2e-5), b.interval(1 - 2e-5)
-    piled = (a_low == a.support()[0]) & (a_low == b_low + margin)
-    piled |= (a_high == a.support()[1]) & (a_high == b_high + margin)
-    if np.any(piled) or not np.all(result.error < TOLERANCE):
+    if not np.all(result.error < TOLERANCE):
         raise ArithmeticError(f"P(A > B) cannot be found to {TOLERANCE} for {a!r} and {b!r}")
     return result.estimate

@@ -86,10 +86,21 @@ class ConjugateModel(ABC):
     ) -> Observations:
         """Validate, broadcast and group the data, given as `name=(values, rule)`."""
         data = Observations(columns, by, self.labels)
+        if self.labels and by is None and len(data.shape) == 1 and data.shape[0] > 1:
+            raise ValueError(
+                "this model has groups, so give by= to say whose observations these are "
+                "(or a leading axis of length 1, to give them all to every group)"
+            )
         if self.batch_shape:
             groups = () if by is None else (len(data.labels or ()),)
             common_shape({"the model": self.batch_shape, "the data": data.shape[:-1] + groups})
         return data
+
+    def _totals(self, **statistics: tuple[ArrayLike, Constraint]) -> list[Array]:
+        """Validate the arguments of `update_from_summary`, given as `name=(values, rule)`."""
+        values = {name: rule.check(name, value) for name, (value, rule) in statistics.items()}
+        common_shape({"the model": self.batch_shape} | {k: v.shape for k, v in values.items()})
+        return list(values.values())
 
     def _require_proper(self, quantity: str) -> None:
         if not self.proper:

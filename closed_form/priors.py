@@ -4,7 +4,7 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from closed_form.arrays import Array, common_shape
+from closed_form.arrays import Array
 from closed_form.constraints import CONCENTRATIONS, COUNT, POSITIVE, Constraint, require
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.dirichlet import Dirichlet
@@ -15,15 +15,9 @@ from closed_form.model import ConjugateModel, hyperparameter
 _SHARE = Constraint("strictly between 0 and 1", lambda x: (x > 0) & (x < 1))
 
 
-def successes_in(
-    successes: ArrayLike, trials: ArrayLike, name: str = "trials"
-) -> tuple[Array, Array]:
-    """Both counts, validated. `name` is what the caller calls its trials."""
-    y, n = COUNT.check("successes", successes), COUNT.check(name, trials)
-    if y.shape != n.shape:
-        common_shape({"successes": y.shape, name: n.shape})
-    require(y <= n, "successes", y, f"at most {name}", **{name: n})
-    return y, n
+def require_within(y: Array, n: Array, trials: str = "trials") -> None:
+    """Successes cannot outnumber the trials, which the caller may call by another name."""
+    require(y <= n, "successes", y, f"at most {trials}", **{trials: n})
 
 
 class BetaPrior(ConjugateModel):

@@ -27,7 +27,7 @@ def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Ar
     if guess is None or np.isnan(guess).any():
         normal = law.mean() + (-1 if upper else 1) * special.ndtri(q) * law.std()
         guess = normal if guess is None else np.where(np.isnan(guess), normal, guess)
-    sign = -1.0 if upper else 1.0
+    sign, positive = -1.0 if upper else 1.0, low == 0
     if law.discrete:
         low, target = low - 1, target - sign * TIE
     x, end = np.full(target.shape, np.nan), np.nan if law.discrete else low
@@ -46,7 +46,10 @@ def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Ar
         tail = law.log_tails(x)[upper]
         miss = sign * (tail - target)
         low, high = np.where(miss < 0, x, low), np.where(miss < 0, high, x)
-        step = x - miss * np.exp(tail - law.logpdf(x))
+        move = -miss * np.exp(tail - law.logpdf(x))
+        # A long step of a positive variable is taken in log x, where a power law is a line.
+        scaled = np.clip(x * np.exp(move / x), 5e-324, np.finfo(float).max)
+        step = np.where(positive & (x > 0) & (abs(move) > x / 2), scaled, x + move)
         if not law.discrete:
             done = done | (abs(miss) < 1e-14 * (1 - target)) | ((step == x) & (abs(miss) < 1e-6))
         # Newton's method keeps its turn only while it is gaining quickly.

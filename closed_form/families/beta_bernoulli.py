@@ -35,14 +35,10 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    BINARY,
-)
+from closed_form.constraints import BINARY, COUNT
 from closed_form.distributions.counts import BetaBinomial
-from closed_form.numerics.integrals import (
-    log_beta_ratio,
-)
-from closed_form.priors import BetaPrior, successes_in
+from closed_form.numerics.integrals import log_beta_ratio
+from closed_form.priors import BetaPrior, require_within
 
 
 class BetaBernoulliModel(BetaPrior):
@@ -55,7 +51,8 @@ class BetaBernoulliModel(BetaPrior):
 
     def update_from_summary(self, successes: ArrayLike, trials: ArrayLike) -> Self:
         """The posterior given the number of ones and of outcomes, elementwise."""
-        ones, n = successes_in(successes, trials)
+        ones, n = self._totals(successes=(successes, COUNT), trials=(trials, COUNT))
+        require_within(ones, n)
         return self._with(alpha=self.alpha + ones, beta=self.beta + (n - ones))
 
     def log_evidence(self, outcomes: ArrayLike, *, by: ArrayLike | None = None) -> Array:

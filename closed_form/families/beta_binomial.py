@@ -38,11 +38,11 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import COUNT, require
+from closed_form.constraints import COUNT
 from closed_form.distributions.counts import BetaBinomial
 from closed_form.numerics.integrals import log_binomial_evidence
 from closed_form.observations import Observations
-from closed_form.priors import BetaPrior, successes_in
+from closed_form.priors import BetaPrior, require_within
 
 
 class BetaBinomialModel(BetaPrior):
@@ -50,8 +50,7 @@ class BetaBinomialModel(BetaPrior):
 
     def _data(self, successes: ArrayLike, trials: ArrayLike, by: ArrayLike | None) -> Observations:
         data = self._read(by, successes=(successes, COUNT), trials=(trials, COUNT))
-        y, n = data.columns
-        require(y <= n, "successes", y, "at most trials", trials=n)
+        require_within(*data.columns)
         return data
 
     def update(
@@ -64,7 +63,8 @@ class BetaBinomialModel(BetaPrior):
 
     def update_from_summary(self, successes: ArrayLike, trials: ArrayLike) -> Self:
         """The posterior given total successes and total trials, elementwise."""
-        y, n = successes_in(successes, trials)
+        y, n = self._totals(successes=(successes, COUNT), trials=(trials, COUNT))
+        require_within(y, n)
         return self._with(alpha=self.alpha + y, beta=self.beta + (n - y))
 
     def log_evidence(

@@ -35,13 +35,9 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    COUNT,
-)
+from closed_form.constraints import COUNT
 from closed_form.distributions.counts import BetaNegativeBinomial
-from closed_form.numerics.integrals import (
-    log_beta_ratio,
-)
+from closed_form.numerics.integrals import log_beta_ratio
 from closed_form.priors import BetaPrior
 
 
@@ -55,7 +51,7 @@ class BetaGeometricModel(BetaPrior):
 
     def update_from_summary(self, n: ArrayLike, failures: ArrayLike) -> Self:
         """The posterior given the number of runs and their total failures, elementwise."""
-        runs, total = COUNT.check("n", n), COUNT.check("failures", failures)
+        runs, total = self._totals(n=(n, COUNT), failures=(failures, COUNT))
         return self._with(alpha=self.alpha + runs, beta=self.beta + total)
 
     def log_evidence(self, failures: ArrayLike, *, by: ArrayLike | None = None) -> Array:

@@ -36,14 +36,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    COUNT,
-    POSITIVE_COUNT,
-)
+from closed_form.constraints import COUNT, POSITIVE_COUNT
 from closed_form.distributions.counts import BetaNegativeBinomial
-from closed_form.numerics.integrals import (
-    log_binomial_evidence,
-)
+from closed_form.numerics.integrals import log_binomial_evidence
 from closed_form.priors import BetaPrior
 
 
@@ -59,7 +54,7 @@ class BetaNegativeBinomialModel(BetaPrior):
 
     def update_from_summary(self, failures: ArrayLike, successes: ArrayLike) -> Self:
         """The posterior given total failures and total successes, elementwise."""
-        y, r = COUNT.check("failures", failures), COUNT.check("successes", successes)
+        y, r = self._totals(failures=(failures, COUNT), successes=(successes, COUNT))
         return self._with(alpha=self.alpha + r, beta=self.beta + y)
 
     def log_evidence(

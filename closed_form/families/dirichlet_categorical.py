@@ -36,14 +36,9 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    COUNT,
-    Constraint,
-)
+from closed_form.constraints import COUNT, Constraint
 from closed_form.distributions.categorical import Categorical
-from closed_form.numerics.integrals import (
-    log_dirichlet_multinomial,
-)
+from closed_form.numerics.integrals import log_dirichlet_multinomial
 from closed_form.observations import Observations
 from closed_form.priors import DirichletPrior
 

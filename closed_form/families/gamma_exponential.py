@@ -38,15 +38,9 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    BINARY,
-    COUNT,
-    NON_NEGATIVE,
-)
+from closed_form.constraints import BINARY, COUNT, NON_NEGATIVE
 from closed_form.distributions.positive import Lomax
-from closed_form.numerics.integrals import (
-    log_gamma_ratio,
-)
+from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.observations import Observations
 from closed_form.priors import GammaPrior
 
@@ -77,7 +71,7 @@ class GammaExponentialModel(GammaPrior):
 
     def update_from_summary(self, events: ArrayLike, total_time: ArrayLike) -> Self:
         """The posterior given the events seen and the time at risk, elementwise."""
-        d, total = COUNT.check("events", events), NON_NEGATIVE.check("total_time", total_time)
+        d, total = self._totals(events=(events, COUNT), total_time=(total_time, NON_NEGATIVE))
         return self._with(shape=self.shape + d, rate=self.rate + total)
 
     def log_evidence(

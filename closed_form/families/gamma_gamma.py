@@ -36,14 +36,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    NON_NEGATIVE,
-    POSITIVE,
-)
+from closed_form.constraints import NON_NEGATIVE, POSITIVE
 from closed_form.distributions.positive import BetaPrime
-from closed_form.numerics.integrals import (
-    log_gamma_gamma,
-)
+from closed_form.numerics.integrals import log_gamma_gamma
 from closed_form.priors import GammaPrior
 
 
@@ -64,7 +59,7 @@ class GammaGammaModel(GammaPrior):
 
     def update_from_summary(self, total_shape: ArrayLike, total: ArrayLike) -> Self:
         """The posterior given n × known_shape and Σy, elementwise."""
-        k, y = NON_NEGATIVE.check("total_shape", total_shape), NON_NEGATIVE.check("total", total)
+        k, y = self._totals(total_shape=(total_shape, NON_NEGATIVE), total=(total, NON_NEGATIVE))
         return self._with(shape=self.shape + k, rate=self.rate + y)
 
     def log_evidence(

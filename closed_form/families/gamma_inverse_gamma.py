@@ -36,14 +36,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    NON_NEGATIVE,
-    POSITIVE,
-)
+from closed_form.constraints import NON_NEGATIVE, POSITIVE
 from closed_form.distributions.positive import BetaPrime
-from closed_form.numerics.integrals import (
-    log_gamma_gamma,
-)
+from closed_form.numerics.integrals import log_gamma_gamma
 from closed_form.priors import GammaPrior
 
 
@@ -65,10 +60,11 @@ class GammaInverseGammaModel(GammaPrior):
 
     def update_from_summary(self, total_shape: ArrayLike, total_reciprocal: ArrayLike) -> Self:
         """The posterior given n × known_shape and Σ 1 / y, elementwise."""
-        return self._with(
-            shape=self.shape + NON_NEGATIVE.check("total_shape", total_shape),
-            rate=self.rate + NON_NEGATIVE.check("total_reciprocal", total_reciprocal),
+        k, total = self._totals(
+            total_shape=(total_shape, NON_NEGATIVE),
+            total_reciprocal=(total_reciprocal, NON_NEGATIVE),
         )
+        return self._with(shape=self.shape + k, rate=self.rate + total)
 
     def log_evidence(
         self, y: ArrayLike, known_shape: ArrayLike, *, by: ArrayLike | None = None

@@ -38,16 +38,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    COUNT,
-    NON_NEGATIVE,
-    POSITIVE,
-    require,
-)
+from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, require
 from closed_form.distributions.transformed import LogLomax
-from closed_form.numerics.integrals import (
-    log_gamma_ratio,
-)
+from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.stirling import log_growth
 from closed_form.observations import Observations
 from closed_form.priors import GammaPrior
@@ -78,8 +71,8 @@ class GammaParetoModel(GammaPrior):
 
     def update_from_summary(self, n: ArrayLike, total_log_ratio: ArrayLike) -> Self:
         """The posterior given n and Σ log(y / minimum), elementwise."""
-        total = NON_NEGATIVE.check("total_log_ratio", total_log_ratio)
-        return self._with(shape=self.shape + COUNT.check("n", n), rate=self.rate + total)
+        count, total = self._totals(n=(n, COUNT), total_log_ratio=(total_log_ratio, NON_NEGATIVE))
+        return self._with(shape=self.shape + count, rate=self.rate + total)
 
     def log_evidence(
         self, y: ArrayLike, minimum: ArrayLike, *, by: ArrayLike | None = None

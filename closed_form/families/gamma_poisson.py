@@ -74,7 +74,7 @@ class GammaPoissonModel(GammaPrior):
 
     def update_from_summary(self, counts: ArrayLike, exposure: ArrayLike) -> Self:
         """The posterior given the total count and total exposure, elementwise."""
-        y, t = COUNT.check("counts", counts), NON_NEGATIVE.check("exposure", exposure)
+        y, t = self._totals(counts=(counts, COUNT), exposure=(exposure, NON_NEGATIVE))
         _require_exposure(y, t)
         return self._with(shape=self.shape + y, rate=self.rate + t)
 

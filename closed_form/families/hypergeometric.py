@@ -41,20 +41,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    COUNT,
-    POSITIVE,
-    require,
-)
+from closed_form.constraints import COUNT, POSITIVE, require
 from closed_form.distributions.counts import BetaBinomial
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.transformed import ShiftedBetaBinomial
 from closed_form.model import ConjugateModel, hyperparameter
-from closed_form.numerics.integrals import (
-    log_binomial_evidence,
-)
+from closed_form.numerics.integrals import log_binomial_evidence
 from closed_form.observations import Observations
-from closed_form.priors import successes_in
+from closed_form.priors import require_within
 
 
 class HypergeometricModel(ConjugateModel):
@@ -84,12 +78,14 @@ class HypergeometricModel(ConjugateModel):
 
     def _available(self, draws: ArrayLike) -> Array:
         n, left = COUNT.check("draws", draws), self.population - self.sampled
-        require(n <= left, "draws", n, "in total at most the number left", **{"that": left})
+        require(n <= left, "draws", n, "in total at most the number left", left=left)
         return n
 
     def _data(self, successes: ArrayLike, draws: ArrayLike, by: ArrayLike | None) -> Observations:
-        y, n = successes_in(successes, draws, "draws")
-        return self._read(by, successes=(y, COUNT), draws=(n, COUNT))
+        data = self._read(by, successes=(successes, COUNT), draws=(draws, COUNT))
+        y, n = data.columns
+        require_within(y, n, "draws")
+        return data
 
     def update(
         self, successes: ArrayLike, draws: ArrayLike, *, by: ArrayLike | None = None
@@ -100,7 +96,8 @@ class HypergeometricModel(ConjugateModel):
 
     def update_from_summary(self, successes: ArrayLike, draws: ArrayLike) -> Self:
         """The posterior given the total marked and the total drawn, elementwise."""
-        y, n = successes_in(successes, self._available(draws), "draws")
+        y, n = self._totals(successes=(successes, COUNT), draws=(draws, COUNT))
+        require_within(y, self._available(n), "draws")
         return self._with(
             alpha=self.alpha + y,
             beta=self.beta + (n - y),

@@ -38,19 +38,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    BINARY,
-    COUNT,
-    NON_NEGATIVE,
-    POSITIVE,
-)
+from closed_form.constraints import BINARY, COUNT, NON_NEGATIVE, POSITIVE
 from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.positive import Burr
 from closed_form.model import ConjugateModel, hyperparameter
-from closed_form.numerics.integrals import (
-    log_gamma_ratio,
-)
+from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.observations import Observations
 
 
@@ -94,7 +87,7 @@ class InverseGammaWeibullModel(ConjugateModel):
 
     def update_from_summary(self, events: ArrayLike, total_power: ArrayLike) -> Self:
         """The posterior given the events seen and Σ times ** known_shape, elementwise."""
-        d, total = COUNT.check("events", events), NON_NEGATIVE.check("total_power", total_power)
+        d, total = self._totals(events=(events, COUNT), total_power=(total_power, NON_NEGATIVE))
         return self._with(shape=self.shape + d, scale=self.scale + total)
 
     def log_evidence(

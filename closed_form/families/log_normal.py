@@ -44,10 +44,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    POSITIVE,
-    REAL,
-)
+from closed_form.constraints import POSITIVE, REAL
 from closed_form.distributions.transformed import LogStudentT
 from closed_form.families.normal import NormalModel
 

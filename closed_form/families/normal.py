@@ -108,9 +108,8 @@ class NormalModel(VarianceViews):
 
     def update_from_summary(self, n: ArrayLike, mean: ArrayLike, sd: ArrayLike) -> Self:
         """The posterior given a sample's size, mean and sd (divisor n − 1), elementwise."""
-        count = COUNT.check("n", n)
-        squares = np.maximum(count - 1, 0) * NON_NEGATIVE.check("sd", sd) ** 2
-        return self._update(count, REAL.check("mean", mean), squares)
+        count, ybar, s = self._totals(n=(n, COUNT), mean=(mean, REAL), sd=(sd, NON_NEGATIVE))
+        return self._update(count, ybar, np.maximum(count - 1, 0) * s**2)
 
     def _update(self, n: Array, ybar: Array, squares: Array) -> Self:
         kappa = self.kappa + n

@@ -38,11 +38,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose, weighted
-from closed_form.constraints import (
-    COUNT,
-    POSITIVE,
-    REAL,
-)
+from closed_form.constraints import COUNT, POSITIVE, REAL
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.normal import Normal
 from closed_form.model import ConjugateModel, hyperparameter
@@ -95,8 +91,8 @@ class NormalMeanModel(ConjugateModel):
 
     def update_from_summary(self, n: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Self:
         """The posterior given the size and mean of a sample with known `sigma`, elementwise."""
-        weight = COUNT.check("n", n) / POSITIVE.check("sigma", sigma) ** 2
-        return self._update(weight, REAL.check("mean", mean))
+        count, ybar, sd = self._totals(n=(n, COUNT), mean=(mean, REAL), sigma=(sigma, POSITIVE))
+        return self._update(count / sd**2, ybar)
 
     def _update(self, weight: Array, ybar: Array) -> Self:
         with np.errstate(divide="ignore"):

@@ -36,19 +36,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    COUNT,
-    NON_NEGATIVE,
-    POSITIVE,
-    REAL,
-)
+from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL
 from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.normal import StudentT
 from closed_form.model import hyperparameter
-from closed_form.numerics.integrals import (
-    log_gamma_ratio,
-)
+from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.stirling import LOG_2PI
 from closed_form.observations import Observations
 from closed_form.priors import VarianceViews
@@ -98,7 +91,7 @@ class NormalVarianceModel(VarianceViews):
 
     def update_from_summary(self, n: ArrayLike, sum_of_squares: ArrayLike) -> Self:
         """The posterior given n and Σ(y − μ)², elementwise."""
-        count, squares = COUNT.check("n", n), NON_NEGATIVE.check("sum_of_squares", sum_of_squares)
+        count, squares = self._totals(n=(n, COUNT), sum_of_squares=(sum_of_squares, NON_NEGATIVE))
         return self._with(shape=self.shape + count / 2, scale=self.scale + squares / 2)
 
     def log_evidence(self, y: ArrayLike, mu: ArrayLike, *, by: ArrayLike | None = None) -> Array:

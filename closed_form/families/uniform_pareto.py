@@ -36,11 +36,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
-from closed_form.constraints import (
-    COUNT,
-    NON_NEGATIVE,
-    POSITIVE,
-)
+from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.positive import Pareto, UniformPareto
 from closed_form.model import ConjugateModel, hyperparameter
@@ -70,7 +66,7 @@ class UniformParetoModel(ConjugateModel):
 
     def update_from_summary(self, n: ArrayLike, maximum: ArrayLike) -> Self:
         """The posterior given a sample's size and largest value, elementwise."""
-        count, largest = COUNT.check("n", n), NON_NEGATIVE.check("maximum", maximum)
+        count, largest = self._totals(n=(n, COUNT), maximum=(maximum, NON_NEGATIVE))
         return self._with(
             shape=self.shape + count, scale=np.maximum(self.scale, largest * (count > 0))
         )

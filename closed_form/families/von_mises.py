@@ -38,11 +38,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose
-from closed_form.constraints import (
-    NON_NEGATIVE,
-    POSITIVE,
-    REAL,
-)
+from closed_form.constraints import NON_NEGATIVE, POSITIVE, REAL
 from closed_form.distributions.circular import VonMises, VonMisesSum
 from closed_form.distributions.joint import Joint
 from closed_form.model import ConjugateModel, hyperparameter
@@ -83,8 +79,12 @@ class VonMisesModel(ConjugateModel):
         self, sum_cos: ArrayLike, sum_sin: ArrayLike, concentration: ArrayLike
     ) -> Self:
         """The posterior given the sums of the angles' cosines and sines, elementwise."""
-        c = POSITIVE.check("concentration", concentration)
-        added = c * (REAL.check("sum_cos", sum_cos) + 1j * REAL.check("sum_sin", sum_sin))
+        east, north, c = self._totals(
+            sum_cos=(sum_cos, REAL),
+            sum_sin=(sum_sin, REAL),
+            concentration=(concentration, POSITIVE),
+        )
+        added = c * (east + 1j * north)
         total = self.kappa * np.exp(1j * self.mean) + added
         return self._with(
             mean=choose(added == 0, self.mean, np.angle(total)),

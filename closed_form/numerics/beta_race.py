@@ -8,11 +8,7 @@ import numpy as np
 from scipy import special
 
 from closed_form.arrays import Array, blockwise, mend
-from closed_form.numerics.incomplete import (
-    beta_log_kernel,
-    beta_log_tails_at_logit,
-    logit_bend,
-)
+from closed_form.numerics.incomplete import beta_log_kernel, beta_log_tails_at_logit, logit_bend
 from closed_form.numerics.stirling import log_ratio, log_tails_from, product_gap
 
 
