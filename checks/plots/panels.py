@@ -16,7 +16,7 @@ def plot_density(panel: Panel, ax: Axes | None = None) -> Axes:
     ax = labelled(ax, panel.name, "probability" if panel.discrete else "density")
     ax.stairs(panel.heights, panel.edges, fill=True, color=DRAWS, label="draws")
     line = {"linestyle": "", "marker": "o"} if panel.discrete else {"linewidth": LINE}
-    ax.plot(panel.grid, panel.exact, color=EXACT, markersize=4, label="exact", **line)  # type: ignore[arg-type]
+    ax.plot(panel.grid, panel.exact, color=EXACT, markersize=4, label="exact", **line)
     ax.set_ylim(bottom=0)
     ax.legend(frameon=False)
     return ax

@@ -1,1 +1,28 @@
 """The record of a run, and the reports rendered from it. Nothing here needs PyMC."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from checks.report.diff import Difference
+    from checks.report.record import Record
+
+
+def write_reports(
+    record: "Record", folder: str | Path, difference: "Difference | None" = None
+) -> list[Path]:
+    """Write report.html, junit.xml and summary.md, and return their paths.
+
+    The page and the summary also show `difference`, the comparison with a baseline.
+    """
+    from checks.files import write_atomically
+    from checks.report import html, junit, markdown
+
+    contents = {
+        Path(folder, "report.html"): html.render(record, difference),
+        Path(folder, "junit.xml"): junit.render(record),
+        Path(folder, "summary.md"): markdown.render(record, difference),
+    }
+    for path, content in contents.items():
+        write_atomically(path, content)
+    return list(contents)

@@ -1,0 +1,25 @@
+"""`closed-form diff`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from checks.cli.common import bad_input
+
+
+def command(
+    old: Annotated[Path, typer.Argument(help="A record or a baseline.", show_default=False)],
+    new: Annotated[Path, typer.Argument(help="A later record.", show_default=False)],
+) -> None:
+    """Show what changed between two records.
+
+    Exits 1 on a worsened verdict, a changed exact value or a case that vanished.
+    """
+    from checks.report.diff import diff
+    from checks.report.record import Record
+
+    with bad_input():
+        difference = diff(Record.load(old), Record.load(new))
+    typer.echo(str(difference))
+    raise typer.Exit(difference.exit_code)

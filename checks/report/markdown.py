@@ -1,0 +1,59 @@
+"""summary.md, for a pull request.
+
+Names and messages go only into code spans and code blocks: nowhere else does GitHub leave links,
+mentions and HTML alone.
+"""
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from checks.report.diff import Difference
+from checks.report.record import Record
+from checks.report.words import command, findings, headline, printable
+
+_MOST_FINDINGS, _MOST_LINES, _LONGEST = 25, 60, 300
+"""These keep the summary under GitHub's 65,536 characters for a comment."""
+
+
+def render(record: Record, difference: Difference | None = None) -> str:
+    parts = [f"## closed-form: {headline(record)}", "\n".join(_table(record))]
+    if difference is not None:
+        lines = difference.lines()
+        parts.append(f"### Against the baseline: {difference.headline}")
+        parts.append(_block(textwrap.shorten(line, _LONGEST) for line in lines[:_MOST_LINES]))
+        parts.append(_rest(len(lines) - _MOST_LINES))
+    found = findings(record)
+    parts.append("### Findings" if found else "")
+    for case in found[:_MOST_FINDINGS]:
+        parts.append(f"**{case.verdict}**: {_code(case.id)} under {_code(case.sampler)}")
+        parts.append(_block([*textwrap.wrap(case.reason, 96, max_lines=8), command(record, case)]))
+    parts.append(_rest(len(found) - _MOST_FINDINGS))
+    versions = ", ".join(_code(f"{name} {value}") for name, value in record.versions.items())
+    parts.append(f"Seed {record.settings.seed}; {versions}.")
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _table(record: Record) -> Iterator[str]:
+    verdicts = list(record.counts)
+    counts = Counter((case.sampler, case.verdict) for case in record.cases)
+    yield " | ".join(["| sampler", *verdicts]) + " |"
+    yield "|---|" + "--:|" * len(verdicts)
+    for sampler in dict.fromkeys(case.sampler for case in record.cases):
+        cells = [_code(sampler).replace("|", r"\|"), *(str(counts[sampler, v]) for v in verdicts)]
+        yield f"| {' | '.join(cells)} |"
+
+
+def _code(text: str) -> str:
+    text = " ".join(printable(text).split())
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"`{text}`" if fence == "`" else f"{fence} {text} {fence}"
+
+
+def _block(lines: Iterable[str]) -> str:
+    return textwrap.indent(printable("\n".join(lines)), "    ")
+
+
+def _rest(count: int) -> str:
+    return f"There are {count:,} more in report.html." if count > 0 else ""

@@ -1,0 +1,130 @@
+"use strict";
+const WIDTH = 280, HEIGHT = 178, LEFT = 46, RIGHT = 268, TOP = 22, BOTTOM = 142;
+const STEPS = 254;
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const byId = (id) => document.getElementById(id);
+
+function add(parent, tag, attributes, text = "") {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.textContent = text;
+  return parent.appendChild(node);
+}
+
+/** Bytes to values between `low` and `high`. A byte above STEPS is a missing value. */
+function unpack(text, low, high) {
+  const levels = Array.from(atob(text), (byte) => byte.charCodeAt(0));
+  return levels.map((level) => (level > STEPS ? NaN : low + (level / STEPS) * (high - low)));
+}
+
+/** Values as [x, y], with x evenly spaced from `first` to `last`. */
+function along([first, last], values) {
+  const step = (last - first) / Math.max(values.length - 1, 1);
+  return values.map((y, i) => [first + i * step, y]).filter(([, y]) => !Number.isNaN(y));
+}
+
+/** Round values in a range, with labels: fewer of them where the labels are long. */
+function ticks([low, high], count, leastStep = 0) {
+  const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
+  const step = Math.max(leastStep, [1, 2, 5, 10].find((m) => m * power >= rough * 0.8) * power);
+  const first = Math.ceil(low / step), length = Math.floor(high / step) - first + 1;
+  const largest = Math.max(-low, high), scientific = largest < 1e-3 || (largest >= 1e5 && step >= largest / 100);
+  const found = Array.from({ length: Math.min(length, 2 * count) }, (_, i) => {
+    const value = Number(((first + i) * step).toPrecision(15));
+    const label = scientific && value ? value.toExponential() : String(value);
+    return [value, label.replace("+", "").replace(/^-/, "−")];
+  });
+  const crowded = found.reduce((sum, [, label]) => sum + label.length + 2, 0) > 36;
+  return crowded && count > 1 ? ticks([low, high], count - 1, leastStep) : found;
+}
+
+/** Adds a chart with axes, and returns a function that draws points on it. */
+function axes(figure, title, xLabel, xRange, yRange, leastStep) {
+  const svg = add(figure, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${xLabel}: ${title}` });
+  const scale = ([low, high], from, to) => (v) => (from + ((v - low) / (high - low || 1)) * (to - from)).toFixed(1);
+  const x = scale(xRange, LEFT, RIGHT), y = scale(yRange, BOTTOM, TOP);
+  const marks = add(svg, "g", {});
+  let rules = `M${LEFT} ${TOP}V${BOTTOM}H${RIGHT}`;
+  for (const [value, label] of ticks(xRange, 5, leastStep)) {
+    rules += `M${x(value)} ${BOTTOM}v4`;
+    add(svg, "text", { x: x(value), y: BOTTOM + 15, "text-anchor": "middle" }, label);
+  }
+  for (const [value, label] of ticks(yRange, 4)) {
+    rules += `M${LEFT} ${y(value)}h-4`;
+    add(svg, "text", { x: LEFT - 6, y: y(value), dy: 4, "text-anchor": "end" }, label);
+  }
+  add(svg, "path", { class: "axis", d: rules });
+  add(svg, "text", { x: RIGHT, y: 11, "text-anchor": "end" }, title);
+  add(svg, "text", { class: "title", x: (LEFT + RIGHT) / 2, y: HEIGHT - 6, "text-anchor": "middle" }, xLabel);
+  return (kind, points) => {
+    const pixels = points.map(([a, b]) => `${x(a)} ${y(b)}`);
+    const d = kind === "dots" ? `M${pixels.join("h0M")}h0` : `M${pixels.join("L")}`;
+    if (points.length) add(marks, "path", { class: kind, d });
+  };
+}
+
+function drawPanel(figure) {
+  const [name, discrete, edges, grid, probabilities, top, reach, heights, exact, difference, band] =
+    JSON.parse(figure.dataset.chart);
+  const title = discrete ? "exact probability (dots), draws (bars)" : "exact density (line), draws (bars)";
+  const density = axes(figure, title, name, edges, [0, 1.04 * top], discrete ? 1 : 0);
+  const bars = unpack(heights, 0, top), width = (edges[1] - edges[0]) / bars.length;
+  const steps = bars.flatMap((height, i) => [i, i + 1].map((j) => [edges[0] + j * width, height || 0]));
+  density("draws", [[edges[0], 0], ...steps, [edges[1], 0]]);
+  density(discrete ? "dots" : "exact", along(grid, unpack(exact, 0, top)));
+
+  const ecdf = axes(figure, "ECDF − exact CDF, in a 95% band", `exact CDF of ${name}`, [0, 1], [-1.08 * reach, 1.08 * reach]);
+  const pinned = (values) => [[0, 0], ...along(probabilities, values), [1, 0]];
+  const upper = pinned(unpack(band, 0, reach));
+  ecdf("band", [...upper, ...upper.map(([p, half]) => [p, -half]).reverse()]);
+  ecdf("axis", pinned([]));
+  ecdf("line", pinned(unpack(difference, -reach, reach)));
+}
+
+function drawOpenPanels() {
+  all(".case[open] .result[open] figure:empty").forEach(drawPanel);
+}
+
+const rows = all(".case").map((row) => ({
+  row,
+  cells: all(".cell", row),
+  text: all(".name, .why", row).map((node) => node.textContent).join(" ").toLowerCase(),
+}));
+
+function filter() {
+  const words = byId("search").value.toLowerCase().split(/\s+/);
+  const verdict = byId("verdict").value, sampler = byId("sampler").value;
+  const fits = ({ dataset }) => (!verdict || dataset.verdict === verdict) && (!sampler || dataset.sampler === sampler);
+  for (const { row, cells, text } of rows) {
+    row.hidden = !(cells.some(fits) && words.every((word) => text.includes(word)));
+    for (const cell of cells) cell.classList.toggle("dim", !fits(cell));
+  }
+  byId("shown").textContent = `${rows.filter(({ row }) => !row.hidden).length} of ${rows.length} cases`;
+}
+
+/** A click on a cell opens that sampler's result; a second click closes the case. */
+function openCell(event) {
+  const cell = event.target.closest(".cell");
+  if (!cell) return;
+  const row = cell.closest(".case"), results = all(".result", row);
+  const chosen = results.find((result) => result.dataset.sampler === cell.dataset.sampler);
+  if (row.open && chosen.open) return;
+  event.preventDefault();
+  row.open = true;
+  for (const result of results) result.open = result === chosen;
+}
+
+function openLinked() {
+  const row = byId(decodeURIComponent(location.hash.slice(1)));
+  if (row) row.open = true;
+}
+
+byId("filters").hidden = false;
+byId("filters").addEventListener("input", filter);
+byId("filters").addEventListener("submit", (event) => event.preventDefault());
+document.addEventListener("click", openCell);
+document.addEventListener("toggle", drawOpenPanels, true);
+window.addEventListener("hashchange", openLinked);
+filter();
+drawOpenPanels();
+openLinked();
