@@ -1,0 +1,175 @@
+"""SciPy's distributions. Those that we have become ours, which keep their digits at any size."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from closed_form.arrays import Array, Shape, floats, show
+from closed_form.distributions.beta import Beta
+from closed_form.distributions.circular import VonMises
+from closed_form.distributions.counts import BetaBinomial, BetaNegativeBinomial, NegativeBinomial
+from closed_form.distributions.dirichlet import Dirichlet, DirichletMultinomial
+from closed_form.distributions.gamma import Gamma, InverseGamma
+from closed_form.distributions.law import Law
+from closed_form.distributions.multivariate import MultivariateNormal, MultivariateT
+from closed_form.distributions.normal import Normal, StudentT
+from closed_form.distributions.positive import BetaPrime, Lomax, Pareto
+from closed_form.distributions.scalar import ScalarLaw
+from closed_form.distributions.wishart import InverseWishart, Wishart
+
+# By SciPy's name, from its shapes, loc and scale. None where ours has no such shift or scale.
+_SCALAR: dict[str, Callable[..., Law | None]] = {
+    "norm": Normal,
+    "t": StudentT,
+    "beta": lambda a, b, loc, scale: None if np.any(loc) or np.any(scale != 1) else Beta(a, b),
+    "gamma": lambda a, loc, scale: None if np.any(loc) else Gamma(a, 1 / scale),
+    "expon": lambda loc, scale: None if np.any(loc) else Gamma(1, 1 / scale),
+    "chi2": lambda df, loc, scale: None if np.any(loc) else Gamma(df / 2, 0.5 / scale),
+    "invgamma": lambda a, loc, scale: None if np.any(loc) else InverseGamma(a, scale),
+    "pareto": lambda b, loc, scale: None if np.any(loc) else Pareto(b, scale),
+    "lomax": lambda c, loc, scale: None if np.any(loc) else Lomax(c, scale),
+    "betaprime": lambda a, b, loc, scale: None if np.any(loc) else BetaPrime(a, b, scale),
+    "vonmises": lambda kappa, loc, scale: None if np.any(scale != 1) else VonMises(loc, kappa),
+    "betabinom": lambda n, a, b, loc, _: None if np.any(loc) else BetaBinomial(n, a, b),
+    "betanbinom": lambda n, a, b, loc, _: None if np.any(loc) else BetaNegativeBinomial(n, a, b),
+    "nbinom": lambda n, p, loc, _: None if np.any(loc) else NegativeBinomial(n, p, 1 - p),
+}
+_VECTOR: dict[str, Callable[[Any], Law]] = {
+    "multivariate_normal": lambda d: MultivariateNormal(d.mean, d.cov),
+    "multivariate_t": lambda d: MultivariateT(d.df, d.loc, d.shape),
+    "dirichlet": lambda d: Dirichlet(d.alpha),
+    "dirichlet_multinomial": lambda d: DirichletMultinomial(d.n, d.alpha),
+    "wishart": lambda d: Wishart(d.df, d.scale),
+    "invwishart": lambda d: InverseWishart(d.df, d.scale),
+}
+
+
+def scipy_law(claim: Any) -> Law:
+    if isinstance(claim, stats.rv_continuous | stats.rv_discrete):
+        if claim.numargs or claim.name in vars(stats):
+            raise ValueError(f"call scipy.stats.{claim.name} with its parameters")
+        claim = claim()
+    if hasattr(claim, "dist") and hasattr(claim, "kwds"):
+        return _frozen(claim)
+    if hasattr(claim, "icdf"):
+        return Normal(claim.mu, claim.sigma) if isinstance(claim, stats.Normal) else _New(claim)
+    kind = type(claim).__name__
+    if not kind.endswith("_frozen"):
+        raise ValueError(f"{kind} is not a distribution with its parameters set")
+    return _VECTOR.get(kind.removesuffix("_frozen"), _Vector)(claim)
+
+
+def _frozen(claim: Any) -> Law:
+    shapes, loc, scale = claim.dist._parse_args(*claim.args, **claim.kwds)
+    # A user's subclass may carry a built-in name.
+    built_in = type(claim.dist) is type(getattr(stats, str(claim.dist.name), None))
+    make = _SCALAR.get(claim.dist.name) if built_in else None
+    with np.errstate(divide="ignore"):
+        law = make(*map(floats, (*shapes, loc, scale))) if make else None
+    return _Frozen(claim) if law is None else law
+
+
+class _Scalar(ScalarLaw):
+    def __init__(self, claim: Any, discrete: bool) -> None:
+        self.claim, self.discrete = claim, discrete
+        self._bounds = tuple(map(floats, claim.support()))
+        if np.isnan(self._bounds[0]).any():
+            raise ValueError(f"the parameters of {self!r} are outside their range")
+        super().__init__(np.broadcast_shapes(*map(np.shape, self._bounds)))
+
+    def _support(self) -> tuple[Array, Array]:
+        return self._bounds[0], self._bounds[1]
+
+    def _logpdf(self, x: Array) -> Array:
+        return self.claim.logpmf(x) if self.discrete else self.claim.logpdf(x)
+
+    def _mean(self) -> Array:
+        return self.claim.mean()
+
+
+class _Frozen(_Scalar):
+    def __init__(self, claim: Any) -> None:
+        super().__init__(claim, isinstance(claim.dist, stats.rv_discrete))
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        return self.claim.logcdf(x), self.claim.logsf(x)
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        return self.claim.isf(q) if upper else self.claim.ppf(q)
+
+    def _var(self) -> Array:
+        return self.claim.var()
+
+    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return self.claim.rvs(size=shape, random_state=rng)
+
+    def __repr__(self) -> str:
+        parts = [show(np.asarray(value)) for value in self.claim.args]
+        parts += [f"{key}={show(np.asarray(value))}" for key, value in self.claim.kwds.items()]
+        return f"{self.claim.dist.name}({', '.join(parts)})"
+
+
+class _New(_Scalar):
+    def __init__(self, claim: Any) -> None:
+        kinds = [kind.__name__ for kind in type(claim).__mro__]
+        super().__init__(claim, "DiscreteDistribution" in kinds)
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        # Not logcdf, which SciPy integrates numerically for a law that has only a plain CDF.
+        return np.log(self.claim.cdf(x)), np.log(self.claim.ccdf(x))
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        return self.claim.iccdf(q) if upper else self.claim.icdf(q)
+
+    def _var(self) -> Array:
+        return self.claim.variance()
+
+    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return self.claim.sample(shape[: len(shape) - len(self.batch_shape)], rng=rng)
+
+    def __repr__(self) -> str:
+        return " ".join(str(self.claim).split())
+
+
+class _Vector(Law):
+    """Any other law of a vector or a matrix: it has a density and draws, but no CDF."""
+
+    def __init__(self, claim: Any) -> None:
+        self.claim, self.discrete = claim, hasattr(claim, "logpmf")
+        draws = claim.rvs(size=2, random_state=0)
+        if isinstance(draws, tuple):
+            raise ValueError(f"{self!r} is a law of two variables: write it as a closed_form.Joint")
+        self.event_shape = draws.shape[1:]
+        super().__init__(())
+
+    def _logpdf(self, x: Array) -> Array:
+        density = self.claim.logpmf if self.discrete else self.claim.logpdf
+
+        def one(value: Array) -> float:
+            try:
+                return float(density(value))
+            except ValueError:  # SciPy's answer to a point outside the support.
+                return -np.inf
+
+        lead = x.shape[: x.ndim - len(self.event_shape)]
+        return np.reshape([one(value) for value in x.reshape(-1, *self.event_shape)], lead)
+
+    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
+        draws = self.claim.rvs(size=int(np.prod(shape)), random_state=rng)
+        return np.reshape(draws, shape + self.event_shape)
+
+    def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
+        raise NotImplementedError(f"{self!r} has no CDF")
+
+    def _support(self) -> tuple[Array, Array]:
+        return -np.inf, np.inf
+
+    def _mean(self) -> Array:
+        return np.nan
+
+    _var = _mean
+
+    def __repr__(self) -> str:
+        return type(self.claim).__name__.removesuffix("_frozen")
