@@ -57,10 +57,17 @@ class Summary(dict[str, dict[str, Array]]):
 def _cells(row: dict[str, Any]) -> list[str]:
     """Four digits, or as many more as it takes to tell the ends of the interval apart."""
     with np.errstate(all="ignore"):
-        ratio = np.divide(abs(row["upper"]), row["upper"] - row["lower"])
+        ratio = np.divide(
+            abs(row["upper"]),
+            np.fmax(row["upper"] - row["lower"], np.nan_to_num(row["sd"], posinf=0)),
+        )
     digits = 3 + int(np.log10(ratio)) if 100 <= ratio < np.inf else 4
+
+    def number(value: float, digits: int) -> str:
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e12 else f"{value:.{digits}g}"
+
     return [
-        str(value) if key in ("parameter", "group") else f"{value:.{4 if key == 'sd' else digits}g}"
+        str(value) if key in ("parameter", "group") else number(value, 4 if key == "sd" else digits)
         for key, value in row.items()
     ]
 

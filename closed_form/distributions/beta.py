@@ -15,6 +15,8 @@ from closed_form.numerics.sampling import log_gamma_draws
 class Beta(ScalarLaw):
     """Density x^(α − 1) (1 − x)^(β − 1) / B(α, β) on 0 <= x <= 1."""
 
+    one_peak = True
+
     def __init__(self, alpha: ArrayLike, beta: ArrayLike) -> None:
         self.alpha, self.beta = POSITIVE.check("alpha", alpha), POSITIVE.check("beta", beta)
         super().__init__(alpha=self.alpha, beta=self.beta)

@@ -36,6 +36,8 @@ def _standard_quantile(a: Array, q: Array, upper: bool) -> tuple[Array, Array]:
 class Gamma(ScalarLaw):
     """Density rateᵃ xᵃ⁻¹ exp(−rate x) / Γ(a) on x >= 0, where a is the shape."""
 
+    one_peak = True
+
     def __init__(self, shape: ArrayLike, rate: ArrayLike) -> None:
         self.shape, self.rate = POSITIVE.check("shape", shape), POSITIVE.check("rate", rate)
         super().__init__(shape=self.shape, rate=self.rate)
@@ -73,6 +75,8 @@ class Gamma(ScalarLaw):
 
 class InverseGamma(ScalarLaw):
     """The law of 1 / X for X ~ Gamma(shape, rate=scale)."""
+
+    one_peak = True
 
     def __init__(self, shape: ArrayLike, scale: ArrayLike) -> None:
         self.shape, self.scale = POSITIVE.check("shape", shape), POSITIVE.check("scale", scale)

@@ -31,6 +31,8 @@ def _hazard(q: Array, upper: bool) -> Array:
 class BetaPrime(ScalarLaw):
     """The law of scale × B / (1 − B) for B ~ Beta(alpha, beta): the generalised beta prime."""
 
+    one_peak = True
+
     def __init__(self, alpha: ArrayLike, beta: ArrayLike, scale: ArrayLike = 1.0) -> None:
         self.alpha, self.beta = POSITIVE.check("alpha", alpha), POSITIVE.check("beta", beta)
         self.scale = POSITIVE.check("scale", scale)
@@ -74,6 +76,8 @@ class BetaPrime(ScalarLaw):
 
 class Burr(ScalarLaw):
     """P(X > x) = (1 + x^power / scale)^(−shape): Burr's type XII."""
+
+    one_peak = True
 
     def __init__(self, shape: ArrayLike, scale: ArrayLike, power: ArrayLike) -> None:
         self.shape, self.scale = POSITIVE.check("shape", shape), POSITIVE.check("scale", scale)

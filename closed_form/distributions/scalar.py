@@ -27,6 +27,7 @@ from closed_form.arrays import Array, choose, every, floats, mend
 from closed_form.constraints import PROBABILITY
 from closed_form.distributions import searches
 from closed_form.distributions.law import Law
+from closed_form.distributions.shortest import shortest_interval
 
 # Draws within this relative distance of an end of the support, or beyond these magnitudes, have
 # lost their digits to rounding, so all that is known of them is that they lie there.
@@ -43,6 +44,8 @@ class ScalarLaw(Law):
     """A law of one real number or one integer."""
 
     circular: bool = False
+    one_peak: bool = False
+    """The density's slope changes sign at most once, which allows a quicker `hdi`."""
 
     @abstractmethod
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
@@ -169,7 +172,7 @@ class ScalarLaw(Law):
         if outside == 1:
             return self.mode(), self.mode()
         with np.errstate(all="ignore"):
-            return searches.shortest_interval(self, outside)
+            return shortest_interval(self, outside)
 
     def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
         x = self._wrap(x)

@@ -1,4 +1,4 @@
-"""Quantiles, modes and shortest intervals of any scalar law, by search over the whole batch."""
+"""Quantiles and modes of any scalar law, by search over the whole batch."""
 
 from typing import TYPE_CHECKING
 
@@ -58,88 +58,30 @@ def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Ar
     return x[()] + 0.0  # never -0.0
 
 
-def _column(law: "ScalarLaw", values: Array) -> Array:
+def column(law: "ScalarLaw", values: Array) -> Array:
+    """`values` along a new first axis, ahead of the batch."""
     return np.reshape(values, (-1,) + (1,) * len(law.batch_shape))
 
 
-def _pick(values: Array, index: Array) -> Array:
+def pick(values: Array, index: Array) -> Array:
+    """Each batch member's own entry of the first axis."""
     return np.take_along_axis(values, np.clip(index, 0, len(values) - 1)[None], axis=0)[0]
 
 
-def _argmin(values: Array) -> Array:
+def argmin(values: Array) -> Array:
+    """The place of the smallest value along the first axis, ignoring NaN."""
     return np.asarray(np.argmin(np.where(np.isnan(values), np.inf, values), axis=0))
 
 
 def mode(law: "ScalarLaw") -> Array:
     """The highest point of a grid of quantiles, refined by zooming in on it."""
-    grid = law.ppf(_column(law, np.r_[0, 1e-9, 1e-4, np.linspace(0.005, 0.995, 100), 1 - 1e-9, 1]))
+    grid = law.ppf(column(law, np.r_[0, 1e-9, 1e-4, np.linspace(0.005, 0.995, 100), 1 - 1e-9, 1]))
     grid = np.where(np.isfinite(grid), grid, grid[len(grid) // 2])
     grid = np.sort(grid, axis=0)
     for _ in range(14):
-        best = _pick(grid, _argmin(-law.logpdf(grid)))
+        best = pick(grid, argmin(-law.logpdf(grid)))
         low = np.where(grid < best, grid, grid[0]).max(axis=0)
         high = np.where(grid > best, grid, grid[-1]).min(axis=0)
         grid = np.concatenate([np.linspace(low, best, 9), np.linspace(best, high, 9)])
         grid = np.round(grid) if law.discrete else grid
     return best
-
-
-def shortest_interval(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
-    """The shortest interval that leaves out at most `outside`.
-
-    A grid over the split of that mass between the tails finds the best basin, which may be an
-    end of the support. Within it, the two ends have equal density.
-    """
-    if law.discrete:
-        return _shortest_run(law, outside)
-
-    def ends(split: Array) -> tuple[Array, Array]:
-        return law.ppf(outside * special.expit(split)), law.isf(outside * special.expit(-split))
-
-    def imbalance(split: Array) -> Array:
-        low, high = ends(split)
-        return law.logpdf(low) - law.logpdf(high)
-
-    inner = np.linspace(-3, 3, 7 if law.batch_shape else 31)
-    splits = _column(law, np.r_[-np.inf, -700, -40, -8, inner, 8, 40, 700, np.inf])
-    lows, highs = ends(splits)
-    gaps = law.logpdf(lows) - law.logpdf(highs)
-    splits = np.broadcast_to(splits, lows.shape)
-    # The width falls while the lower end is the less dense, so a minimum is an upward crossing.
-    crossing = (gaps[1:-2] < 0) & (gaps[2:-1] >= 0)
-    widths = highs - lows
-    cell = 1 + _argmin(np.where(crossing, np.minimum(widths[1:-2], widths[2:-1]), np.inf))
-    a, b, at_a, at_b = (_pick(v, cell + k) for v in (splits, gaps) for k in (0, 1))
-    found = crossing.any(axis=0)
-    for _ in range(60):  # the Illinois method
-        active = found & (abs(at_b) > 1e-12) & (abs(b - a) > 1e-11)
-        if not active.any():
-            break
-        new = b - at_b * (b - a) / (at_b - at_a)
-        new = np.where(active, np.where((new - a) * (new - b) < 0, new, (a + b) / 2), b)
-        at_new = imbalance(new)
-        crossed = at_new * at_b < 0
-        a, at_a, b, at_b = np.where(crossed, b, a), np.where(crossed, at_b, at_a / 2), new, at_new
-    low, high = (np.where(found, end, np.nan) for end in ends(b))
-    lows, highs = np.stack([lows[0], lows[-1], low]), np.stack([highs[0], highs[-1], high])
-    best = _argmin(highs - lows)
-    return _pick(lows, best)[()], _pick(highs, best)[()]
-
-
-def _shortest_run(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
-    """The fewest consecutive integers that hold the mass and, of those, the most probable."""
-    first, last = law.support()[0], law.ppf(outside)
-    first = np.where(np.isfinite(first), first, law.ppf(1e-12))
-    points = 17 if law.batch_shape else 257
-    while True:
-        count = int(min(points, np.max(last - first) + 1))
-        lows = np.round(np.linspace(first, last, count))
-        spare = outside - law.cdf(lows - 1)
-        highs = law.isf(spare)
-        excess = spare - law.sf(highs)
-        if np.all(last - first < np.maximum(points, last * 1e-14)):
-            best = _argmin(highs - lows - excess)
-            return _pick(lows, best)[()], _pick(highs, best)[()]
-        # Counting only the needed part of the last integer makes the width smooth enough to zoom.
-        best = _argmin(highs - lows - np.nan_to_num(excess / law.pmf(highs)).clip(0, 1))
-        first, last = _pick(lows, best - 3), _pick(lows, best + 3)

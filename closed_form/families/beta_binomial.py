@@ -50,7 +50,8 @@ class BetaBinomialModel(BetaPrior):
 
     def _data(self, successes: ArrayLike, trials: ArrayLike, by: ArrayLike | None) -> Observations:
         data = self._read(by, successes=(successes, COUNT), trials=(trials, COUNT))
-        require_within(*data.columns)
+        y, n = data.columns
+        require_within(y, n)
         return data
 
     def update(

@@ -214,6 +214,15 @@ def test_moments_that_do_not_exist():
     assert cf.StudentT(2).var() == np.inf
 
 
+def test_hdi_of_a_batch_of_every_shape():
+    law = cf.Beta([4, 1, 0.5, 1, 1.1, 3], [8, 5, 0.5, 1, 7, 0.8])  # bell, J, U, flat, steep, J
+    low, high = law.hdi(0.9)
+    assert law.cdf(high) - law.cdf(low) == pytest.approx(0.9, rel=1e-10)
+    assert (low[1], low[3], high[5]) == (0, pytest.approx(0.05), 1)
+    assert low[2] == 0 or high[2] == 1
+    assert law.pdf(low)[[0, 4]] == pytest.approx(law.pdf(high)[[0, 4]], rel=1e-8)
+
+
 def test_a_u_shape_has_a_region_in_two_pieces():
     law = cf.Beta(0.4, 0.7)
     (start, left), (right, stop) = law.highest_density_region(0.8)
