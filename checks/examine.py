@@ -34,7 +34,7 @@ def examine(
     posterior = prior.update(**case.data)
     twin = twin_for(entry)
     checks = check_formula(case, prior, posterior, twin, rng)
-    log_evidence = float(prior.log_evidence(**case.data)) if prior.proper else None
+    log_evidence = float(np.sum(prior.log_evidence(**case.data))) if prior.proper else None
     new = Prediction("predictive", posterior.predictive(**case.new), twin.observation.draw)
     claim = claim_of(posterior, [new])
     if forced := verdict.of_checks(checks):

@@ -9,7 +9,7 @@ from checks.arrays import Array, Points, concatenate, count, describe, rows, tak
 from checks.case import Case, Figure
 from checks.fit.scores import log_density
 from checks.identity import Identity
-from checks.probes import Probes, interior, probes
+from checks.probes import Probes, interior, on_circle, probes
 from checks.report.record import Check
 from closed_form.model import ConjugateModel
 
@@ -36,7 +36,7 @@ def check_formula(
         if prior.proper:
             reported = getattr(prior, "evidence_error", lambda **_: 0.0)(**case.data)
             checks.append(
-                identity.evidence(float(prior.log_evidence(**case.data)), float(reported))
+                identity.evidence(float(np.sum(prior.log_evidence(**case.data))), float(reported))
             )
         checks.append(_predictive(case, posterior, twin, identity, rng))
     return checks + [_published(figure, case, posterior) for figure in case.published]
@@ -67,6 +67,7 @@ def _predictive(
             message = f"the predictive allows {named}, which the update refuses: {refusal}"
             return Check(name="predictive", passed=False, message=message)
         points = concatenate([joint.rvs(_POINTS_AN_OUTCOME, rng=rng), known])
+        points = on_circle(points, joint.conditionals(take(points, slice(1))))
         points = take(points, interior(points, twin.density.space.discrete))
         parts.append(points | {"outcome": np.repeat(outcome[None], count(points), axis=0)})
         logq.append(log_density(joint, points) + logpdf)
@@ -99,7 +100,7 @@ def _outcomes(law: Any, twin: "Twin", identity: Identity, rng: np.random.Generat
     central = take(identity.points, identity.central)
     many = rng.integers(count(central), size=512)
     drawn = twin.observation.draw(take(central, many), rng)
-    claimed = np.asarray(law.rvs(len(many), rng=rng))
+    claimed = on_circle({"new": np.asarray(law.rvs(len(many), rng=rng))}, {"new": law})["new"]
     chosen = []
     for outcomes in (drawn, claimed):
         outcomes = outcomes[np.isfinite(rows(outcomes)).all(axis=1)]

@@ -9,6 +9,7 @@ import pickle
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ def folder() -> Path:
     return Path(os.environ.get("CLOSED_FORM_CACHE") or platformdirs.user_cache_dir("closed-form"))
 
 
+@cache
 def environment() -> bytes:
     """Library versions, the processor, and the code that writes the callbacks."""
     facts = (

@@ -157,6 +157,8 @@ class CaseResult(Schema):
     verdict: Verdict
     reason: str
     seed: int | None = None
+    command: str = ""
+    """What reproduces this result, if `closed-form verify ID` does not."""
     model: str = ""
     """The model, in maths."""
     source: str = ""

@@ -11,6 +11,14 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
     return pm.Poisson.dist(mu=lam * new.exposure)
 
 
+def eight_rates_twin(prior: Values, data: Values, new: Values) -> Any:
+    import pymc as pm
+
+    lam = pm.Gamma("lam", alpha=prior.shape, beta=prior.rate, shape=8)
+    pm.Poisson("counts", mu=lam[:, None], observed=data.counts)
+    return pm.Poisson.dist(mu=lam)
+
+
 _BDA = "Gelman et al., Bayesian Data Analysis, 3rd ed., section 2.6"
 
 CASES = [
@@ -65,5 +73,12 @@ CASES = [
             Figure("0.67", "lam", "mean"),
             Figure("0.047", "lam", "std"),
         ],
+    ),
+    Case(
+        "eight-rates",
+        prior={"shape": 2, "rate": 1},
+        data={"counts": [[1], [2], [3], [5], [8], [13], [2], [4]]},
+        twin=eight_rates_twin,
+        source="Independent rates in one vector, where PyMC 5.3.0's Metropolis was biased",
     ),
 ]

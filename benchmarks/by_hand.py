@@ -1,0 +1,71 @@
+"""The script that a PyMC user would write in place of `closed-form verify`.
+
+    python benchmarks/by_hand.py RECORD
+
+It does the record's cases with as many draws as each ended on. Data go in as `pm.Data`, so that
+PyTensor's own cache serves the later cases of a family. With --no-predictive it leaves out
+`sample_posterior_predictive`.
+"""
+
+import sys
+from types import SimpleNamespace
+
+import arviz as az
+import numpy as np
+import pymc as pm
+from scipy import stats
+
+from checks import catalogue
+from checks.report.record import Record
+
+
+def build(entry):
+    def values(group):
+        items = getattr(entry.case, group).items()
+        return SimpleNamespace(
+            **{
+                name: v
+                if v is None or isinstance(v, str)
+                else pm.Data(f"{group}.{name}", np.array(v, float))
+                for name, v in items
+            }
+        )
+
+    with pm.Model() as model:
+        entry.twin(values("prior"), values("data"), values("new"))
+    return model
+
+
+def main():
+    record = Record.load(sys.argv[1])
+    for case in record.cases:
+        entry = catalogue.find(case.id)
+        with build(entry):
+            trace = pm.sample(
+                draws=case.sampling.fits[-1].draws,
+                tune=record.settings.tune,
+                chains=4,
+                cores=2,
+                nuts_sampler="nutpie" if case.sampler == "nutpie" else "pymc",
+                random_seed=0,
+                progressbar=False,
+            )
+            if "--no-predictive" not in sys.argv:
+                try:
+                    pm.sample_posterior_predictive(trace, random_seed=0, progressbar=False)
+                except NotImplementedError:
+                    print(case.id, "has a likelihood that PyMC cannot draw from")
+        az.summary(trace)
+        # The first element of the first parameter only, which favours this script.
+        posterior = entry.posterior()
+        name = posterior.joint.names[0]
+        draws = trace.posterior[name].values
+        try:
+            z = posterior[name].normal_scores(draws, 0).reshape(*draws.shape[:2], -1)[..., 0]
+        except NotImplementedError:
+            continue
+        print(case.id, stats.kstest(z.ravel(), "norm").pvalue, flush=True)
+
+
+if __name__ == "__main__":
+    main()
