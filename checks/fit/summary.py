@@ -1,45 +1,39 @@
 """ArviZ's summary of the draws beside the exact values, and what it says about mixing."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from arviz_stats.base import array_stats
 
 from checks.arrays import Array, Points, label
-from checks.fit.mixing import QUANTILES, mixing
-from checks.fit.scores import CHUNK, element_law
+from checks.fit.scores import element_law
 from checks.report.record import Moments, Row
 from closed_form.distributions.law import Law
 
 MAX_R_HAT = 1.05
 MIN_ESS = 50
 """Below this no standard error can be trusted, so nothing is concluded either way."""
+_QUANTILES = (0.05, 0.5, 0.95)
+_THREADED_FROM = 50_000
+"""Draws of one element from which sorts and FFTs, which release the GIL, take most of the time."""
+_THREADS = 2
 _ENDING = 100
 """Chains are compared in full only if this many last draws are the same."""
 
 
 def summarise(draws: Points, marginals: Mapping[str, Law]) -> list[Row]:
-    rows = []
+    elements = []
     for name, values in draws.items():
         shape = values.shape[2:]
-        exact = _exact(marginals[name], shape) if name in marginals else None
-        series = np.moveaxis(values.reshape(*values.shape[:2], -1), 2, 0)
-        step = max(1, CHUNK // series[0].size)
-        figures = np.hstack([_figures(series[i : i + step]) for i in range(0, len(series), step)])
-        for index, (*sampled, mcse, bulk, tail, r_hat) in zip(
-            np.ndindex(shape), figures.T.tolist(), strict=True
-        ):
-            rows.append(
-                Row(
-                    name=label(name, index),
-                    exact=None if exact is None else _moments(exact[:, *index]),
-                    sampled=_moments(sampled),
-                    mcse_mean=mcse,
-                    ess_bulk=bulk,
-                    ess_tail=tail,
-                    r_hat=r_hat,
-                )
-            )
-    return rows
+        exact = exact_moments(marginals[name], shape) if name in marginals else None
+        for index in np.ndindex(shape):
+            moments = None if exact is None else _moments(exact[:, *index])
+            elements.append((label(name, index), values[:, :, *index], moments))
+    if elements[0][1].size < _THREADED_FROM:
+        return [_row(*element) for element in elements]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(_row, *zip(*elements, strict=True)))
 
 
 def least_ess(rows: Sequence[Row], total: int) -> float:
@@ -69,20 +63,36 @@ def unmixed(rows: Sequence[Row], ess: float) -> str | None:
 
 
 @np.errstate(all="ignore")
-def _figures(series: Array) -> Array:
-    """The sampled moments, MCSE, bulk and tail ESS and R-hat, with a column for each series."""
-    series = np.ascontiguousarray(series, dtype=float)
-    found, sd = mixing(series), series.std(axis=(1, 2), ddof=1)
-    moments = [series.mean(axis=(1, 2)), sd, *found.quantiles]
-    return np.stack(
-        [*moments, sd / np.sqrt(found.ess_mean), found.ess_bulk, found.ess_tail, found.r_hat]
+def bulk_and_tail_ess(chains: Array) -> tuple[float, float]:
+    """Of one (chain, draw) series."""
+    # ArviZ takes any range below 1e-15 for a constant, whatever the units.
+    scaled = chains / (np.ptp(chains) or 1.0)
+    tail = array_stats.ess(scaled, method="tail", prob=(0.05, 0.95))
+    return float(array_stats.ess(scaled, method="bulk")), float(tail)
+
+
+@np.errstate(all="ignore")
+def _row(name: str, chains: Array, exact: Moments | None) -> Row:
+    chains = np.ascontiguousarray(chains, dtype=float)
+    spread = np.ptp(chains) or 1.0
+    scaled = (chains - chains.mean()) / spread
+    halves = scaled if len(scaled) > 1 else scaled[0, : scaled.size // 2 * 2].reshape(2, -1)
+    bulk, tail = bulk_and_tail_ess(chains)
+    return Row(
+        name=name,
+        exact=exact,
+        sampled=_moments([chains.mean(), chains.std(ddof=1), *np.quantile(chains, _QUANTILES)]),
+        mcse_mean=float(array_stats.mcse(scaled, method="mean")) * spread,
+        ess_bulk=bulk,
+        ess_tail=tail,
+        r_hat=float(array_stats.rhat(halves)),
     )
 
 
-def _exact(law: Law, shape: tuple[int, ...]) -> Array | None:
+def exact_moments(law: Law, shape: tuple[int, ...]) -> Array:
     """Mean, sd and quantiles, stacked on a new first axis. NaN where the law has none."""
     elements = element_law(law)
-    quantiles = [np.nan if elements is None else elements.ppf(q) for q in QUANTILES]
+    quantiles = [np.nan if elements is None else elements.ppf(q) for q in _QUANTILES]
     try:
         moments = [law.mean(), law.std()]
     except (NotImplementedError, ValueError):
