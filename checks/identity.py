@@ -21,6 +21,8 @@ _NEGLIGIBLE = 300.0
 _FEWEST_PROBES = 8
 _BLIND = 0.02
 """With a tolerance above this, an error of a hundredth of an sd could pass."""
+_DROPPED = "the claim gives no probability to {}, which the model allows"
+_ADDED = "the claim allows {}, which the model rules out"
 
 
 class Identity:
@@ -48,15 +50,17 @@ class Identity:
         """The log evidence, if the claim is right and normalised."""
         self._tight = _FLOOR + slack + _RELATIVE * (np.abs(self.logp) + np.abs(claimed))
 
-    def support(self) -> Check:
-        """Both must be zero in the same places."""
+    def support(self, negligible: float = _NEGLIGIBLE) -> Check:
+        """Both must be zero in the same places, but for densities `negligible` below the peak."""
         model = self.logp - (self.constant if self.usable.any() else 0)
         peak = self._at_centre(self.logq) if self.usable.any() else -np.inf
-        for zero, other, words in (
-            (self.logq, model, "the claim gives no probability to {}, which the model allows"),
-            (model, self.logq, "the claim allows {}, which the model rules out"),
+        if self.central[0]:  # The probes at the bounds differ from this one in a single element.
+            peak = max(peak, self.logq[0])
+        for zero, other, depth, words in (
+            (self.logq, model, negligible, _DROPPED),
+            (model, self.logq, _NEGLIGIBLE, _ADDED),
         ):
-            wrong = np.isneginf(zero) & np.isfinite(other) & (other > peak - _NEGLIGIBLE)
+            wrong = np.isneginf(zero) & np.isfinite(other) & (other > peak - depth)
             if wrong.any():
                 worst = take(self.points, np.where(wrong, other, -np.inf).argmax())
                 message = "wrong support: " + words.format(describe(worst))

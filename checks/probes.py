@@ -5,7 +5,7 @@ every one. So the probes also come from the model's prior, from far out in both 
 either side of each bound that the claim declares.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from checks.arrays import Array, Points, concatenate, count, rows, take
 from closed_form.distributions.joint import Joint
+from closed_form.distributions.law import Law
 
 if TYPE_CHECKING:
     from checks.graph.density import Density
@@ -51,8 +52,21 @@ def probes_around(
     points = concatenate([{name: part[name] for name in own} for part in parts])
     for name in density.space.discrete & set(points):
         points[name] = np.round(points[name])
+    if joint is not None:
+        points = on_circle(points, joint.conditionals(take(own, slice(1))))
     keep = interior(points, density.space.discrete)
     return Probes(take(points, keep), (np.arange(len(keep)) < count(own))[keep])
+
+
+def on_circle(points: Points, laws: Mapping[str, Law]) -> Points:
+    """Angles in [-π, π], as PyMC has them. A circular law takes any turn."""
+    with np.errstate(invalid="ignore"):
+        return {
+            name: np.where(abs(values) > np.pi, (values + np.pi) % (2 * np.pi) - np.pi, values)
+            if getattr(laws.get(name), "circular", False)
+            else values
+            for name, values in points.items()
+        }
 
 
 def interior(points: Points, discrete: Container[str]) -> Array:
@@ -84,8 +98,8 @@ def _stretched(density: "Density", own: Points, some: Points) -> Iterator[Points
 
 def _from_model(density: "Density", size: int, rng: np.random.Generator) -> Iterator[Points]:
     space = density.space
-    if prior := density.prior_draws(size, rng):
-        yield prior
+    if prior := density.prior_sample:
+        yield take(prior, slice(size))
     start = space.unconstrain({name: v[None] for name, v in space.support_point(rng).items()})
     yield space.constrain(start + rng.normal(scale=2, size=(size, space.dim)))
 

@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
 from pymc.distributions.transforms import _default_transform
 from pymc.logprob.abstract import MeasurableOp
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform
-from pytensor.graph import graph_inputs
-from pytensor.tensor.random.type import RandomGeneratorType
 
-from checks.graph.program import Batched, Program, simplified
+from checks.graph.program import Batched, Program, evaluate, is_random, simplified
 from closed_form.arrays import Array, Shape, floats
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.circular import VonMises
@@ -51,8 +48,8 @@ def pymc_law(dist: Any) -> Law:
     op = getattr(dist.owner, "op", None)
     if getattr(op, "name", None) in _OURS and isinstance(op, MeasurableOp):
         parameters = _fixed([*op.dist_params(dist.owner)])
-        first, *rest = map(floats, Program([], simplified(parameters))())
-        shape = Program([], simplified([dist]))(rng=np.random.default_rng(0))[0].shape
+        first, *rest = map(floats, evaluate(parameters))
+        shape = evaluate([dist], np.random.default_rng(0))[0].shape
         law = _OURS[op.name](first, *rest)
         if law.batch_shape + law.event_shape == shape:
             return law
@@ -67,7 +64,7 @@ def pymc_law(dist: Any) -> Law:
 
 
 def _fixed(outputs: list[Any]) -> list[Any]:
-    if any(isinstance(root.type, RandomGeneratorType) for root in graph_inputs(outputs)):
+    if is_random(outputs):
         raise ValueError("its parameters must be numbers, not random variables")
     return outputs
 
@@ -108,7 +105,7 @@ class _Wrapped(Law):
         if isinstance(transform, IntervalTransform):
             low, high = transform.args_fn(*node.inputs)
             ends = [-np.inf if low is None else low, np.inf if high is None else high]
-            low, high = Program([], simplified([pt.as_tensor(end) for end in ends]))()
+            low, high = evaluate(ends)
             return floats(low), floats(high)
         if isinstance(transform, LogOddsTransform):
             return 0.0, 1.0

@@ -1,6 +1,6 @@
 """A model's log density over its free variables in their natural space."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,29 +8,71 @@ import numpy as np
 import pytensor.tensor as pt
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.pytensorf import replace_vars_in_graphs
-from pytensor.graph import rewrite_graph
+from pytensor.graph import graph_inputs, rewrite_graph
 
-from checks.arrays import Array, Points, stack
-from checks.graph.program import Batched, Program, simplified
-from checks.graph.space import Space
+from checks.arrays import Array, Points, count, stack, take
+from checks.graph.program import Batched, Program, simplified, tensor
+from checks.graph.space import Section, Space
+
+_PRIOR_SAMPLE = 32
+_REFUSALS = (IndexError, ValueError, AssertionError, ArithmeticError, np.linalg.LinAlgError)
 
 
 class Density:
     """log p(parameters, data), with no transforms and no Jacobians. The model is only read."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, space: Space | None = None) -> None:
         self.model = model
-        self.space = Space(model)
+        self.space = space or Space(model)
         self.names = self.space.names
 
     def __call__(
         self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
     ) -> Array:
         """The log density at each point: -inf outside the support."""
-        (logp,) = self._logp(*(points[name] for name in self.names), jitter=jitter)
-        # A transform can narrow the support (an ordered vector), and PyMC samples only inside it.
-        outside = np.isnan(logp) | np.isnan(self.space.unconstrain(points)).any(axis=1)
-        return np.where(outside, -np.inf, logp)
+        self._logp  # noqa: B018  A graph that cannot be built is no refusal of a point.
+
+        def at(part: Mapping[str, Array]) -> Array:
+            (logp,) = self._logp(*(part[name] for name in self.names), jitter=jitter)
+            # A transform can narrow the support (an ordered vector), and PyMC stays inside it.
+            outside = np.isnan(logp) | np.isnan(self.space.unconstrain(part)).any(axis=1)
+            return np.where(outside, -np.inf, logp)
+
+        return _or_impossible(at, points)
+
+    def gradient(self, points: Mapping[str, Array]) -> Points:
+        """The gradient of the log density, for each continuous variable."""
+        slopes = self._gradient(*(points[name] for name in self.names))
+        continuous = [name for name in self.names if name not in self.space.discrete]
+        return dict(zip(continuous, slopes, strict=True))
+
+    def unconstrained(self, flat: Array) -> Array:
+        """The log density of unconstrained rows, Jacobians included."""
+        with np.errstate(invalid="ignore"):
+            logp = self(self.space.constrain(flat)) + sum(self.space.log_jacobians(flat).values())
+        return np.where(np.isnan(logp), -np.inf, logp)
+
+    def of_terms(self, terms: Mapping[str, Any]) -> "Density":
+        """The sum of other terms over the same variables."""
+        density = Density(self.model, self.space)
+        density.terms, density.prior_sample = dict(terms), self.prior_sample
+        return density
+
+    def involving(self, names: Sequence[str]) -> "Density":
+        """Only the terms that hold these variables. The rest add nothing to them but rounding."""
+        values = {self.space.values[self.names.index(name)] for name in names}
+        return self.of_terms(
+            {
+                name: term
+                for name, term in self.terms.items()
+                if name in names or values.intersection(graph_inputs([term]))
+            }
+        )
+
+    @property
+    def prior(self) -> "Density":
+        """Only the free variables' own terms."""
+        return self.of_terms({name: self.terms[name] for name in self.names})
 
     @property
     def data_size(self) -> int:
@@ -38,34 +80,95 @@ class Density:
 
     def prior_draws(self, size: int, rng: np.random.Generator) -> Points | None:
         """Draws from the prior, or None if PyMC cannot draw from it (a flat prior, for one)."""
-        try:
-            draws = [self._prior(rng=rng) for _ in range(size)]
-        except (NotImplementedError, ValueError, np.linalg.LinAlgError):
-            return None
+        draws = []
+        for _ in range(size):
+            try:
+                draws.append(self._prior(rng=rng))
+            except (NotImplementedError, *_REFUSALS):
+                return None
         return stack([dict(zip(self.names, draw, strict=True)) for draw in draws])
+
+    @cached_property
+    def prior_sample(self) -> Points | None:
+        """A few draws from the prior, to probe at."""
+        return self.prior_draws(_PRIOR_SAMPLE, np.random.default_rng(0))
+
+    def reload(self) -> None:
+        """Take up new values of the model's `pm.Data`."""
+        vars(self).pop("prior_sample", None)
 
     @cached_property
     def terms(self) -> dict[str, Any]:
         """The elementwise log density of each variable and potential, over `space.values`."""
         model = self.model
-        values = dict(zip(model.free_RVs, self.space.values, strict=True))
-        values |= {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+        values = self.space.stand_ins | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
         terms = transformed_conditional_logp(
             list(values), rvs_to_values=values, rvs_to_transforms={}
         )
         terms += replace_vars_in_graphs(model.potentials, values)
         names = [variable.name for variable in [*values, *model.potentials]]
-        return dict(zip(names, simplified([_tensor(term) for term in terms]), strict=True))
+        return dict(zip(names, simplified([tensor(term) for term in terms]), strict=True))
+
+    @cached_property
+    def _total(self) -> Any:
+        total = sum((term.sum() for term in self.terms.values()), pt.constant(np.float64(0)))
+        return rewrite_graph(total, include=("stabilize",))
 
     @cached_property
     def _logp(self) -> Batched:
-        total = sum(term.sum() for term in self.terms.values())
-        return Batched(self.space.values, [rewrite_graph(total, include=("stabilize",))])
+        return Batched(self.space.values, [self._total])
+
+    @cached_property
+    def _gradient(self) -> Batched:
+        continuous = [value for value in self.space.values if value.dtype == "float64"]
+        slopes = pt.grad(self._total, continuous, disconnected_inputs="ignore")
+        return Batched(self.space.values, simplified(slopes))
 
     @cached_property
     def _prior(self) -> Program:
-        return Program([], simplified([_tensor(rv) for rv in self.model.free_RVs]))
+        return Program([], simplified([tensor(rv) for rv in self.model.free_RVs]))
 
 
-def _tensor(variable: Any) -> Any:
-    return pt.as_tensor(variable, allow_xtensor_conversion=True)
+class Given(Density):
+    """The density of some variables with the others held at `state`: their full conditional."""
+
+    space: Section
+
+    def __init__(self, full: Density, names: Sequence[str], state: Points) -> None:
+        if isinstance(full, Given):
+            full, state = full.full, full.space.state | state
+        super().__init__(full.model, Section(full.space, names, state))
+        self.full: Density = full
+        sample = full.prior_sample
+        self.prior_sample = sample and {name: sample[name] for name in self.names}
+
+    def __call__(
+        self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
+    ) -> Array:
+        return self.full(self.space.completed(points), jitter)
+
+    def gradient(self, points: Mapping[str, Array]) -> Points:
+        return self.full.gradient(self.space.completed(points))
+
+    def of_terms(self, terms: Mapping[str, Any]) -> "Given":
+        return Given(self.full.of_terms(terms), self.names, self.space.state)
+
+    @cached_property
+    def terms(self) -> dict[str, Any]:
+        return self.full.terms
+
+    @property
+    def data_size(self) -> int:
+        return self.full.data_size
+
+
+def _or_impossible(at: Callable[[Mapping[str, Array]], Array], points: Mapping[str, Array]) -> Array:
+    """-inf at points that the graph refuses, such as a label that indexes past the last group."""
+    try:
+        return at(points)
+    except _REFUSALS:
+        half = count(points) // 2
+        if not half:
+            return np.full(count(points), -np.inf)
+    parts = (take(points, slice(half)), take(points, slice(half, None)))
+    return np.concatenate([_or_impossible(at, part) for part in parts])

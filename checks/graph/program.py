@@ -1,6 +1,8 @@
 """Evaluate PyTensor graphs with NumPy: no compilation, all in float64, many points at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from pytensor.graph.traversal import toposort
 from pytensor.scalar import Cast
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.basic import BetaBinomialRV, BinomialRV, MultinomialRV
+from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomGeneratorType
 
 from checks.arrays import Array
@@ -23,6 +26,31 @@ CHUNK = 2_000_000
 _NARROW = {"float16": "float64", "float32": "float64", "int8": "int64", "int16": "int64"}
 _COUNTED = BinomialRV, BetaBinomialRV, MultinomialRV
 _ROUNDING = Elemwise, pt.math.Sum, pt.math.Dot
+_substitutes: ContextVar[Mapping[Any, Array]] = ContextVar("substitutes")
+
+
+@contextmanager
+def substituted(values: Mapping[Any, Array]) -> Iterator[None]:
+    """Programs read these values in place of those of shared variables, which stay as they are."""
+    token = _substitutes.set({**_substitutes.get({}), **values})
+    try:
+        yield
+    finally:
+        _substitutes.reset(token)
+
+
+def is_random(outputs: Sequence[Any]) -> bool:
+    return any(isinstance(root.type, RandomGeneratorType) for root in graph_inputs(outputs))
+
+
+def evaluate(outputs: Sequence[Any], rng: np.random.Generator | None = None) -> list[Array]:
+    """The values of a graph that has no inputs."""
+    return Program([], simplified([tensor(output) for output in outputs]))(rng=rng)
+
+
+def tensor(variable: Any) -> Any:
+    """A plain tensor, also from one with named dimensions."""
+    return pt.as_tensor(variable, allow_xtensor_conversion=True)
 
 
 def simplified(outputs: Sequence[Any]) -> list[Any]:
@@ -147,7 +175,12 @@ class Batched:
             pt.tensor(shape=(None, *variable.type.shape), dtype=variable.dtype)
             for variable in inputs
         ]
-        results = vectorize_graph(list(outputs), dict(zip(inputs, batched, strict=True)))
+        replacements = dict(zip(inputs, batched, strict=True))
+        if is_random(outputs):
+            zero = pt.scalar(dtype="int8")
+            outputs = _drawn_afresh(outputs, zero)
+            replacements[zero] = pt.zeros(batched[0].shape[:1], dtype="int8")
+        results = vectorize_graph(list(outputs), replacements)
         self._dtypes = [variable.dtype for variable in inputs]
         self._ranks = [output.ndim for output in outputs]
         self.program = Program(batched, results)
@@ -172,8 +205,22 @@ class Batched:
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
+def _drawn_afresh(outputs: Sequence[Any], zero: Any) -> list[Any]:
+    """Tie every random variable to `zero`. Else noise with fixed parameters is shared by points."""
+    new: dict[Any, Any] = {}
+    for node in toposort(outputs):
+        inputs = [new.get(variable, variable) for variable in node.inputs]
+        if isinstance(node.op, RandomVariable) and len(inputs) > 2:
+            inputs[2] = inputs[2] + zero
+        rebuilt = node.clone_with_new_inputs(inputs, strict=False)
+        new.update(zip(node.outputs, rebuilt.outputs, strict=True))
+    return [new.get(output, output) for output in outputs]
+
+
 def _value(root: Any) -> Any:
-    return root.get_value(borrow=True) if isinstance(root, SharedVariable) else root.data
+    if not isinstance(root, SharedVariable):
+        return root.data
+    return _substitutes.get({}).get(root, root.get_value(borrow=True))
 
 
 def _nudged(values: Array, rng: np.random.Generator) -> Array:

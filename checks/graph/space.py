@@ -1,6 +1,6 @@
 """The map between a model's free variables and the flat, unconstrained vector of a sampler."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -9,9 +9,10 @@ import numpy as np
 import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_expression
 from pymc.pytensorf import replace_vars_in_graphs
+from pytensor.xtensor.type import as_xtensor
 
-from checks.arrays import Array, Points, rows
-from checks.graph.program import Batched, Program, simplified
+from checks.arrays import Array, Points, count, rows
+from checks.graph.program import Batched, Program, simplified, tensor
 
 
 class Space:
@@ -28,6 +29,11 @@ class Space:
             for rv in model.free_RVs
         ]
         """A symbolic input for each variable, in its natural space."""
+        self.stand_ins = {
+            rv: value if isinstance(rv, pt.TensorVariable) else as_xtensor(value, dims=rv.dims)
+            for rv, value in zip(model.free_RVs, self.values, strict=True)
+        }
+        """The same inputs by variable, each with that variable's named dimensions, if any."""
 
     def support_point(self, rng: np.random.Generator | None = None) -> Points:
         """PyMC's initial point, before jitter, in the natural space."""
@@ -65,6 +71,22 @@ class Space:
             for name, values in zip(self.names, self._backward(*parts), strict=True)
         }
 
+    def log_jacobians(self, flat: Array) -> Points:
+        """What each variable's transform adds to the log density of rows."""
+        return dict(zip(self.names, self._jacobians(*self.unpack(flat)), strict=True))
+
+    @cached_property
+    def columns(self) -> dict[str, Array]:
+        """The places of each variable in a row."""
+        places = self.unpack(np.arange(self.dim))
+        return {name: np.ravel(part) for name, part in zip(self.names, places, strict=True)}
+
+    @property
+    def whole(self) -> Array:
+        """True at the places of discrete variables."""
+        flags = [np.full(len(part), name in self.discrete) for name, part in self.columns.items()]
+        return np.concatenate(flags)
+
     def unpack(self, flat: Any) -> list[Any]:
         """Cut the last axis, of an array or a symbolic vector, into the unconstrained variables."""
         ends = np.cumsum([prod(shape) for shape in self.free_shapes]).tolist()
@@ -92,12 +114,63 @@ class Space:
             value
             if (transform := model.rvs_to_transforms[rv]) is None
             else transform.forward(value, *rv.owner.inputs)
-            for rv, value in zip(model.free_RVs, self.values, strict=True)
+            for rv, value in self.stand_ins.items()
         ]
-        free = replace_vars_in_graphs(free, dict(zip(model.free_RVs, self.values, strict=True)))
+        free = replace_vars_in_graphs(free, self.stand_ins)
         return Batched(self.values, simplified(free))
 
     @cached_property
     def _backward(self) -> Batched:
         natural = self.model.replace_rvs_by_values(self.model.free_RVs)
         return Batched(self.model.value_vars, simplified(natural))
+
+    @cached_property
+    def _jacobians(self) -> Batched:
+        model = self.model
+        terms = [
+            pt.constant(0.0)
+            if (transform := model.rvs_to_transforms[rv]) is None
+            else tensor(transform.log_jac_det(model.rvs_to_values[rv], *rv.owner.inputs)).sum()
+            for rv in model.free_RVs
+        ]
+        return Batched(model.value_vars, simplified(model.replace_rvs_by_values(terms)))
+
+
+class Section(Space):
+    """Some of the variables of a space, with the others held at `state`."""
+
+    def __init__(self, full: Space, names: Sequence[str], state: Points) -> None:
+        self.full, self.model, self.state = full, full.model, state
+        self.names = [name for name in full.names if name in names]
+        self.discrete = full.discrete & set(names)
+        self.free_shapes = [full.free_shapes[full.names.index(name)] for name in self.names]
+        self._places = np.concatenate([full.columns[name] for name in self.names])
+        self._row = full.unconstrain({name: value[None] for name, value in state.items()})
+
+    def completed(self, points: Mapping[str, Array]) -> Points:
+        """The points, with the held variables beside them."""
+        return {
+            name: points[name]
+            if name in self.names
+            else np.broadcast_to(value, (count(points), *value.shape))
+            for name, value in self.state.items()
+        }
+
+    def support_point(self, rng: np.random.Generator | None = None) -> Points:
+        return {name: self.state[name] for name in self.names}
+
+    def unconstrain(self, points: Mapping[str, Array]) -> Array:
+        return self.full.unconstrain(self.completed(points))[:, self._places]
+
+    def constrain(self, flat: Array) -> Points:
+        points = self.full.constrain(self._filled(flat))
+        return {name: points[name] for name in self.names}
+
+    def log_jacobians(self, flat: Array) -> Points:
+        terms = self.full.log_jacobians(self._filled(flat))
+        return {name: terms[name] for name in self.names}
+
+    def _filled(self, flat: Array) -> Array:
+        filled = np.tile(self._row[0], (*flat.shape[:-1], 1))
+        filled[..., self._places] = flat
+        return filled
