@@ -21,16 +21,16 @@ class Job:
     sampler: str
     group: str
     """Jobs of one group share compiled code, so they run one after another in one process."""
-    work: Callable[[], Finished]
-    """Called in a child process, so it must survive cloudpickle."""
+    work: Callable[[], list[Finished]]
+    """Called in a child process, so it must survive cloudpickle. A user's file gives many cases."""
 
     @property
     def key(self) -> str:
         return f"{self.id} {self.sampler}"
 
-    def failed(self, reason: str, seconds: float = 0.0) -> Finished:
+    def failed(self, reason: str, seconds: float = 0.0) -> list[Finished]:
         result = CaseResult(id=self.id, sampler=self.sampler, verdict=Verdict.ERROR, reason=reason)
-        return result, Timing(total=seconds)
+        return [(result, Timing(total=seconds))]
 
 
 def catalogue_job(entry: catalogue.Entry, sampler: str | Sampler, settings: Settings) -> Job:
@@ -38,7 +38,7 @@ def catalogue_job(entry: catalogue.Entry, sampler: str | Sampler, settings: Sett
     return Job(entry.id, name_of(sampler), entry.family, work)
 
 
-def perform(job: Job, run: str, timeout: float) -> Finished:
+def perform(job: Job, run: str, timeout: float) -> list[Finished]:
     """Do a job in a child process. Whatever goes wrong there becomes the verdict `error`."""
     started = time.perf_counter()
     try:
@@ -47,7 +47,7 @@ def perform(job: Job, run: str, timeout: float) -> Finished:
         return job.failed(str(fault), time.perf_counter() - started)
 
 
-def _guarded(job: Job) -> Finished:
+def _guarded(job: Job) -> list[Finished]:
     started = time.perf_counter()
     try:
         return job.work()
@@ -63,7 +63,7 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}: {message}{place}"
 
 
-def _examine(case_id: str, sampler: str | Sampler, settings: Settings) -> Finished:
+def _examine(case_id: str, sampler: str | Sampler, settings: Settings) -> list[Finished]:
     from checks.examine import examine
 
-    return examine(catalogue.find(case_id), sampler, settings)
+    return [examine(catalogue.find(case_id), sampler, settings)]

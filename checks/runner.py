@@ -1,19 +1,20 @@
 """A run: many jobs, spread over processes, gathered into one record."""
 
 import inspect
-import uuid
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import loky
 from filelock import FileLock
 
-from checks import catalogue, workers
-from checks.jobs import Finished, Job, catalogue_job, explain, perform
+from checks import catalogue
+from checks.dispatch import dispatch
+from checks.jobs import Finished, Job, catalogue_job
 from checks.journal import Journal
+from checks.report import write_reports
+from checks.report.baseline import against_baseline
+from checks.report.diff import Difference
 from checks.report.provenance import empty_record
 from checks.report.record import CaseResult, Record, Settings, Verdict
 from checks.samplers import BUILT_IN, Sampler, name_of, resolve, validate
@@ -33,6 +34,7 @@ def run(
     seed: int = 0,
     hard: bool = False,
     out: str | Path | None = None,
+    baseline: str | Path | None = None,
     resume: bool = False,
     timeout: float = TIMEOUT,
     workers: int | None = None,
@@ -44,7 +46,7 @@ def run(
     Parameters
     ----------
     patterns
-        Case ids, family names or globs. None means every case.
+        Case ids, family names, globs, or Python files of your own checks. None means every case.
     samplers
         Built-in names, "module:callable" or callables. None means each case's own default.
     seed
@@ -52,7 +54,9 @@ def run(
     hard
         Include the cases that are built to defeat samplers.
     out
-        A folder for the record. Finished cases are kept there as the run goes.
+        A folder for the record and reports. Finished cases are kept there as the run goes.
+    baseline
+        An earlier record. The reports show what has changed since.
     resume
         Keep what an interrupted run in `out` finished.
     timeout
@@ -62,45 +66,16 @@ def run(
     executor
         Any `concurrent.futures` executor, in place of local threads.
     """
-    entries = catalogue.select(patterns, hard)
-    chosen = _distinct([samplers] if isinstance(samplers, str) else samplers)
-    # The same level for every run of usual size, so that one case run alone gives the same result.
-    alpha = RUN_ALPHA / max(1000, len(entries) * len(chosen))
-    settings = Settings(seed=seed, samplers=list(chosen), case_alpha=alpha)
-    jobs = [
-        catalogue_job(entry, sampler, settings)
-        for entry in entries
-        for sampler in chosen.values() or [entry.case.sampler]
-    ]
-    return run_jobs(
-        jobs,
-        empty_record(settings, _sources(chosen)),
-        out=out,
-        resume=resume,
-        timeout=timeout,
-        workers=workers,
-        executor=executor,
-        progress=progress,
-    )
-
-
-def run_jobs(
-    jobs: Sequence[Job],
-    header: Record,
-    *,
-    out: str | Path | None = None,
-    resume: bool = False,
-    timeout: float = TIMEOUT,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> Record:
-    """Do the jobs, and return `header` filled with their results, in the jobs' order."""
     if not timeout > 0 or (workers is not None and workers < 1):
         raise ValueError(f"timeout and workers must be positive, not {timeout} and {workers}")
     if resume and out is None:
         raise ValueError("resume needs the folder of the earlier run, as out")
-    report = progress or (lambda *_: None)
+    patterns = [patterns] if isinstance(patterns, str) else list(patterns)
+    header, jobs = _plan(
+        patterns, [samplers] if isinstance(samplers, str) else samplers, seed, hard
+    )
+    earlier = None if baseline is None else Record.load(baseline)
+    tell = progress or (lambda *_: None)
     with ExitStack() as stack:
         journal, kept = None, []
         if out is not None:
@@ -109,55 +84,60 @@ def run_jobs(
             journal = Journal(Path(out), header)
             kept = [r for r in journal.recover() if r[0].verdict != Verdict.ERROR] if resume else []
             journal.start(kept)
-        # Cases that this run did not ask for stay in the record: resuming loses nothing.
-        done = {result.key: (result, timing) for result, timing in kept}
-        keys = list(dict.fromkeys([*(job.key for job in jobs), *done]))
-        report(None, len(done), len(keys))
-        todo = [job for job in jobs if job.key not in done]
-        for result, timing in stack.enter_context(
-            closing(_results(todo, timeout, workers, executor))
-        ):
-            done[result.key] = result, timing
-            if journal:
-                journal.add(result, timing)
-            report(result, len(done), len(keys))
-        cases, timings = [done[key][0] for key in keys], {key: done[key][1] for key in keys}
+        # Kept cases that this run did not ask for stay in the record: resuming loses nothing.
+        slots: dict[str, list[Finished]] = {job.key: [] for job in jobs}
+        slots |= {result.key: [(result, timing)] for result, timing in kept}
+        todo = [job for job in jobs if not slots[job.key]]
+        tell(None, 0, len(todo))
+        stream = stack.enter_context(closing(dispatch(todo, timeout, workers, executor)))
+        for done, (job, results) in enumerate(stream, start=1):
+            for result, timing in results:
+                slots.get(result.key, []).clear()  # A file's case that was kept has run again.
+                if journal:
+                    journal.add(result, timing)
+                tell(result, done, len(todo))
+            slots[job.key] = results
+        finished = [result for results in slots.values() for result in results]
+        cases, timings = [case for case, _ in finished], {case.key: t for case, t in finished}
         record = header.model_copy(update={"cases": cases, "timings": timings})
-        if journal:
+        if journal and out is not None:
             journal.finish(record)
+            write_reports(record, out, earlier and changes(earlier, record, patterns, hard))
     return record
 
 
-def _results(
-    jobs: Sequence[Job], timeout: float, width: int | None, executor: Executor | None
-) -> Generator[Finished]:
-    """Keep `width` queues going. Each is one group under one sampler, and stays on one process."""
-    groups: dict[tuple[str, str], deque[Job]] = {}
-    for job in jobs:
-        groups.setdefault((job.group, job.sampler), deque()).append(job)
-    waiting = deque(groups.values())
-    width = width or (len(waiting) if executor else loky.cpu_count())
-    pool = executor or ThreadPoolExecutor(width)
-    running: dict[Future[Finished], tuple[Job, deque[Job]]] = {}
-    token = uuid.uuid4().hex
-    try:
-        while waiting or running:
-            while waiting and len(running) < width:
-                queue = waiting.popleft()
-                job = queue.popleft()
-                running[pool.submit(perform, job, token, timeout)] = job, queue
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job, queue = running.pop(future)
-                if queue:
-                    waiting.appendleft(queue)
-                error = future.exception()
-                yield future.result() if error is None else job.failed(explain(error))
-    finally:
-        for future in running:
-            future.cancel()
-        workers.close(token)
-        if executor is None:
-            pool.shutdown(wait=False)
+def changes(baseline: Record, record: Record, patterns: Sequence[str], hard: bool) -> Difference:
+    """A run against the part of a baseline that its patterns and samplers select."""
+    skipped = {entry.id for entry in catalogue.entries() if entry.case.hard and not hard}
+    globs = [f"{Path(p).stem}*" if _is_file(p) else p for p in patterns]
+    return against_baseline(baseline, record, globs, skipped)
+
+
+def _plan(
+    patterns: Sequence[str], samplers: Sequence[str | Sampler], seed: int, hard: bool
+) -> tuple[Record, list[Job]]:
+    """The record with no cases yet, and the jobs that will fill it."""
+    files = [Path(pattern) for pattern in dict.fromkeys(patterns) if _is_file(pattern)]
+    globs = [pattern for pattern in patterns if not _is_file(pattern)]
+    entries = catalogue.select(globs, hard) if globs or not files else []
+    chosen = _distinct(samplers)
+    # The same level for every run of usual size, so that one case run alone gives the same result.
+    alpha = RUN_ALPHA / max(1000, len(entries) * len(chosen))
+    settings = Settings(seed=seed, samplers=list(chosen), case_alpha=alpha)
+    jobs = [
+        catalogue_job(entry, sampler, settings)
+        for entry in entries
+        for sampler in chosen.values() or [entry.case.sampler]
+    ]
+    for path in files:
+        from checks.own.file import jobs_in
+
+        jobs += jobs_in(path, settings, list(chosen.values()))
+    return empty_record(settings, [*_sources(chosen), *files]), jobs
+
+
+def _is_file(pattern: str) -> bool:
+    return pattern.lower().endswith(".py")
 
 
 def _distinct(samplers: Sequence[str | Sampler]) -> dict[str, str | Sampler]:

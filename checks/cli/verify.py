@@ -26,6 +26,10 @@ def command(
     seed: Seed = 0,
     out: Annotated[Path, typer.Option(help="The folder for the record and reports.")] = DEFAULT_OUT,
     hard: Hard = False,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="An earlier record: fail only on what is new since."),
+    ] = None,
     timeout: Annotated[float, typer.Option(help="Seconds that one case may take.")] = 600,
     resume: Annotated[bool, typer.Option("--resume", help="Complete the run in --out.")] = False,
     workers: Annotated[
@@ -37,21 +41,26 @@ def command(
 ) -> None:
     """Check each case's formula against its PyMC twin, and a sampler against the formula.
 
+    A pattern that ends in .py is a file of your own checks.
+
     Exits 0 if all agree, 1 on any mismatch, 2 on bad usage, 3 if a case gave no answer.
     """
     from checks import runner
     from checks.cluster import dask_executor
     from checks.report import terminal
+    from checks.report.record import Record, Verdict, exit_code
 
     sys.path.append(os.getcwd())  # For --sampler module:callable.
     try:
         with bad_input(), ExitStack() as stack:
+            earlier = baseline and Record.load(baseline)
             record = runner.run(
                 patterns or (),
                 samplers=sampler or (),
                 seed=seed,
                 hard=hard,
                 out=out,
+                baseline=baseline,
                 resume=resume,
                 timeout=timeout,
                 workers=workers,
@@ -62,5 +71,12 @@ def command(
         typer.echo(f"Stopped. Finished cases are kept in {out}: add --resume to go on.", err=True)
         raise typer.Exit(INTERRUPTED) from None
     terminal.show(record)
-    typer.echo(f"Record: {out / 'record.json'}")
-    raise typer.Exit(record.exit_code)
+    code = record.exit_code
+    if earlier:
+        difference = runner.changes(earlier, record, patterns or (), hard)
+        typer.echo(f"\nAgainst {baseline}:\n{difference}\n")
+        known = {case.key for case in earlier.cases if case.verdict.severity}
+        verdicts = [Verdict.AGREE if case.key in known else case.verdict for case in record.cases]
+        code = difference.exit_code or exit_code(verdicts)
+    typer.echo(f"Report: {out / 'report.html'}")
+    raise typer.Exit(code)
