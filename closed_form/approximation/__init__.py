@@ -1,0 +1,1 @@
+"""The Laplace approximation, measured against the exact law."""
