@@ -16,6 +16,7 @@ from closed_form.distributions.gamma import Gamma, InverseGamma
 from closed_form.distributions.multivariate import SpreadLaw
 from closed_form.distributions.spread import Spread
 from closed_form.numerics.matrices import (
+    EPSILON,
     cholesky,
     diagonal,
     per_matrix,
@@ -86,7 +87,8 @@ class _Bartlett(SpreadLaw):
         squares = np.maximum(self._squares()._rvs((*shape, self.size), rng), 1e-200)
         a[..., *np.diag_indices(self.size)] = np.sqrt(squares)
         lower = self._from_triangle(a)
-        return lower @ lower.mT
+        # With df just above d − 1, many draws would otherwise round to singular matrices.
+        return lower @ lower.mT * (1 + 2 * self.size * EPSILON * np.eye(self.size))
 
     def _support(self) -> tuple[Array, Array]:
         return np.where(np.eye(self.size), 0.0, -np.inf), np.inf

@@ -100,6 +100,16 @@ class LinearRegressionModel(GaussianModel, RegressionModel):
             **cls._precision(root),
         )
 
+    @property
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The rows that this model is worth for β, and the residuals for σ²."""
+        return {
+            "X": self._root.copy(),
+            "y": np.matvec(self._root, self.mean),
+            "df": 2 * self.shape,
+            "sum_of_squares": 2 * self.scale,
+        }
+
     def _joint(self) -> Joint:
         return Joint(
             sigma2=InverseGamma(self.shape, self.scale),

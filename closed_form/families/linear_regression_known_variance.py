@@ -62,6 +62,11 @@ class LinearRegressionKnownVarianceModel(GaussianModel, RegressionModel):
         """The improper flat prior. The first data fix its `size`."""
         return cls._flat(size)
 
+    @property
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The rows that this model is worth."""
+        return {"X": self._root.copy(), "y": np.matvec(self._root, self.mean), "sigma": 1.0}
+
     def _joint(self) -> Joint:
         return Joint(beta=MultivariateNormal(self.mean, self._spread))
 

@@ -74,6 +74,11 @@ class MultivariateNormalModel(CovarianceModel):
         require_size("mean", self.mean, self.size, "scale")
         super()._validate()
 
+    @property
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The observations that this model is worth: n for the mean, df for the covariance."""
+        return {"n": self.kappa, "mean": self.mean, "df": self.df, "scatter": self.scale}
+
     def _joint(self) -> Joint:
         def mu(cov: Array) -> Law:
             return MultivariateNormal(self.mean, Spread(cholesky(cov)[0], self.kappa**-0.5))

@@ -65,6 +65,11 @@ class MultivariateNormalCovarianceModel(CovarianceModel):
         """The improper prior p(Σ) ∝ det(Σ)^(−(d + 1) / 2). The first data fix its `size` d."""
         return cls._unchecked(df=0, scale=np.zeros((size, size)), _root=np.zeros((size, size)))
 
+    @property
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The observations that this model is worth."""
+        return {"n": self.df, "scatter": self.scale}
+
     def _joint(self) -> Joint:
         return Joint(cov=self._covariance())
 

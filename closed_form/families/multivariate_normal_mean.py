@@ -61,6 +61,11 @@ class MultivariateNormalMeanModel(GaussianModel):
         """The improper flat prior. The first data fix its `size`."""
         return cls._flat(size)
 
+    @property
+    def pseudo_observations(self) -> dict[str, Array]:
+        """The one observation that this model is worth."""
+        return {"y": self.mean, "noise_cov": self.cov}
+
     def _joint(self) -> Joint:
         return Joint(mu=MultivariateNormal(self.mean, self._spread))
 

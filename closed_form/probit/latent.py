@@ -12,6 +12,7 @@ from closed_form.distributions.spread import Spread
 from closed_form.numerics.matrices import diagonal, squared_norm, triangle
 from closed_form.probit.orthant import Orthant, as_log_error
 
+_GRID = 256
 _BLOCK_ERROR = 1e-3
 """The error to which correlated factors of the density are computed, point by point."""
 
@@ -72,17 +73,37 @@ class Latent:
         between = (means * self.orthant.weights) @ means.T
         return mean, error, self._factor @ self._factor.T + between
 
+    @cached_property
+    def marginals(self) -> Array:
+        """Each element as a mixture of normal laws on a grid: their means, sd and weights."""
+        means, variance = self.given_points(np.eye(len(self.mean)))
+        low = means.min(axis=-1, keepdims=True)
+        step = np.maximum(np.ptp(means, axis=-1, keepdims=True), variance**0.5 / 100) / (_GRID - 2)
+        weights, added = np.zeros((len(means), _GRID)), np.zeros(variance.shape)
+        for j, row in enumerate(means):
+            # A point is shared between its two nodes, which keeps the mean and adds variance.
+            share, node = np.modf((row - low[j]) / step[j])
+            for side, part in enumerate((1 - share, share)):
+                weights[j] += np.bincount(
+                    node.astype(int) + side, part * self.orthant.weights, _GRID
+                )
+            added[j] = step[j] ** 2 * ((share * (1 - share)) @ self.orthant.weights)
+        sd = np.sqrt(np.maximum(variance - added, step**2))
+        return np.stack(np.broadcast_arrays(low + step * np.arange(_GRID), sd, weights))
+
+    @cached_property
     def marginal_error(self) -> float:
         """The largest error of an element's log density, at its mean and two sds either side."""
-        (mean, _, cov), (means, variance) = self.moments, self.given_points(np.eye(len(self.mean)))
-        given, worst = Normal(means, np.sqrt(variance)), 0.0
+        (mean, _, cov), (nodes, width, weights) = self.moments, self.marginals
+        means, variance = self.given_points(np.eye(len(self.mean)))
+        given, sd, worst = Normal(means, np.sqrt(variance)), np.sqrt(diagonal(cov)), 0.0
         for z in (-2, 0, 2):
-            density, error = self.orthant.average(
-                given.pdf((mean + z * diagonal(cov) ** 0.5)[:, None])
-            )
+            x = (mean + z * sd)[:, None]
+            density, error = self.orthant.average(given.pdf(x))
+            gridded = np.vecdot(Normal(nodes, width).pdf(x), weights)
             # Beyond the edge of a skewed law there is too little density to have a useful log.
-            bulk = density * diagonal(cov) ** 0.5 > 0.01
-            worst = max(worst, as_log_error(error[bulk] / density[bulk]).max(initial=0.0))
+            bulk, error = gridded * sd > 0.01, error + abs(gridded - density)
+            worst = max(worst, as_log_error(error[bulk] / gridded[bulk]).max(initial=0.0))
         return worst
 
     def chances(self, X: Array) -> Array:

@@ -114,12 +114,9 @@ class UnifiedSkewNormal(Law):
 
     def marginals(self) -> Mixture:
         """Each element as a weighted sum of normal laws. Its `error` holds in the bulk."""
-        identity = np.eye(*self.event_shape)
-        means = self._each(lambda member: member.given_points(identity)[0])
-        variances = self._each(lambda member: member.given_points(identity)[1])
-        logs = self._each(lambda member: member.orthant.points[1])[..., None, :]
-        error = float(self._each(Latent.marginal_error).max())
-        return Mixture(Normal(means, np.sqrt(variances)), log_weights=logs, error=error)
+        nodes, sd, weights = np.moveaxis(self._each(lambda member: member.marginals), -3, 0)
+        error = float(self._each(lambda member: member.marginal_error).max())
+        return Mixture(Normal(nodes, sd), weights, error=error)
 
     def _logpdf(self, x: Array) -> Array:
         return self._rowwise(Latent.logpdf, x, ())

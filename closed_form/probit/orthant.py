@@ -1,9 +1,7 @@
 """A normal vector above a bound: its probability, expectations and exact draws.
 
-Minimax exponential tilting (Botev 2017, "The normal law under linear restrictions"). The elements
-are proposed one at a time from shifted, truncated normals, with the shifts that make the largest
-importance weight least. That bound gives exact draws by rejection, and the weights, averaged over
-scrambled Sobol points with fixed seeds, give the probability and its error.
+Draws come by rejection. The rest comes from importance weights at scrambled Sobol points with fixed
+seeds, so it is deterministic, and the spread between the scrambles measures its error.
 """
 
 from functools import cached_property, lru_cache
@@ -14,59 +12,13 @@ from scipy import special
 from closed_form.arrays import Array
 from closed_form.distributions.mixture import log_sum
 from closed_form.numerics.matrices import diagonal, triangle
+from closed_form.probit import proposals
 
 SCRAMBLES = 16
 _STANDARD_ERRORS = 6
 """The reported error. By Student's t on 15 df, it is exceeded about once in 40,000."""
-_MAX_WORK = 3e9
+_MAX_WORK = 2e9
 """The most truncated normals that one call for draws may be expected to need."""
-
-
-def _mills(u: Array) -> tuple[Array, Array]:
-    """The mean of a standard normal above u, and its variance."""
-    mean = np.sqrt(2 / np.pi) / special.erfcx(u / np.sqrt(2))
-    far = 1 / np.maximum(u, 1) ** 2
-    return mean, np.where(u > 100, far * (1 - far * (6 - 50 * far)), 1 - mean * (mean - u))
-
-
-def _hardest_first(cov: Array, lower: Array) -> Array:
-    """Genz's order: next comes the element least likely to pass, given the earlier ones' means."""
-    size = len(lower)
-    factor, variance, gap = np.zeros((size, size)), diagonal(cov).copy(), lower.copy()
-    floor, order = 1e-14 * variance, np.zeros(size, int)
-    for k in range(size):
-        sd = np.sqrt(np.maximum(variance, floor))
-        bounds = gap / sd
-        bounds[order[:k]] = -np.inf
-        j = order[k] = np.argmax(bounds)
-        factor[:, k] = (cov[:, j] - factor[:, :k] @ factor[j, :k]) / sd[j]
-        variance -= factor[:, k] ** 2
-        gap -= factor[:, k] * _mills(bounds[j])[0]
-    return order
-
-
-def _saddle(unit: Array, lower: Array) -> Array:
-    """Each proposal's mean above its shift at the saddle point, by damped Newton steps."""
-    coupling = unit @ unit.T - np.eye(len(lower))
-    u = np.zeros(len(lower))
-    mean, variance = _mills(u)
-    for _ in range(500):
-        residual = coupling @ mean + u - lower
-        jacobian = coupling * (1 - variance) + np.eye(len(u))
-        step = np.linalg.solve(jacobian, -residual)
-        if (abs(step) <= 1e-7 * (1 + abs(u))).all():
-            return _mills(u + step)[0]
-        for shrink in 0.5 ** np.arange(40):
-            mean, variance = _mills(u + shrink * step)
-            if np.linalg.norm(coupling @ mean + u + shrink * step - lower) < np.linalg.norm(
-                residual
-            ):
-                break
-        u = u + shrink * step
-    raise ValueError(
-        "the prior is too vague for these predictors' scale for the probit integrals to be "
-        "computed: standardise the predictors, or narrow the prior"
-    )
 
 
 @lru_cache(maxsize=64)
@@ -81,37 +33,31 @@ class Orthant:
 
     def __init__(self, root: Array, lower: Array, points: int = 2048) -> None:
         self.size, self._points = len(lower), points if len(lower) else 1
-        order = _hardest_first(root.T @ root, lower)
+        root = triangle(root)
+        tau, nu, slack = proposals.sites(root.T, lower)
+        order = proposals.tightest_first(root, slack)
         factor = triangle(root[:, order]).T
-        self._unit, self._lower = (
-            factor / diagonal(factor)[:, None],
-            lower[order] / diagonal(factor),
-        )
         self.factor = factor[np.argsort(order)]
         """Z is this matrix times the whitened vectors that `points` and `draw` give."""
-        means = _saddle(self._unit, self._lower)
-        x = self._unit.T @ means
-        self._shift = x - means
-        bounds = self._lower - self._shift - (self._unit @ x - x)
-        self._log_bound = (special.log_ndtr(-bounds) + self._shift * (self._shift / 2 - x)).sum()
+        sd = diagonal(factor)
+        unit, lower, slack = factor / sd[:, None], lower[order] / sd, slack[order] / sd
+        self._tilted, self._log_bound = proposals.tilted(unit, lower, slack)
+        self._guided = proposals.guided(unit, lower, tau[order] * sd**2, nu[order] * sd, slack)
 
-    def _propose(self, log_u: Array) -> tuple[Array, Array]:
-        """Proposals, one a column, from logs of uniform numbers; and their log weights."""
-        x, log_weights = np.empty(log_u.shape), np.zeros(log_u.shape[1])
-        for k, shift in enumerate(self._shift):
-            log_mass = special.log_ndtr(self._unit[k, :k] @ x[:k] + (shift - self._lower[k]))
-            x[k] = shift - special.ndtri_exp(log_mass + log_u[k])
-            log_weights += log_mass + shift * (shift / 2 - x[k])
-        return x, log_weights
+    def _uniforms(self, points: int, seed: int) -> Array:
+        sobol = _sobol if self.size * points <= 2**15 else _sobol.__wrapped__
+        return np.log(sobol(max(self.size, 1), points, seed)[: self.size])
 
     @cached_property
     def points(self) -> tuple[Array, Array]:
         """Whitened vectors, one a column, and their log weights, one scramble after another."""
-        sobol = _sobol if self.size * self._points <= 2**15 else _sobol.__wrapped__
-        parts = [
-            self._propose(np.log(sobol(max(self.size, 1), self._points, seed)[: self.size]))
-            for seed in range(SCRAMBLES)
-        ]
+        pilot = self._uniforms(min(self._points, 1024), SCRAMBLES)
+        tilted, guided = (proposal(pilot)[1] for proposal in (self._tilted, self._guided))
+        # A pilot can miss the rare, large weights of the guided proposal, so that must win clearly.
+        steady = special.softmax(tilted).std() <= 2 * special.softmax(guided).std()
+        near_bound = np.exp(tilted - self._log_bound).mean() > 0.5
+        proposal = self._tilted if steady or near_bound else self._guided
+        parts = [proposal(self._uniforms(self._points, seed)) for seed in range(SCRAMBLES)]
         return np.hstack([x for x, _ in parts]), np.hstack([logs for _, logs in parts])
 
     @cached_property
@@ -141,10 +87,10 @@ class Orthant:
         kept, found, tried = [np.zeros((self.size, 0))], 0, 0
         while found < count:
             batch = min(4096, 16 + 2 * (count - found) * (tried + 1) // (found + 1))
-            x, log_weights = self._propose(-rng.standard_exponential((self.size, batch)))
+            x, log_weights = self._tilted(-rng.standard_exponential((self.size, batch)))
             kept.append(x[:, rng.standard_exponential(batch) > self._log_bound - log_weights])
             found, tried = found + kept[-1].shape[1], tried + batch
-            if tried > 30_000 and count * self.size > _MAX_WORK * self.acceptance:
+            if tried > 4000 and count * self.size > _MAX_WORK * self.acceptance:
                 raise ValueError(
                     f"{count} exact draws would take too long: with these {self.size} observations "
                     f"only {self.acceptance:.1g} of proposals are accepted. Ask for fewer; means, "
