@@ -66,13 +66,14 @@ class Judgement:
         laws, density = _require_support(claim, points)
         if reason := summary.stuck(draws, [name for name in laws if not laws[name].discrete]):
             raise Stuck(reason)
-        self.summary: list[Row] = summary.summarise(draws, claim.marginals)
+        with summary.summarising(draws, claim.marginals) as table:
+            outcomes = {p.name: p.draw(points, rng) for p in claim.predictions}
+            blocks = _scores(claim, points, laws, density, chains, rng)
+            blocks += [
+                law_scores(p.name, p.law, outcomes[p.name], chains, rng) for p in claim.predictions
+            ]
+            self.summary: list[Row] = list(table)
         ess = summary.least_ess(self.summary, chains * length)
-        outcomes = {p.name: p.draw(points, rng) for p in claim.predictions}
-        blocks = _scores(claim, points, laws, density, chains, rng)
-        blocks += [
-            law_scores(p.name, p.law, outcomes[p.name], chains, rng) for p in claim.predictions
-        ]
         fit = battery(blocks, ess=ess, level=level, ordered=ordered, others=others)
         unmixed = summary.unmixed(self.summary, ess) or fit.unmixed or _frozen(draws, self.summary)
         self.fit: Fit = fit.model_copy(update={"unmixed": unmixed})

@@ -1,7 +1,8 @@
 """ArviZ's summary of the draws beside the exact values, and what it says about mixing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 from arviz_stats.base import array_stats
@@ -22,7 +23,9 @@ _ENDING = 100
 """Chains are compared in full only if this many last draws are the same."""
 
 
-def summarise(draws: Points, marginals: Mapping[str, Law]) -> list[Row]:
+@contextmanager
+def summarising(draws: Points, marginals: Mapping[str, Law]) -> Iterator[Iterator[Row]]:
+    """The rows of the summary. Those of a long run are worked out while the block runs."""
     elements = []
     for name, values in draws.items():
         shape = values.shape[2:]
@@ -31,9 +34,10 @@ def summarise(draws: Points, marginals: Mapping[str, Law]) -> list[Row]:
             moments = None if exact is None else _moments(exact[:, *index])
             elements.append((label(name, index), values[:, :, *index], moments))
     if elements[0][1].size < _THREADED_FROM:
-        return [_row(*element) for element in elements]
+        yield (_row(*element) for element in elements)
+        return
     with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(_row, *zip(*elements, strict=True)))
+        yield pool.map(_row, *zip(*elements, strict=True))
 
 
 def least_ess(rows: Sequence[Row], total: int) -> float:

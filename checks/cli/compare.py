@@ -1,0 +1,67 @@
+"""`closed-form compare`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from checks.cli.common import Seed, bad_input
+
+
+def command(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="CSV, CmdStan CSV, NetCDF or zarr: one run's chains."
+        ),
+    ],
+    case: Annotated[str, typer.Option(metavar="ID", help="The case that was sampled.")],
+    var: Annotated[
+        list[str] | None,
+        typer.Option(metavar="YOURS=OURS", help="Read one variable as another. Repeatable."),
+    ] = None,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(help="A folder for a record and reports.")] = None,
+) -> None:
+    """Test draws from any sampler against a case's exact posterior.
+
+    Exits 0 if they agree, 1 if they disagree, 2 on bad input, 3 if they cannot settle it.
+    """
+    from checks import catalogue
+    from checks.draws.comparison import compared
+    from checks.draws.decide import LEVEL, RESOLUTION
+    from checks.own.result import Result
+    from checks.report import write_reports
+    from checks.report.provenance import empty_record
+    from checks.report.record import Settings, exit_code
+
+    options = [part for pair in var or () for part in ("--var", pair)]
+    again = ["closed-form", "compare", *map(str, files), "--case", case, *options]
+    with bad_input():
+        entry = catalogue.find(case)
+        result = compared(files, entry.posterior(), None, _renames(var or []), seed).model_copy(
+            update={
+                "id": entry.id,
+                "model": catalogue.family_sections(entry.family)["Model"],
+                "source": entry.case.source,
+                "command": shlex.join([*again, "--seed", str(seed)]),
+            }
+        )
+        typer.echo(str(Result(result)))
+        if out is not None:
+            record = empty_record(Settings(seed=seed, resolution=RESOLUTION, case_alpha=LEVEL))
+            record = record.model_copy(update={"cases": [result]})
+            record.save(out / "record.json")
+            typer.echo(f"Report: {write_reports(record, out)[0]}")
+    raise typer.Exit(exit_code([result.verdict]))
+
+
+def _renames(pairs: list[str]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = (part.strip() for part in pair.partition("="))
+        if not old or not new or old in renames:
+            raise ValueError(f"--var takes YOURS=OURS, as in theta=p, once a name; not {pair!r}")
+        renames[old] = new
+    return renames
