@@ -3,7 +3,6 @@
 import difflib
 import hashlib
 import importlib
-import inspect
 import pkgutil
 import re
 import textwrap
@@ -32,6 +31,8 @@ class Entry:
         return f"{self.family}/{self.case.name}"
 
     def prior(self) -> "ConjugateModel":
+        from closed_form.families.mixture import family_class
+
         family = family_class(self.family)
         build = getattr(family, self.case.constructor) if self.case.constructor else family
         prior: ConjugateModel = build(**self.case.prior)
@@ -43,18 +44,6 @@ class Entry:
 
 def families() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(twins.__path__) if module.name[0] != "_"]
-
-
-def family_class(family: str) -> "type[ConjugateModel]":
-    from closed_form.model import ConjugateModel
-
-    module = importlib.import_module(f"closed_form.families.{family}")
-    (found,) = (
-        member
-        for _, member in inspect.getmembers(module, inspect.isclass)
-        if issubclass(member, ConjugateModel) and member.__module__ == module.__name__
-    )
-    return found
 
 
 def family_sections(family: str) -> dict[str, str]:

@@ -18,7 +18,7 @@ from checks.fit.judge import BadDraws, Claim, Judgement, Stuck
 from checks.reach import unreachable
 from checks.report.record import Fit, FitTest, Sampling, Settings, Verdict
 from checks.samplers.base import Draws, NotApplicable, Sampler
-from checks.verdict import agreement, finding, shortfall
+from checks.verdict import agreement, finding, growth_needed, shortfall
 
 if TYPE_CHECKING:
     from checks.graph.target import Target
@@ -101,7 +101,7 @@ class _Runs:
             if length >= self.budget:
                 break
             # Aim past the goal, since the resolution is itself an estimate.
-            growth = _GROWTH if fit.unmixed else np.clip(1.4 * (fit.reached / goal) ** 2, 1.5, 16)
+            growth = _GROWTH if fit.unmixed else np.clip(1.4 * growth_needed(fit, goal), 1.5, 16)
             length = min(int(np.ceil(length * growth / 500)) * 500, self.budget)
         return Verdict.INCONCLUSIVE, shortfall(self.fits[-1], goal)
 

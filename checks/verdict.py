@@ -16,7 +16,8 @@ def of_checks(checks: Sequence[Check]) -> tuple[Verdict, str] | None:
 
 
 def resolution(fit: Fit) -> str:
-    return f"{fit.resolution.mean:.2g} sd in a mean or {fit.resolution.sd:.1%} in an sd"
+    mean, sd = fit.resolution.mean, fit.resolution.sd
+    return f"{mean:.2g} sd in a mean or {f'{sd:.1%}' if sd < 1 else 'over 100%'} in an sd"
 
 
 def agreement(fit: Fit) -> str:
@@ -29,10 +30,16 @@ def finding(fit: Fit) -> str:
     return f"{worst.quantity}: {worst.finding} ({p_value})"
 
 
+def growth_needed(fit: Fit, goal: float) -> float:
+    """How many times longer a run must be to reach the resolution `goal`."""
+    # What shrinks as 1 / √n is the error of the mean of z², not the sd's resolution itself.
+    spread, wanted = (1 - (1 + sd) ** -2 for sd in (fit.resolution.sd, goal))
+    return float(max(fit.resolution.mean / goal, spread / wanted) ** 2)
+
+
 def draws_needed(fit: Fit, goal: float) -> int:
     """About how many draws in all would reach the resolution `goal`."""
-    reached = fit.reached if math.isfinite(fit.reached) else fit.resolution.mean
-    needed = fit.chains * fit.draws * max(1.5, (reached / goal) ** 2)
+    needed = fit.chains * fit.draws * max(1.5, growth_needed(fit, goal))
     return int(round(needed, 1 - int(math.log10(needed))))
 
 

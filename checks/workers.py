@@ -4,6 +4,7 @@ Children come from loky, which starts them afresh on every platform and does not
 main module. They are kept for the length of a run, since each holds compiled twins.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -109,6 +110,8 @@ def _prepare(parent: int) -> None:
         os._exit(1)
 
     started_by = os.getppid()
+    # Importing PyMC and compiling make millions of objects that last, and little cyclic garbage.
+    gc.set_threshold(200_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     threading.Thread(target=exit_with_parent, daemon=True).start()
     # After the installed packages, so that a user's own checks.py cannot shadow ours.
