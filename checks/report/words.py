@@ -51,6 +51,8 @@ def findings(record: Record) -> list[CaseResult]:
 
 def command(record: Record, case: CaseResult) -> str:
     """What to run to get this one result again."""
+    if case.command:
+        return case.command
     module, _, name = case.sampler.rpartition(":")
     seed = record.settings.seed
     if module == "__main__" or "<" in name:  # No import would find it.
