@@ -44,6 +44,8 @@ class Scores:
     """Whether the quantities are also independent of each other under the exact law."""
     reference: float = np.inf
     """If the scores are ranks among exact draws, how many there were: their noise counts too."""
+    auxiliary: bool = False
+    """True for a test quantity that is no parameter or outcome, and so has no resolution."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,11 @@ def battery(
     """Test the scores. `ess` is the draws' least effective size; `others` come ready made."""
     chains, draws = blocks[0].values.shape[1:]
     components = components_for(ess, chains, draws) if ordered else 0
-    tests = [test for block in blocks for test in _tests(block, components)]
+    tests, resolving = [], []
+    for block in blocks:
+        made = list(_tests(block, components))
+        tests += made
+        resolving += [] if block.auxiliary else made
     tests += [_Test(test.quantity, "dependence", test.p_value, test.finding) for test in others]
     aspects = [test.aspect for test in tests]
     total = sum(SHARES[aspect] for aspect in set(aspects))
@@ -81,7 +87,7 @@ def battery(
         critical = -special.stdtrit(df, level * share[aspect] / 2)
         # The noncentrality at which a t test has this power, by the usual normal approximation.
         reach = critical + special.ndtri(POWER) * np.sqrt(1 + critical**2 / (2 * df))
-        return float(reach * max(test.error for test in tests if test.aspect == aspect))
+        return float(reach * max(test.error for test in resolving if test.aspect == aspect))
 
     # An sd too high by a factor f moves the mean of z² by f² - 1, and multiplies its error by f².
     spread = detectable("scale")

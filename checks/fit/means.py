@@ -17,7 +17,7 @@ _BLOCKS = 256
 """A chain is first averaged down to about this many blocks, which keeps the slow components."""
 _ESS_PER_COMPONENT = 12
 """Keeps the components where the spectrum is flat: the variance is 0.6% low for an AR(1) chain."""
-_MAX_COMPONENTS = 120
+_MAX_COMPONENTS = 256
 
 
 @dataclass(frozen=True)
