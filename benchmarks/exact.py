@@ -11,6 +11,7 @@ import timeit
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -42,11 +43,11 @@ def imports() -> Iterator[Row]:
     yield "Start Python and import", ours, run("import conjugate.models"), "conjugate-models"
 
 
-def update_mean_interval(successes: object, trials: object) -> tuple[Job, Job]:
+def update_mean_interval(successes: Any, trials: Any, alpha: Any = 1.0) -> tuple[Job, Job]:
     from conjugate.distributions import Beta
     from conjugate.models import binomial_beta
 
-    prior, their_prior = cf.BetaBinomialModel(alpha=1, beta=1), Beta(1, 1)
+    prior, their_prior = cf.BetaBinomialModel(alpha=alpha, beta=1), Beta(alpha, 1.0)
     update = prior.update_from_summary if np.ndim(trials) else prior.update
 
     def ours() -> object:
@@ -66,11 +67,13 @@ def small() -> Iterator[Row]:
 
 
 def groups() -> Iterator[Row]:
-    for most in (100, 10_000):
-        trials = rng.integers(1, most, 1_000_000)
-        jobs = update_mean_interval(rng.binomial(trials, rng.beta(2, 5, trials.shape)), trials)
+    size = 1_000_000
+    for most, alpha in ((100, 1.0), (10_000, 1.0), (100, rng.uniform(1, 2, size))):
+        trials = rng.integers(1, most, size)
+        jobs = update_mean_interval(rng.binomial(trials, rng.beta(2, 5, size)), trials, alpha)
         ours, theirs = (best(job, 2) for job in jobs)
-        yield f"The same for 1e6 groups of up to {most} trials", ours, theirs, "conjugate-models"
+        priors = "each with its own prior" if np.ndim(alpha) else "one prior"
+        yield f"1e6 groups of up to {most} trials, {priors}", ours, theirs, "conjugate-models"
 
 
 def predictive() -> Iterator[Row]:
@@ -93,7 +96,7 @@ def predictive() -> Iterator[Row]:
     yield title.format("ppf"), best(partial(ours, "ppf", 1e5, q)), sampled, "SciPy, from 20 points"
     for method, at in (("cdf", 3e8), ("ppf", 0.975)):
         job = partial(ours, method, 1e9, at)
-        note = f"peak {peak_bytes(job) / 1e6:.1f} MB"
+        note = f"peak memory {peak_bytes(job) / 1e3:.0f} kB"
         yield f"Beta-binomial `{method}`, 1e9 trials, one point", best(job), None, note
 
 
@@ -121,5 +124,9 @@ if __name__ == "__main__":
     print("| Task | closed_form | Peer | Speed-up | Note |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or sections:
         for task, ours, theirs, note in sections[name]():
-            versus = f"{show(theirs)} | {theirs / ours:.1f}×" if theirs else "– | –"
+            versus = (
+                f"{show(theirs)} | {theirs / ours:.{int(theirs < 10 * ours)}f}×"
+                if theirs
+                else "– | –"
+            )
             print(f"| {task} | {show(ours)} | {versus} | {note} |", flush=True)

@@ -9,7 +9,7 @@ A family declares its hyperparameters and their rules, and names its parameters:
 
 It then writes `_joint` (and `_marginal`, for a parameter that `_joint` gives conditionally),
 `update` (data to statistics, through `_read`), `update_from_summary` (statistics to
-hyperparameters, through `_with`), `log_evidence` and `predictive`. A rule that ties
+hyperparameters, through `_totals` and `_with`), `log_evidence` and `predictive`. A rule that ties
 hyperparameters together goes in `_validate`. An improper prior is made by `_unchecked`.
 """
 

@@ -37,10 +37,10 @@ CASES = [
         published=[Figure("5.005", "shape"), Figure("3.6529030", "scale")],
     ),
     Case(
-        "no-data",
-        prior={"shape": 3, "scale": 5},
-        data={"y": []},
-        source="The prior predictive in the test suite of cprior",
+        "predictive",
+        prior={"shape": 2, "scale": 5},
+        data={"y": [4.8]},
+        source="Leads to Pareto(3, 5), whose predictive is in the test suite of cprior",
         published=[
             Figure(["0.15", "0.009375"], "predictive", "pdf", [3, 10]),
             Figure("3.75", "predictive", "mean"),

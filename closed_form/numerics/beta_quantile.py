@@ -15,7 +15,8 @@ from closed_form.numerics.incomplete import LARGE_SHAPE, beta_log_kernel
 
 type Stepper = Callable[[Array, Array, Array, Array, Array], Array]
 
-_NEARLY_NORMAL = 50
+_NEARLY_NORMAL = 8
+"""With both shapes this large, the rule below gives the tail to 2e-12 within 8 sds."""
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(22)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 
@@ -37,10 +38,10 @@ def _step_by_scipy(a: Array, b: Array, q: Array, x: Array, y: Array) -> Array:
 
 
 def _step_by_quadrature(a: Array, b: Array, q: Array, x: Array, y: Array) -> Array:
-    """The same step for a nearly normal law, where 22 nodes cost a third of what `betainc` does."""
+    """The same step for a nearly normal law, where 22 nodes cost less than `betainc` does."""
     total, slope, least = a + b, a * y - b * x, np.minimum(x, y)
     reach = 60 / (slope + np.sqrt(slope * slope + 60 * total * x * y))  # the density falls by e³⁰
-    reach *= 1 + reach / 4
+    reach *= 1 + reach * ((y - x) / 6 + reach / 30)  # further if this is the longer tail
     signed = np.copysign(reach, x - y)
     logs = np.expm1(np.multiply.outer(_NODES, signed))
     logs *= least

@@ -58,6 +58,12 @@ def logs(values):
     return np.array([*map(log, values)])
 
 
+def log_normal(mean, kappa, shape, scale, y):
+    """Of the logs as float64 holds them: with an sd of 1e-7, their last bit is the tenth digit."""
+    rounded = np.array([mp.mpf(np.log(float(value))) for value in y])
+    return normal(mean, kappa, shape, scale, rounded) - sum(rounded)
+
+
 # Each takes the hyperparameters and then the data, in the order of the signatures.
 TEXTBOOK = {
     "BetaBinomial": binomial,
@@ -90,7 +96,7 @@ TEXTBOOK = {
         log(a / (a + len(y))) + a * log(b) - (a + len(y)) * log(max(b, *y))
     ),
     "Normal": normal,
-    "LogNormal": lambda m, kappa, a, b, y: normal(m, kappa, a, b, logs(y)) - sum(logs(y)),
+    "LogNormal": log_normal,
     "NormalMean": normal_mean,
     "NormalVariance": lambda a, b, y, mu: (
         gamma_integral(a, b, len(y) / 2, sum((y - mu) ** 2) / 2) - len(y) * log(2 * mp.pi) / 2
