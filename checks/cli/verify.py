@@ -48,7 +48,7 @@ def command(
     from checks import runner
     from checks.cluster import dask_executor
     from checks.report import terminal
-    from checks.report.record import Record, Verdict, exit_code
+    from checks.report.record import Record
 
     sys.path.append(os.getcwd())  # For --sampler module:callable.
     try:
@@ -75,8 +75,6 @@ def command(
     if earlier:
         difference = runner.changes(earlier, record, patterns or (), hard)
         typer.echo(f"\nAgainst {baseline}:\n{difference}\n")
-        known = {case.key for case in earlier.cases if case.verdict.severity}
-        verdicts = [Verdict.AGREE if case.key in known else case.verdict for case in record.cases]
-        code = difference.exit_code or exit_code(verdicts)
+        code = difference.exit_code
     typer.echo(f"Report: {out / 'report.html'}")
     raise typer.Exit(code)

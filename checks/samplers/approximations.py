@@ -14,7 +14,8 @@ from closed_form.approximation.mode import NoModeError, find_mode
 if TYPE_CHECKING:
     from checks.graph.target import Target
 
-_ADVI_STEPS = 10_000
+_ADVI_STEPS_A_TUNE = 20
+"""Gives PyMC's default of 10,000 steps at our default warm-up."""
 
 
 def laplace(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Array:
@@ -28,7 +29,9 @@ def advi(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> 
     rng = np.random.default_rng(seed)
     mode, cov = _mode(target, rng)
     sd = np.diag(np.linalg.inv(cov)) ** -0.5
-    mean, sd = target.once(_Advi, lambda: _Advi(target)).fit(mode, sd, seed)
+    mean, sd = target.once(_Advi, lambda: _Advi(target)).fit(
+        mode, sd, _ADVI_STEPS_A_TUNE * tune, seed
+    )
     return rng.normal(mean, sd, size=(chains, draws, target.dim))
 
 
@@ -45,14 +48,14 @@ class _Advi:
         self._generators = [s for s in state if isinstance(s.type, RandomGeneratorType)]
         self._fresh = {s: s.get_value() for s in state if s not in self._generators}
 
-    def fit(self, mean: Array, sd: Array, seed: int) -> tuple[Array, Array]:
+    def fit(self, mean: Array, sd: Array, steps: int, seed: int) -> tuple[Array, Array]:
         for variable, value in self._fresh.items():
             variable.set_value(value)
         reseed_rngs(self._generators, seed)
         places = np.argsort(self._order)
         self._mean.set_value(mean[places])
         self._rho.set_value((sd + np.log(-np.expm1(-sd)))[places])  # sd is softplus(rho).
-        for _ in range(_ADVI_STEPS):
+        for _ in range(steps):
             self._step()
         mean, rho = self._mean.get_value()[self._order], self._rho.get_value()[self._order]
         return mean, np.logaddexp(0, rho)

@@ -31,7 +31,7 @@ def size(entry):
 def entry(request):
     """The family's case with the least data, where an error in the prior shows most."""
     proper = [entry for entry in catalogue.select(request.param) if entry.prior().proper]
-    return min(proper, key=size)
+    return min((entry for entry in proper if size(entry)), key=size)
 
 
 def no_sampler(target, **settings):
