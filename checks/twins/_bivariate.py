@@ -18,9 +18,7 @@ class _LogCholesky(Transform):  # type: ignore[misc]
     ndim_supp = 2
 
     def forward(self, cov: Any, *inputs: Any) -> Any:
-        slope = cov[1, 0] / cov[0, 0]
-        residual = cov[1, 1] - slope * cov[1, 0]
-        return pt.stack([pt.log(cov[0, 0]) / 2, slope, pt.log(residual) / 2])
+        return pt.stack([pt.log(cov[0, 0]) / 2, cov[1, 0] / cov[0, 0], pt.log(_residual(cov)) / 2])
 
     def backward(self, free: Any, *inputs: Any) -> Any:
         first, slope = pt.exp(2 * free[0]), free[1]
@@ -34,8 +32,16 @@ class _LogCholesky(Transform):  # type: ignore[misc]
         return np.log(4) + 4 * free[0] + 2 * free[2]
 
 
+def _residual(cov: Any) -> Any:
+    """The second variance given the first element, rounded as a Cholesky factor rounds it.
+
+    Whether a nearly singular matrix is inside the support depends on that rounding.
+    """
+    return cov[1, 1] - pt.square(cov[1, 0] / pt.sqrt(cov[0, 0]))
+
+
 def _det(matrix: Any) -> Any:
-    return matrix[0, 0] * matrix[1, 1] - matrix[1, 0] ** 2
+    return matrix[0, 0] * _residual(matrix)
 
 
 def inverse_wishart(name: str, df: Any, scale: Any) -> Any:
@@ -50,6 +56,6 @@ def inverse_wishart(name: str, df: Any, scale: Any) -> Any:
 
 def normal_logp(x: Any, mean: Any, cov: Any, divisor: Any = 1.0) -> Any:
     """The log density of rows x ~ Normal(mean, cov / divisor): one element, then the other."""
-    first, second, slope = x[..., 0] - mean[0], x[..., 1] - mean[1], cov[1, 0] / cov[0, 0]
-    given = pm.Normal.dist(slope * first, pt.sqrt(_det(cov) / cov[0, 0] / divisor))
+    first, second, slope = x[..., 0] - mean[..., 0], x[..., 1] - mean[..., 1], cov[1, 0] / cov[0, 0]
+    given = pm.Normal.dist(slope * first, pt.sqrt(_residual(cov) / divisor))
     return pm.logp(pm.Normal.dist(0, pt.sqrt(cov[0, 0] / divisor)), first) + pm.logp(given, second)

@@ -8,9 +8,13 @@ from checks.twins._regression_tables import CEMENT, CEMENT_SOURCE
 
 def twin(prior: Values, data: Values, new: Values) -> Any:
     import pymc as pm
+    import pytensor.tensor as pt
 
     mu = pm.MvNormal("mu", prior.mean, prior.cov, shape=prior.mean.get_value().shape)
-    pm.MvNormal("y", mu, data.noise_cov, observed=data.y)
+    # Each observation has its own covariance; whitening them outside the gradient compiles faster.
+    whitener = pt.linalg.inv(pt.linalg.cholesky(data.noise_cov))
+    scores = (whitener * (data.y - mu)[:, None, :]).sum(axis=-1)
+    pm.Potential("y", pm.logp(pm.Normal.dist(), scores) + pt.log(whitener.diagonal(0, 1, 2)))
     return pm.MvNormal.dist(mu, new.noise_cov)
 
 
@@ -20,7 +24,7 @@ def _case(
     return Case(
         name,
         prior={"mean": mean, "cov": cov},
-        data={"y": y, "noise_cov": noise},
+        data={"y": y, "noise_cov": [noise] * len(y)},
         new={"noise_cov": noise},
         source=source,
         hard=hard,

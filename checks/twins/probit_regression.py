@@ -37,10 +37,10 @@ CASES = [
     ),
     Case(
         "one-observation",
-        prior=_normal(2),
+        prior={**_normal(2), "skew": [[0, 1, 1]], "offset": [-0.5]},
         data={"X": [[1, 2, -1]], "y": [1]},
         new={"X": [1, -1, 2]},
-        source="One outcome for three coefficients, which gives a skew-normal posterior",
+        source="One outcome for three coefficients, under a skew-normal prior",
     ),
     Case(
         "separated",

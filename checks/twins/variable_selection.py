@@ -28,28 +28,28 @@ _STANDARD = (CEMENT - CEMENT.mean(axis=0)) / CEMENT.std(axis=0)
 _CASES = [
     Case(
         "orthogonal",
-        prior=_prior([0.5, 0.5, 0.5, 0.5], 0.3, 2),
+        prior=_prior([0.5, 0.5, 0.5, 0.5], 0.5, 2),
         data={"X": _ORTHOGONAL, "y": [3.1, -0.4, 2.6, -1.2]},
         new={"X": [1, 0.5, -1, 0]},
         source="Four orthogonal predictors, of which two matter",
     ),
     Case(
         "one-row",
-        prior=_prior([0.2, 0.4, 0.6, 0.8], 0.3, 1.5),
+        prior=_prior([0.2, 0.4, 0.6, 0.8], 0.5, 1.5),
         data={"X": [[1, 2, -1, 0.5]], "y": [3.5]},
         new={"X": [1, -1, 2, 0]},
         source="One row for four predictors, each with its own prior chance",
     ),
     Case(
         "twin-columns",
-        prior=_prior([0.3, 0.3, 0.5, 0.5], 0.25, 1.5),
+        prior=_prior([0.3, 0.3, 0.5, 0.5], 0.5, 1.5),
         data={"X": [[1, 1, 0, 1], [-1, -1, 1, 0], [2, 2, 1, -1]], "y": [1.8, -2.3, 4.1]},
         new={"X": [1, 0, 0, 1]},
         source="Two identical columns, either of which can explain the data",
     ),
     Case(
         "cement",
-        prior=_prior([0.5, 0.5, 0.5, 0.5], 0.5, 3, scale=10),
+        prior=_prior([0.5, 0.5, 0.5, 0.5], 1, 3, scale=10),
         data={"X": _STANDARD, "y": np.subtract(HEAT, np.mean(HEAT))},
         new={"X": [1, 0, -1, 0]},
         source=f"{CEMENT_SOURCE}; standardised",

@@ -70,7 +70,8 @@ class UnifiedSkewNormal(Law):
     def _members(self) -> tuple[list[Latent], Array]:
         """The distinct laws of the batch, and which of them each member is."""
         seen: dict[bytes, int] = {}
-        distinct, which = [], np.zeros(self.batch_shape, int)
+        distinct: list[Latent] = []
+        which = np.zeros(self.batch_shape, int)
         for index in np.ndindex(self.batch_shape):
             values = [
                 take(v, self.batch_shape, self.param_ndim[k], index) for k, v in self.params.items()

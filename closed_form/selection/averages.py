@@ -8,25 +8,33 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from closed_form.arrays import Array, Shape, choose
+from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.mixture import Mixture, log_sum
 from closed_form.distributions.normal import StudentT
 from closed_form.multivariate.projected import ProjectedLaw
 from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.matrices import times
 from closed_form.numerics.stirling import LOG_2PI
+from closed_form.selection.merging import POINT, SpikedMixture, gathered, members
 
 if TYPE_CHECKING:
     from closed_form.selection.base import SelectionModel
-
-_POINT = 1e-300
-"""The scale of the t law that stands for a point mass."""
 
 
 def projection(model: "SelectionModel", x: Array, noise: float) -> tuple[Array, Array]:
     """The location and scale, in each subset, of x · β + noise × σ × a standard normal."""
     mean, variance = model._tree.project(x)
     scale = np.sqrt((variance + noise) * model._scales / model._shape[..., None])
-    return mean, np.maximum(scale, _POINT)
+    return mean, np.maximum(scale, POINT)
+
+
+def averaged_variance(model: "SelectionModel") -> Mixture:
+    """The law of σ². Its log is a location family with an sd of at least 1 / √shape."""
+    shape, logs = model._shape[..., None], model._subsets.log_probabilities
+    tables = members(np.log(model._scales), shape**-0.5, logs)
+    table, error = gathered(tables, model.batch_shape, logs.shape[-1])
+    scales = np.exp(table[..., 0, :]) if error else model._scales
+    return Mixture(InverseGamma(shape, scales), log_weights=table[..., 2, :], error=error)
 
 
 class _Average(ProjectedLaw["SelectionModel"]):
@@ -48,13 +56,15 @@ class _Average(ProjectedLaw["SelectionModel"]):
 
     def marginals(self) -> Mixture:
         """Each element is a mixture of t laws, one for each subset."""
-        model = self.source
-        shape = self.batch_shape + self.event_shape + model._scales.shape[-1:]
-        loc, scale = np.empty(shape), np.empty(shape)
-        for i in range(shape[-2]):
-            loc[..., i, :], scale[..., i, :] = projection(model, self.X[..., i, :], self._noise)
+        model, logs = self.source, self.source._subsets.log_probabilities
+        rows = np.moveaxis(self.X, -2, 0)
+        tables = (
+            table for x in rows for table in members(*projection(model, x, self._noise), logs)
+        )
+        table, error = gathered(tables, self.event_shape + self.batch_shape, logs.shape[-1])
+        loc, scale, logs = np.moveaxis(table, (-2, 0), (0, -2))
         components = StudentT(2 * model._shape[..., None, None], loc, scale)
-        return Mixture(components, log_weights=model._subsets.log_probabilities[..., None, :])
+        return SpikedMixture(components, log_weights=logs, error=error)
 
     @cached_property
     def _moments(self) -> tuple[Array, Array, Array]:

@@ -23,7 +23,12 @@ from closed_form.multivariate.sample import cross_product_rows
 from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.matrices import require_size, semidefinite_root, triangle
 from closed_form.numerics.stirling import LOG_2PI
-from closed_form.selection.averages import AveragedCoefficients, AveragedResponses, projection
+from closed_form.selection.averages import (
+    AveragedCoefficients,
+    AveragedResponses,
+    averaged_variance,
+    projection,
+)
 from closed_form.selection.laws import PartlyZeroNormal, Subsets, look_up
 from closed_form.selection.tree import SubsetTree
 
@@ -123,8 +128,7 @@ class SelectionModel(RootedModel, RegressionModel):
 
     def _marginal(self, name: str) -> Law:
         if name == "sigma2":
-            components = InverseGamma(self._shape[..., None], self._scales)
-            return Mixture(components, log_weights=self._subsets.log_probabilities)
+            return averaged_variance(self)
         return (
             self._subsets if name == "gamma" else AveragedCoefficients(self, np.eye(self.size - 1))
         )

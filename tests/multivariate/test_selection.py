@@ -69,8 +69,9 @@ def test_a_spike_of_zero_is_a_point_mass():
     draws, beta = posterior.joint.rvs(10_000, rng=0), posterior["beta"]
     assert ((draws["beta"] != 0) == draws["gamma"]).all()
     assert (abs(draws["beta"].mean(axis=0) - beta.mean()) < 0.05 * beta.std()).all()
-    jump = beta.marginals().cdf(1e-200) - beta.marginals().cdf(-1e-200)
+    jump = beta.marginals().cdf(0) - beta.marginals().cdf(-1e-200)
     np.testing.assert_allclose(jump, 1 - posterior.inclusion_probabilities, atol=1e-12)
+    assert 0 in beta.median()
     scores = np.column_stack(list(posterior.joint.normal_scores(draws, rng=1).values()))
     assert abs(scores.T @ scores / len(scores) - np.eye(8)).max() < 0.07
     point = {"gamma": [1, 0, 1, 0], "sigma2": 1.5, "beta": [0.3, 0, -1, 0]}
@@ -110,3 +111,17 @@ def test_the_limit_counts_only_predictors_in_doubt():
         cf.VariableSelectionModel(inclusion=[0.5] * 23, **settings)
     wide = cf.VariableSelectionModel(inclusion=[0.25] + [1] * 80, **settings)
     np.testing.assert_allclose(wide.inclusion_probabilities, wide.inclusion)
+
+
+@pytest.mark.parametrize(("spike", "name"), [(0, "beta"), (0.05, "beta"), (0.05, "sigma2")])
+def test_merged_marginals_stay_within_their_error(spike, name, monkeypatch):
+    rows = np.random.default_rng(1).normal(size=(30, 11))
+    rows[:, 1] = rows[:, 0] + 0.3 * rows[:, 1]
+    prior = cf.VariableSelectionModel(inclusion=[0.5] * 11, spike=spike, slab=1, shape=1, scale=1)
+    posterior = prior.update(rows, rows[:, 0] + np.sin(np.arange(30)))
+    exact = posterior[name].marginals()
+    x = exact.mean() + np.linspace(-2, 3, 12)[:, None] * exact.std()
+    monkeypatch.setattr("closed_form.selection.merging._MOST_COMPONENTS", 100)
+    merged = posterior[name].marginals()
+    assert exact.error == 0 < abs(merged.logpdf(x) - exact.logpdf(x)).max() < merged.error
+    np.testing.assert_allclose(merged.cdf(x), exact.cdf(x), atol=2e-5)
