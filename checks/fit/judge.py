@@ -27,6 +27,8 @@ class Prediction:
     name: str
     law: Law
     draw: Callable[[Points, np.random.Generator], Array]
+    independent: bool = True
+    """False if a batch of laws claims only the marginal of each element."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ class Judgement:
             outcomes = {p.name: p.draw(points, rng) for p in claim.predictions}
             blocks = _scores(claim, points, laws, density, chains, rng)
             blocks += [
-                law_scores(p.name, p.law, outcomes[p.name], chains, rng) for p in claim.predictions
+                law_scores(p.name, p.law, outcomes[p.name], chains, rng, independent=p.independent)
+                for p in claim.predictions
             ]
             self.summary: list[Row] = list(table)
         ess = summary.least_ess(self.summary, chains * length)
