@@ -1,6 +1,6 @@
 """Whatever a user gives as a law, as a `closed_form` law of the variable's shape."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,11 @@ class Factors(Joint):
     `Joint` takes the batch axes of its laws for a batch of joints, which they must share.
     """
 
+    def __init__(self, factors: Mapping[str, Any], parents: Mapping[str, Sequence[str]]) -> None:
+        """`parents` are those of the factors that are functions. They come earlier in `factors`."""
+        self.names, self._factors = tuple(factors), dict(factors)
+        self._parents = {name: tuple(parents.get(name, ())) for name in factors}
+
     def rvs(self, size: Size = None, rng: Seed = None) -> dict[str, Array]:
         generator = np.random.default_rng(rng)
         draws: dict[str, Array] = {}
@@ -70,7 +75,7 @@ class Factors(Joint):
 
 def independent(laws: Mapping[str, Law]) -> Joint:
     """The joint law of independent variables."""
-    return Factors(**laws)
+    return Factors(laws, {})
 
 
 class Repeated(Law):
@@ -127,6 +132,46 @@ class _RepeatedScalar(Repeated, ScalarLaw):
 
     def marginals(self) -> Any:
         return self
+
+
+class Reshaped(Law):
+    """A law of a vector, as the law of an array with the same elements."""
+
+    def __init__(self, law: Law, event_shape: Shape) -> None:
+        self.law, self.event_shape = law, event_shape
+        super().__init__(law.batch_shape)
+
+    def _flat(self, x: Array) -> Array:
+        return x.reshape(*x.shape[: -len(self.event_shape)], -1)
+
+    def _shaped(self, x: Array) -> Array:
+        return x.reshape(x.shape[:-1] + self.event_shape)
+
+    def _logpdf(self, x: Array) -> Array:
+        return self.law.logpdf(self._flat(x))
+
+    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return self._shaped(self.law._rvs(shape, rng))
+
+    def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
+        return self.law.normal_scores(self._flat(x), rng)
+
+    def _support(self) -> tuple[Array, Array]:
+        low, high = self.law.support()
+        return self._shaped(low), self._shaped(high)
+
+    def _mean(self) -> Array:
+        return self._shaped(self.law.mean())
+
+    def _var(self) -> Array:
+        return self._shaped(self.law.var())
+
+    def marginals(self) -> ScalarLaw:
+        flat = self.law.marginals()
+        return flat[..., np.arange(flat.batch_shape[-1]).reshape(self.event_shape)]
+
+    def __repr__(self) -> str:
+        return f"{self.law!r}, reshaped to {self.event_shape}"
 
 
 def _library(claim: Any) -> str | None:

@@ -15,7 +15,7 @@ from pytensor.graph import Constant, graph_inputs, vectorize_graph
 from pytensor.graph.traversal import toposort
 from pytensor.scalar import Cast
 from pytensor.tensor.elemwise import Elemwise
-from pytensor.tensor.random.basic import BetaBinomialRV, BinomialRV, MultinomialRV
+from pytensor.tensor.random.basic import BetaBinomialRV, BinomialRV, HyperGeometricRV, MultinomialRV
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomGeneratorType
 
@@ -84,6 +84,9 @@ def simplified(outputs: Sequence[Any]) -> list[Any]:
             elif isinstance(op, _COUNTED):  # NumPy refuses 10.0 trials, which Numba accepts.
                 rng, size, trials, *rest = inputs
                 rebuilt = op.make_node(rng, size, trials.astype("int64"), *rest).outputs
+            elif isinstance(op, HyperGeometricRV):
+                counts = [count.astype("int64") for count in inputs[2:]]
+                rebuilt = op.make_node(*inputs[:2], *counts).outputs
             elif inputs == node.inputs:
                 rebuilt = node.outputs
             elif isinstance(op, pt.elemwise.CAReduce) and hasattr(op, "acc_dtype"):

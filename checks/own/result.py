@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Template
 
+from checks.own.file_run import running
 from checks.report.record import CaseResult, Check, Panel, Row, Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+NO_SAMPLER = "none"
 _WIDTH = 100
 _ROWS = 12
 _MARKS = {True: "passed", False: "FAILED", None: "unknown"}
@@ -34,6 +36,8 @@ class Result:
         self.case = case
         """All of the evidence, as it stands in a record."""
         self._panels = panels
+        if run := running.get():
+            run.listener(case)
 
     @property
     def verdict(self) -> Verdict:
@@ -53,8 +57,9 @@ class Result:
     def assert_agrees(self) -> None:
         """Raise `AssertionError` unless the verdict is `agree`. `inconclusive` fails too."""
         __tracebackhide__ = True
-        if not self:
-            raise Disagreement(str(self))
+        # Under `closed-form verify` the record holds the verdict, and later checks must still run.
+        if not self and not running.get():
+            raise AssertionError(str(self))
 
     def plot(self) -> "Figure":
         """Draws from the model under each claimed density, and the difference of their CDFs."""
@@ -99,10 +104,6 @@ class Result:
         if len(rows) > _ROWS:
             table.append([f"and {len(rows) - _ROWS} more", *[""] * (len(_HEADINGS) - 1)])
         return table
-
-
-class Disagreement(AssertionError):
-    """Raised by `assert_agrees`."""
 
 
 def _cells(row: Row) -> list[str]:
