@@ -46,7 +46,7 @@ from closed_form.arrays import Array, common_shape
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, PROBABILITY, require
 from closed_form.model import hyperparameter
 from closed_form.numerics.matrices import SEMIDEFINITE, require_size
-from closed_form.selection.base import SelectionModel, subset_sums
+from closed_form.selection.base import SelectionModel, require_enumerable, subset_sums
 from closed_form.selection.g_prior import GPriorSelectionModel
 from closed_form.selection.tree import SubsetTree
 
@@ -90,6 +90,8 @@ class VariableSelectionModel(SelectionModel):
                 **values,
                 name: np.broadcast_to(given[name], np.shape(given[name])[:-1] + size),
             }
+        chances = PROBABILITY.check("inclusion", values.get("inclusion", self.inclusion))
+        require_enumerable(_in_doubt(chances))
         if given["gram"] is None:
             values = {**values, "gram": np.zeros((size[0] + 1,) * 2)}
         return super()._checked(values)
@@ -98,7 +100,6 @@ class VariableSelectionModel(SelectionModel):
         super()._validate()
         require_size("gram", self.gram, self.inclusion.shape[-1] + 1, "the predictors and y")
         require(self.spike <= self.slab, "spike", self.spike, "at most slab", slab=self.slab)
-        self._require_small()
 
     @cached_property
     def proper(self) -> bool:
@@ -107,7 +108,7 @@ class VariableSelectionModel(SelectionModel):
 
     @property
     def _free(self) -> Array:
-        return (self.inclusion < 1).reshape(-1, self.predictors).any(axis=0)
+        return _in_doubt(self.inclusion)
 
     def _grow(self) -> SubsetTree:
         return SubsetTree(self._root, self.spike, self.slab, self._free)
@@ -115,3 +116,7 @@ class VariableSelectionModel(SelectionModel):
     def _log_prior(self) -> Array:
         chances = self.inclusion[..., self._free]
         return subset_sums(np.log1p(-chances), np.log(chances))
+
+
+def _in_doubt(inclusion: Array) -> Array:
+    return (inclusion < 1).any(axis=tuple(range(inclusion.ndim - 1)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from closed_form.arrays import Array
+from closed_form.arrays import Array, Shape
 from closed_form.constraints import COUNT, POSITIVE_COUNT
 from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
@@ -34,6 +34,16 @@ from closed_form.selection.tree import SubsetTree
 
 MAX_PREDICTORS = 22
 """The most predictors that may be in doubt. Time and memory double with each."""
+
+
+def require_enumerable(free: Array, batch_shape: Shape = ()) -> None:
+    count, batch = int(free.sum()), prod(batch_shape)
+    if batch * 2**count > 2**MAX_PREDICTORS:
+        each = f" for each of {batch} models" if batch_shape else ""
+        raise ValueError(
+            f"exact enumeration handles 2^{MAX_PREDICTORS} subsets in all, but {count} "
+            f"predictors in doubt give 2^{count}{each}: drop some, or force some in"
+        )
 
 
 class SelectionModel(RootedModel, RegressionModel):
@@ -64,21 +74,12 @@ class SelectionModel(RootedModel, RegressionModel):
         """The number of columns of X."""
         return self.size - 1
 
-    def _require_small(self) -> None:
-        count, batch = int(self._free.sum()), prod(self.batch_shape)
-        if batch * 2**count > 2**MAX_PREDICTORS:
-            each = f" for each of {batch} models" if self.batch_shape else ""
-            raise ValueError(
-                f"exact enumeration handles 2^{MAX_PREDICTORS} subsets in all, but {count} "
-                f"predictors in doubt give 2^{count}{each}: drop some, or force some in"
-            )
-
     def _find_root(self) -> Array:
         return triangle(semidefinite_root(self.gram))
 
     @cached_property
     def _tree(self) -> SubsetTree:
-        self._require_small()
+        require_enumerable(self._free, self.batch_shape)
         return self._grow()
 
     @property

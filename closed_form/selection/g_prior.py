@@ -20,7 +20,7 @@ from closed_form.model import hyperparameter
 from closed_form.multivariate.zellner import zellner_root
 from closed_form.numerics.integrals import log_beta_ratio
 from closed_form.numerics.matrices import SEMIDEFINITE, stacked
-from closed_form.selection.base import SelectionModel, subset_sums
+from closed_form.selection.base import SelectionModel, require_enumerable, subset_sums
 from closed_form.selection.tree import SubsetTree
 
 
@@ -37,14 +37,12 @@ class GPriorSelectionModel(SelectionModel):
 
     @classmethod
     def of(cls, X: ArrayLike, g: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> Self:
-        root = zellner_root(X, g, flat_intercept=True)
+        rows = REAL.matrix.check("X", X)
+        require_enumerable(np.ones(rows.shape[-1])[1:])
+        root = zellner_root(rows, g, flat_intercept=True)
         gram = np.zeros((root.shape[-1] + 1,) * 2)
         # The flat intercept uses up one degree of freedom.
         return cls(root=root, alpha=alpha, beta=beta, shape=-0.5, scale=0, n=0, gram=gram)
-
-    def _validate(self) -> None:
-        super()._validate()
-        self._require_small()
 
     @cached_property
     def proper(self) -> bool:

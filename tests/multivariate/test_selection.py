@@ -109,6 +109,8 @@ def test_the_limit_counts_only_predictors_in_doubt():
     settings = {"spike": 0.1, "slab": 1, "shape": 1, "scale": 1}
     with pytest.raises(ValueError, match="23 predictors in doubt"):
         cf.VariableSelectionModel(inclusion=[0.5] * 23, **settings)
+    with pytest.raises(ValueError, match="100000 predictors in doubt"):
+        cf.VariableSelectionModel(inclusion=np.full(100_000, 0.5), **settings)
     wide = cf.VariableSelectionModel(inclusion=[0.25] + [1] * 80, **settings)
     np.testing.assert_allclose(wide.inclusion_probabilities, wide.inclusion)
 
