@@ -1,10 +1,16 @@
 """Real Chromium for the tests of pages. They skip where it is not installed."""
 
+import re
 import shutil
+import subprocess
+import sys
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
+PATIENCE = 240_000
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -18,3 +24,25 @@ def chromium():
         pytest.skip("Chromium is not on the PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@contextmanager
+def served(*arguments):
+    """A page on `closed-form teach`. Server and page must keep to loopback."""
+    command = [sys.executable, "-c", "from checks.cli import app; app()", "teach", "--headless"]
+    with chromium() as browser:
+        server = subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True)
+        try:
+            url = next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
+            page, hosts = browser.new_page(), set()
+            page.set_default_timeout(PATIENCE)
+            page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+            page.goto(url)
+            yield page
+            assert {c.laddr.ip for c in psutil.Process(server.pid).net_connections()} == {
+                "127.0.0.1"
+            }
+            assert hosts <= {"127.0.0.1", "localhost", None}
+        finally:
+            server.kill()
+            server.communicate()

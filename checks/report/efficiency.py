@@ -31,8 +31,8 @@ def _ess_per_gradient(_: Record, case: CaseResult) -> float | None:
 
 
 _MEASURES = (
-    _Measure("ESS a draw", _ess_per_draw, 2.5, 1.1),
-    _Measure("ESS a gradient", _ess_per_gradient, 2.5, 1.1),
+    _Measure("ESS a draw", _ess_per_draw, 2, 1.1),
+    _Measure("ESS a gradient", _ess_per_gradient, 2, 1.1),
     _Measure("ESS a second", Record.ess_per_second, 5, 2),  # A busy machine halves it.
 )
 

@@ -125,6 +125,8 @@ def _returned(value: Any) -> Any:
 
 
 def _crashed(error: BaseException) -> Grade:
+    while error.__cause__ is not None:  # The check wraps what the student's function raised.
+        error = error.__cause__
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == _FILE]
     if lines or not isinstance(error, ValueError):

@@ -44,7 +44,7 @@ def _(mo):
     short cut both mend to this.
 
     The **persistent sampler** never repeats a value. But repeats are how a chain spends longer
-    where the density is high: without them the draws are too spread out.
+    where the density is high: without them it follows another law.
 
     The **short cut** compares a uniform number with the log of the ratio. Downhill that log is
     negative, so the chain only climbs.

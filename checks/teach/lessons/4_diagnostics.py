@@ -200,7 +200,7 @@ def _(array_stats, beyond, mo, p, spike, wall):
     mo.md(f"""
     R-hat is **{array_stats.rhat(p):.3f}**. No chain can pass logit *p* = {wall:.0f}, and
     **{beyond:.1%}** of the exact posterior lies beyond it. The draws put the chance of tails at
-    {1 - p.mean():.2g}; it is {1 - spike["p"].mean():.2g}. NUTS does leave a clue, by reporting
+    {1 - p.mean():.3%}; it is {1 - spike["p"].mean():.3%}. NUTS does leave a clue, by reporting
     divergences when it hits the wall. Never ignore them because R-hat is fine.
     """)
 

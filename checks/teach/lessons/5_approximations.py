@@ -10,6 +10,8 @@ app = marimo.App(app_title="5. Approximations")
 
 @app.cell
 def _():
+    from functools import cache
+
     import marimo as mo
     import numpy as np
     import pymc as pm
@@ -19,7 +21,7 @@ def _():
     import closed_form as cf
     from checks import plots
 
-    return cf, checks, mo, np, plots, pm, stats
+    return cache, cf, checks, mo, np, plots, pm, stats
 
 
 @app.cell
@@ -40,18 +42,19 @@ def _(mo):
 
 
 @app.cell
-def _(cf, checks, np, pm, stats):
+def _(cache, cf, checks, np, pm, stats):
     prior = cf.GammaPoissonModel(shape=1, rate=1)
     with pm.Model() as _rate:
         _lam = pm.Gamma("lam", prior.shape, prior.rate)
         pm.Poisson("y", _lam * pm.Data("days", 1), observed=pm.Data("events", 1))
     lab = checks.Lab(_rate)
 
+    @cache
     def fits(n):
         """The exact posterior and both approximations, after n events in n days."""
         posterior = prior.update(counts=n, exposure=n)
         laplace = cf.laplace(posterior, space="natural")
-        logs = np.log(lab.sample("advi", 20_000, data={"days": n, "events": n})["lam"])
+        logs = np.log(lab.sample("advi", 20_000, tune=500, data={"days": n, "events": n})["lam"])
         return {
             "exact": posterior["lam"],
             "Laplace": stats.norm(laplace.mode["lam"], laplace.sd[0]),
@@ -168,7 +171,7 @@ def _(line_lab, line_prior, np, offset, plots, points):
     plots.plot_path(
         {_name: advi[_name][:, :300] for _name in ("intercept", "slope")}, line, _left, joined=False
     )
-    plots.plot_draws(advi["slope"], line.marginals()[1], _right, name="slope")
+    plots.plot_draws(advi["slope"], line.marginals()[1], _right, name="slope").autoscale(axis="y")
     _figure
     return advi, line
 
@@ -178,8 +181,8 @@ def _(advi, line, mo, np):
     _correlation = line.cov()[0, 1] / line.std().prod()
     mo.md(f"""
     ADVI's sd for the slope is **{advi["slope"].std() / line.std()[1]:.0%}** of the exact one. The
-    best that independent normals can do is √(1 − ρ²), which at this correlation of
-    {_correlation:.2f} is {np.sqrt(1 - _correlation**2):.0%}, whatever the number of points.
+    fit that it aims for has √(1 − ρ²) of it, whatever the number of points. Here the correlation ρ
+    is {_correlation:.2f}, which makes that {np.sqrt(1 - _correlation**2):.0%}.
     """)
 
 
