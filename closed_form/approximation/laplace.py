@@ -122,12 +122,10 @@ class Laplace:
             return float(missing.mean()), float(missing.std() / np.sqrt(_DRAWS))
         z = np.linspace(-8, 8, 3201)
         (x,) = chart.natural((self.normal.mean() + self.sd * z)[:, None])[0].values()
-        tails = np.stack([law.marginals().cdf(x), special.ndtr(z)])
-        fine, coarse = (
-            abs(np.diff(np.subtract(*tails)[::skip], prepend=0, append=0)).sum() / 2
-            for skip in (1, 4)
-        )
-        return float(fine), float(abs(fine - coarse))
+        excess = np.diff(law.marginals().cdf(x) - special.ndtr(z), prepend=0, append=0)
+        # Summing by cells is exact but for those in which the two densities cross.
+        crossing = excess[:-1] * excess[1:] < 0
+        return float(abs(excess).sum() / 2), min(float(abs(np.diff(excess))[crossing].sum()), 1.0)
 
     def __repr__(self) -> str:
         evidence = f"off by {self.log_evidence_error:+.4g}"
@@ -174,7 +172,9 @@ def laplace(
         if (size := len(chart.labels)) > MAX_COORDINATES:
             raise ValueError(f"there must be at most {MAX_COORDINATES} coordinates, not {size}")
         rows = chart.free(chart.draws)
-        rows = rows[np.isfinite(rows).all(axis=1)]
+        # Draws that have underflowed, or nearly, have lost the digits that a density needs.
+        tiny = [(abs(v) < 1e-300).reshape(len(v), -1) for v in chart.draws.values()]
+        rows = rows[np.isfinite(rows).all(axis=1) & ~np.hstack(tiny).any(axis=1)]
         try:
             if not len(rows):
                 raise NoModeError("every draw rounds onto the boundary")

@@ -62,21 +62,25 @@ def find_mode(
     basis = np.diag(scale * np.ones(len(x)))
     for _ in range(100):
         height = log_density(x[None])[0]
-        rounding = 1e-15 * (1 + abs(height))
+        rounding, grain = 1e-15 * (1 + abs(height)), 2 * np.spacing(np.maximum(abs(x), 1e-200))
         for h in 0.04 * 4.0 ** -np.arange(8):
-            wide, narrow = (_derivatives(log_density, gradient, x, basis, k) for k in (h, h / 2))
+            # Whole numbers of the spacing of floats at x, so that the points are where they should be.
+            moves = np.round(basis * h / (2 * grain)) * (2 * grain) / h
+            wide, narrow = (_derivatives(log_density, gradient, x, moves, k) for k in (h, h / 2))
             allowed = 2e-4 * max(1, abs(narrow).max()) + 1e3 * rounding / h**2
             if np.isfinite(wide).all() and abs(wide - narrow).max() < allowed:
                 break
         else:
-            raise NoModeError("the density is highest on the boundary, or at a corner", x)
+            raise NoModeError("the density is highest on the boundary, or has no smooth peak", x)
         best = (4 * narrow - wide) / 3  # Richardson's extrapolation
         bends, axes = np.linalg.eigh(-best[1:])
         whiten = axes.T / np.sqrt(np.maximum(abs(bends), 1e-2))[:, None]
-        slope, basis = whiten @ best[0], whiten @ basis
+        slope, basis = whiten @ best[0], whiten @ moves
         step, distance = slope @ basis, np.linalg.norm(slope)
         settled = bends.min() > 0.5 and bends.max() < 2
-        if settled and distance < 1e-8:
+        if settled and (
+            distance < 1e-8 or (abs(step) <= grain + 1e-8 * abs(basis).max(axis=0)).all()
+        ):
             return x + step, basis.T @ basis
         trials = x + _STEPS[:, None] * step
         gains = np.fmax(log_density(trials), -np.inf) - height

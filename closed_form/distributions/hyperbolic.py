@@ -67,7 +67,7 @@ class GeneralisedHyperbolic(NumericalLaw):
     ) -> None:
         self.mixing = mixing = GeneralisedInverseGaussian(p, a, b)
         self.skew, self.loc = REAL.check("skew", skew), REAL.check("loc", loc)
-        args, v = [*mixing.params.values(), self.skew], mixing._scale
+        args, v = [*mixing.params.values(), self.skew], mixing.mode()
         table = Integrals(_log_hyperbolic, args, start=self.skew * v, step=np.sqrt(v))
         super().__init__("x", table, LINE, density=_log_hyperbolic, shift=self.loc)
         self.params = {**mixing.params, "skew": self.skew, "loc": self.loc}

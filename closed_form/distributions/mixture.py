@@ -6,7 +6,7 @@ over the components too. Weights are kept as logs, so one of 1e-5000 still rules
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from scipy import special
 
 from closed_form.arrays import BLOCK, Array, Shape, choose, common_shape, floats, mend, take
 from closed_form.constraints import NON_NEGATIVE, require
+from closed_form.distributions import searches
 from closed_form.distributions.law import Law
 from closed_form.distributions.scalar import ScalarLaw, probit
 
@@ -22,6 +23,7 @@ type Components = Law | Sequence[Law]
 
 _LIGHT, _DIGITS = -70.0, 37.0
 """Components lighter than exp(_LIGHT) are summed only where they can reach the last digit."""
+_MANY = 200
 
 
 def log_sum(logs: Array) -> Array:
@@ -201,17 +203,26 @@ class VectorMixture(Law):
         between = (means - np.expand_dims(_average(means, logs), -1)) ** 2
         return _average(within + np.where(np.isfinite(between), between, 0.0), logs)
 
-    def marginals(self) -> "Mixture":
-        """Each element's law is the same mixture of the components' laws of that element."""
-        ndim = len(self.event_shape)
-        logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
+    def _of_elements(self, laws_of: Callable[[Any], Law]) -> "Mixture":
+        """The same mixture of each component's batch of scalar laws."""
         if self._stacked:
-            stack = self.components.marginals()
+            stack = laws_of(self.components)
+            ndim = len(stack.batch_shape) - len(self.components.batch_shape)
             places = np.indices(stack.batch_shape, sparse=True)
-            parts = stack[tuple(np.moveaxis(place, -1 - ndim, -1) for place in places)]
+            parts: Any = stack[tuple(np.moveaxis(place, -1 - ndim, -1) for place in places)]
         else:
-            parts = [law.marginals() for law in self.components]
+            parts = [laws_of(law) for law in self.components]
+            ndim = len(parts[0].batch_shape) - len(self.components[0].batch_shape)
+        logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
         return Mixture(parts, log_weights=logs, error=self._weight_error)
+
+    def marginals(self) -> "Mixture":
+        """The laws of the elements."""
+        return self._of_elements(lambda law: law.marginals())
+
+    def diagonal(self) -> "Mixture":
+        """The laws of the diagonal elements, for a mixture of laws of covariance matrices."""
+        return self._of_elements(lambda law: law.diagonal())
 
     def __getitem__(self, index: Any) -> Self:
         if not self.batch_shape:
@@ -265,22 +276,57 @@ class Mixture(VectorMixture, ScalarLaw):
         return np.log(below), np.log(above)
 
     @cached_property
-    def _heavy(self) -> "Mixture":
-        """This mixture without its light components, if that saves much."""
-        keep = (self.log_weights > _LIGHT).reshape(-1, self.log_weights.shape[-1]).any(axis=0)
-        if not self._stacked or self.circular or keep.mean() > 0.5:
-            return self
-        return Mixture(self.components[..., keep], log_weights=self.log_weights[..., keep])
+    def _heavy(self) -> tuple["Mixture", float]:
+        """This mixture without its light components, if that saves much, and the log tail or
+        density above which they do not reach the last digit.
+        """
+        stack, count = self.components, self.log_weights.shape[-1]
+        if not self._stacked or self.circular or count < _MANY:
+            return self, -np.inf
+        # The most that a component can add to a tail or a density. A mode by search costs too much.
+        most = self.log_weights
+        if not self.discrete:
+            searched = type(stack)._mode is ScalarLaw._mode
+            most = most + (np.inf if searched else np.maximum(stack.logpdf(stack.mode()), 0))
+        most = np.fmax(most, -np.inf).reshape(-1, count).max(axis=0)
+        if (keep := most > _LIGHT).mean() > 0.5:
+            return self, -np.inf
+        heavy = Mixture(stack[..., keep], log_weights=self.log_weights[..., keep])
+        heavy.__dict__["_heavy"] = heavy, -np.inf
+        return heavy, float(log_sum(most[~keep])) + _DIGITS
+
+    def _summed(self, total: Callable[["Mixture", Array], Array], x: Array) -> Array:
+        """`total(self, x)`, which has a last axis, from the heavy components where they suffice."""
+        heavy, floor = self._heavy
+        values = np.array(heavy._in_blocks(partial(total, heavy), x))
+        if (short := values.min(axis=-1) < floor).any():
+            if self.batch_shape:
+                return self._in_blocks(partial(total, self), x)
+            values[short] = self._in_blocks(partial(total, self), np.asarray(x)[short])
+        return values
+
+    def _logpdf(self, x: Array) -> Array:
+        return self._summed(lambda law, x: log_sum(law._terms(x))[..., None], x)[..., 0]
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        if self.batch_shape or self.log_weights.size < _MANY or np.size(q) < 2:
+            return super()._quantile(q, upper)
+        # A search of all together would go on summing for the finished ones until the last ends.
+        levels, places = np.unique(q, return_inverse=True)
+        found = [searches.quantile(self, levels[-1], upper)]
+        for level in levels[-2::-1]:
+            found.append(searches.quantile(self, level, upper, guess=found[-1]))
+        return np.array(found[::-1])[places]
+
+    def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
+        """The shortest interval that holds `mass`. Between separate modes it spans the gap."""
+        if self.discrete or self.log_weights.shape[-1] < _MANY or not mass < 1 - 1e-6:
+            return super().hdi(mass)
+        heavy = self._heavy[0]
+        return ScalarLaw.hdi(_Shallow(heavy.components, log_weights=heavy.log_weights), mass)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        tails = self._heavy._in_blocks(self._heavy._summed_tails, x)
-        if self._heavy is not self:
-            enough = tails.min(axis=-1) > _LIGHT + _DIGITS
-            if not self.batch_shape:
-                tails = np.array(tails)
-                tails[~enough] = self._in_blocks(self._summed_tails, np.asarray(x)[~enough])
-            elif not enough.all():
-                tails = self._in_blocks(self._summed_tails, x)
+        tails = self._summed(Mixture._summed_tails, x)
         below, above = tails[..., 0], tails[..., 1]
         # The log of a tail near 1 has digits only when it comes from the other tail.
         below = mend(below, below <= above, lambda other: np.log1p(-np.exp(other)), above)
@@ -310,3 +356,10 @@ class Mixture(VectorMixture, ScalarLaw):
 
     def _var(self) -> Array:
         return self._on_turn(lambda x: (x - self._mean()) ** 2) if self.circular else super()._var()
+
+
+class _Shallow(Mixture):
+    """For the search of an interval, which need not pay for tails that cannot move it."""
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        return super()._quantile(np.maximum(q, 1e-14), upper)

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from closed_form.arrays import BLOCK, Array, blockwise
-from closed_form.distributions.axis import Axis
+from closed_form.distributions.axis import LINE, Axis
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.joint_mixture import depending_on
 from closed_form.distributions.numerical import NumericalLaw
@@ -14,6 +14,12 @@ from closed_form.numerics.quadrature import TOLERANCE, Integrals, Kernel
 
 type Step = Callable[[Array], tuple[Array, Sequence[Array]]]
 """From one observation to the log of its base measure and what it adds to each of `args`."""
+
+
+class _Conditional(NumericalLaw):
+    """A sampler's stray draw of the first parameter must not stop the scoring of the others."""
+
+    _lenient = True
 
 
 class Normalised:
@@ -27,7 +33,11 @@ class Normalised:
         self, log_density: Kernel, axes: Mapping[str, Axis], args: Sequence[Array]
     ) -> None:
         self._log_density, self._axes, self.args = log_density, dict(axes), tuple(args)
-        self.names = tuple(axes)
+        if [axis == LINE for axis in axes.values()] == [True, False]:
+            # A bounded parameter is mostly a scale, given which the other is simple.
+            self._log_density = lambda second, first, *rest: log_density(first, second, *rest)
+            self._axes = dict(reversed(self._axes.items()))
+        self.names = tuple(self._axes)
         self._latest: tuple[object, Integrals] | None = None
         self._marginals: dict[str, NumericalLaw] = {}
 
@@ -88,7 +98,7 @@ class Normalised:
 
         def conditional(**given: Array) -> NumericalLaw:
             table = self._across(self.marginal(first)._free(given[first]), *self.args)
-            return NumericalLaw(f"{others[0]} | {first}", table, self._axes[others[0]])
+            return _Conditional(f"{others[0]} | {first}", table, self._axes[others[0]])
 
         later = dict.fromkeys(others, depending_on([first], conditional))
         return Joint(**{first: self.marginal(first)}, **later)

@@ -19,10 +19,12 @@ LIMIT = 1e-4
 
 def require_unit_mass(log_mass: Array, error: Array) -> None:
     """Raise unless a density that was given as normalised is so."""
-    if not every(abs(log_mass) <= np.minimum(1e-7 + 10 * error, LIMIT)):
+    if not every(error < LIMIT):
+        raise ValueError(f"the density is too rough for float64 to integrate it to {LIMIT:g}")
+    if not every(abs(log_mass) <= 1e-7 + 10 * error):
         raise ValueError(
             f"the predictive must have a total probability of 1, but it has {np.exp(log_mass)}: "
-            "check that log_partition, log_base and support describe a normalised, smooth density"
+            "check that log_partition, log_base and support describe a normalised density"
         )
 
 
@@ -32,6 +34,9 @@ class NumericalLaw(ScalarLaw):
     `density`, if given, is that kernel already normalised, so that `logpdf` needs no integral.
     `error` is what the kernel itself may be off by.
     """
+
+    _lenient = False
+    """Whether a member of the batch that cannot be integrated gives NaN and not an error."""
 
     def __init__(
         self,
@@ -57,8 +62,9 @@ class NumericalLaw(ScalarLaw):
 
     @cached_property
     def _table(self) -> Integrals:
-        if self._density:
-            require_unit_mass(self._integrals.log_total, self._integrals.error + self._given_error)
+        log_mass = self._integrals.log_total if self._density else 0.0
+        if self._density or not self._lenient:
+            require_unit_mass(log_mass, self._integrals.error + self._given_error)
         return self._integrals
 
     def _flat(self, function: Callable[[Array, Array], Any], values: Array) -> Array:
@@ -95,14 +101,18 @@ class NumericalLaw(ScalarLaw):
     def _about(self, centre: Array, power: int, margin: int = 0) -> Array:
         """E (natural(u) − centre)^power for each integral."""
         moments = np.full(len(centre), np.nan)
+        rough = self._density not in (None, self._integrals.kernel)
         for rows, u, log_weights in self._table.rules(margin):
-            weights = np.exp(log_weights)
+            weights = special.softmax(log_weights, axis=1)
             terms = weights * (self._axis.natural(u) - centre[rows, None]) ** power
             kept = (weights > 0) & np.isfinite(terms)
             terms = np.where(kept, terms, 0.0)
             places = np.stack([kept.argmax(axis=1), -1 - kept[:, ::-1].argmax(axis=1)], axis=1)
             ends = np.take_along_axis(terms, places, axis=1)
-            heavy = abs(ends) > 1e-10 * abs(terms).sum(axis=1, keepdims=True)
+            size = abs(terms).sum(axis=1, keepdims=True)
+            heavy = (abs(ends) > 1e-10 * size) & (np.take_along_axis(weights, places, 1) < 1e-14)
+            if rough and (np.where(weights < 1e-14, abs(terms), 0) > 1e-7 * size).any():
+                raise ValueError(f"the tail of {self!r} is too heavy for its moments to be found")
             if heavy.any() and not margin:
                 return self._about(centre, power, margin=1)
             # Terms that have not died away by the end of the floats never will.

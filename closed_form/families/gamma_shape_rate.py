@@ -20,6 +20,8 @@ Predictive
 ----------
     p(y) = Z(L + log y, T + y, c + 1, s + 1) / (y Z(L, T, c, s))
 
+Its mean is T / s, and its variance is infinite.
+
 Evidence
 --------
     Z(L', T', c', s') / (Z(L, T, c, s) ∏ yᵢ)
@@ -31,17 +33,17 @@ Miller, "Bayesian analysis of the two-parameter gamma distribution", Technometri
 Example
 -------
 >>> prior = GammaShapeRateModel(log_product=0, total=3, count=2)
->>> print(f"{prior.update(y=[1.2, 3.4, 2.2]).predictive().mean():.4f}")
-1.9600
+>>> prior.update(y=[1, 2, 0.5])
+GammaShapeRateModel(log_product=0, total=6.5, count=5, total_count=5)
 """
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from closed_form.arrays import Array, choose
+from closed_form.arrays import Array, choose, take
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL, require
 from closed_form.distributions.axis import HALF_LINE
 from closed_form.distributions.gamma import Gamma
@@ -68,6 +70,16 @@ def _log_marginal(a: Array, logs: Array, total: Array, c: Array, s: Array) -> Ar
 
 class _Predictive(NumericalLaw):
     """Small shapes give the rate so much mass near 0 that 1 / β² has no mean."""
+
+    mean_of_data: Array
+
+    def _mean(self) -> Array:
+        return self.mean_of_data
+
+    def __getitem__(self, index: Any) -> Self:
+        part = super().__getitem__(index)
+        part.mean_of_data = take(self.mean_of_data, self.batch_shape, 0, index)
+        return part
 
     def _var(self) -> Array:
         return np.inf
@@ -149,4 +161,9 @@ class GammaShapeRateModel(NumericalModel):
 
     def predictive(self) -> ScalarLaw:
         """The law of a new observation."""
-        return self._predictive(lambda u: (0.0, (u, np.exp(u), 1.0, 1.0)), HALF_LINE, _Predictive)
+        law: Any = self._predictive(
+            lambda u: (0.0, (u, np.exp(u), 1.0, 1.0)), HALF_LINE, _Predictive
+        )
+        with np.errstate(divide="ignore"):
+            law.mean_of_data = self.total / self.total_count
+        return law  # type: ignore[no-any-return]

@@ -41,10 +41,13 @@ Example
 0.5483
 """
 
+from collections.abc import Mapping
+
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
-from closed_form.arrays import Array, Seed, Size, as_shape
+from closed_form.arrays import Array, Seed, Size, as_shape, choose
 from closed_form.constraints import POSITIVE
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.joint import Joint
@@ -85,7 +88,7 @@ class ZeroInflatedBinomialModel(OccupancyModel):
 
 
 class _Joint(Joint):
-    """p, then psi given p. A draw picks its term first, which needs no conditional weights."""
+    """p, then psi given p. Draws and the density have routes that need no weights given p."""
 
     def __init__(self, model: ZeroInflatedBinomialModel) -> None:
         terms, self._model = model._terms, model
@@ -95,6 +98,17 @@ class _Joint(Joint):
             return model._occupancy(rest + special.xlog1py(terms.visits, -np.expand_dims(p, -1)))
 
         super().__init__(p=model._detection(), psi=psi)
+
+    def logpdf(self, values: Mapping[str, ArrayLike]) -> Array:
+        model, (p, psi) = self._model, (self._value(values, name) for name in self.names)
+        seen = Beta(model.alpha, model.beta).logpdf(p)
+        seen = seen + Beta(model.psi_alpha, model.psi_beta).logpdf(psi)
+        visits = np.flatnonzero(model.empty.any(axis=tuple(range(model.empty.ndim - 1)))) + 1
+        with np.errstate(all="ignore"):
+            missed = np.log(psi)[..., None] + visits * np.log1p(-p)[..., None]
+            logs = np.logaddexp(np.log1p(-psi)[..., None], missed)
+            unseen = (model.empty[..., visits - 1] * logs).sum(axis=-1)
+            return choose(seen == -np.inf, seen, seen + unseen - log_sum(model._log_weights))
 
     def rvs(self, size: Size = None, rng: Seed = None) -> dict[str, Array]:
         model, generator = self._model, np.random.default_rng(rng)

@@ -28,6 +28,8 @@ type Kernel = Callable[..., Array]
 TOLERANCE = 1e-9
 """Nodes are doubled until the relative error is below this, or below that of rounding."""
 _FEWEST, _MOST = 64, 8192
+_ROUGH = 1e-6
+"""The error that the most nodes leave at a corner. A jump, as at an overflow, leaves more."""
 _FAR = 1e-4
 """A smaller tail is integrated afresh, since the series is right only in absolute terms."""
 
@@ -125,7 +127,7 @@ class Integrals:
             error[rows] = last + noise[rows]
             done = ~(last > np.maximum(TOLERANCE, noise[rows]))
             if count == _MOST:
-                error[rows[~done]], done[:] = np.inf, True
+                error[rows[~done & (last > _ROUGH)]], done[:] = np.inf, True
             nodes[rows[done]], place[rows[done]] = count, np.arange(done.sum())
             waves = np.pi * 1j * np.arange(1, count // 2)
             fit.series[count] = terms[done, 1:-1] / terms[done, :1] / waves
@@ -154,8 +156,12 @@ class Integrals:
         fit = self._fit
         for count, rows in self._by_nodes(np.arange(len(self.start))):
             t = self._grid(fit, rows, np.arange(-margin * count, (1 + margin) * count + 1) / count)
-            spacing = np.log((fit.high - fit.low)[rows] / count) - fit.log_total[rows]
-            yield rows, self._to_u(rows[:, None], t), self._log_at(rows, t) + spacing[:, None]
+            u, spacing = (
+                self._to_u(rows[:, None], t),
+                (fit.scale * (fit.high - fit.low))[rows] / count,
+            )
+            logs = self.at(rows, u) + np.log(spacing[:, None] * np.cosh(t))
+            yield rows, u, logs - fit.log_total[rows, None]
 
     def _to_u(self, rows: Array, t: Array) -> Array:
         return self._fit.centre[rows] + self._fit.scale[rows] * np.sinh(t)
