@@ -112,7 +112,7 @@ class Density:
     @cached_property
     def _total(self) -> Any:
         total = sum((term.sum() for term in self.terms.values()), pt.constant(np.float64(0)))
-        return rewrite_graph(total, include=("stabilize",))
+        return rewrite_graph(total, include=("stabilize",), clone=True)
 
     @cached_property
     def _logp(self) -> Batched:

@@ -1,23 +1,25 @@
 """Evaluate PyTensor graphs with NumPy: no compilation, all in float64, many points at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+import pytensor.scalar as ps
 import pytensor.tensor as pt
 from pymc.logprob.utils import CheckParameterValue
 from pytensor.compile import SharedVariable
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.rewriting import inline_ofg_node
-from pytensor.graph import Constant, graph_inputs, vectorize_graph
+from pytensor.graph import Constant, ancestors, graph_inputs, rewrite_graph, vectorize_graph
 from pytensor.graph.traversal import toposort
-from pytensor.scalar import Cast
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.basic import BetaBinomialRV, BinomialRV, HyperGeometricRV, MultinomialRV
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomGeneratorType
+from pytensor.xtensor.type import XTensorVariable
+from scipy import special
 
 from checks.arrays import Array
 
@@ -26,6 +28,16 @@ CHUNK = 2_000_000
 _NARROW = {"float16": "float64", "float32": "float64", "int8": "int64", "int16": "int64"}
 _COUNTED = BinomialRV, BetaBinomialRV, MultinomialRV
 _ROUNDING = Elemwise, pt.math.Sum, pt.math.Dot
+# PyTensor's Python mode runs these one element at a time.
+_WHOLE_ARRAY: dict[type, Callable[..., Array]] = {
+    ps.Softplus: lambda x: np.logaddexp(0, x),
+    ps.Log1mexp: lambda x: np.where(x < -np.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x))),
+    ps.TriGamma: lambda x: special.polygamma(1, x),
+    ps.Clip: np.clip,
+    ps.Second: lambda shape, x: np.broadcast_arrays(shape, x)[1],
+    ps.Identity: np.asarray,
+    ps.Cast: np.asarray,
+}
 _substitutes: ContextVar[Mapping[Any, Array]] = ContextVar("substitutes")
 
 
@@ -79,7 +91,7 @@ def simplified(outputs: Sequence[Any]) -> list[Any]:
                 rebuilt = rebuild(inline_ofg_node(node))
             elif isinstance(op, CheckParameterValue) and op.can_be_replaced_by_ninf:
                 rebuilt = [pt.switch(pt.all(inputs[1:]), inputs[0], -np.inf)]
-            elif isinstance(getattr(op, "scalar_op", op), Cast) and node.out.dtype == "float32":
+            elif isinstance(getattr(op, "scalar_op", op), ps.Cast) and node.out.dtype == "float32":
                 rebuilt = [inputs[0].astype("float64")]
             elif isinstance(op, _COUNTED):  # NumPy refuses 10.0 trials, which Numba accepts.
                 rng, size, trials, *rest = inputs
@@ -106,7 +118,7 @@ def simplified(outputs: Sequence[Any]) -> list[Any]:
                 new[old] = widened(result) if result not in new else result
         return [widened(result) for result in results]
 
-    return rebuild(outputs)
+    return rebuild(without_named_dims(outputs))
 
 
 class Program:
@@ -127,7 +139,8 @@ class Program:
         self._roots = [(root, cells[root]) for root in roots if root not in inputs]
         self._steps = [
             (
-                node.op.make_thunk(node, cells, done, [], impl="py"),
+                _whole_array_thunk(node, cells)
+                or node.op.make_thunk(node, cells, done, [], impl="py"),
                 [cells[out] for out in node.outputs],
                 isinstance(node.op, _ROUNDING),
                 [cells[v] for v in node.inputs if last_use[v] is node and v not in kept],
@@ -206,6 +219,28 @@ class Batched:
                 ]
             )
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def without_named_dims(outputs: Sequence[Any]) -> list[Any]:
+    """A graph from `pymc.dims`, in plain tensors."""
+    if not any(isinstance(variable, XTensorVariable) for variable in ancestors(outputs)):
+        return list(outputs)
+    lowered: list[Any] = rewrite_graph(
+        [tensor(output) for output in outputs], include=("lower_xtensor",), clone=True
+    )
+    return lowered
+
+
+def _whole_array_thunk(node: Any, cells: Mapping[Any, list[Any]]) -> Callable[[], None] | None:
+    function = _WHOLE_ARRAY.get(type(getattr(node.op, "scalar_op", None)))
+    if function is None or not isinstance(node.op, Elemwise):
+        return None
+    inputs, output, dtype = [cells[v] for v in node.inputs], cells[node.out], node.out.dtype
+
+    def thunk() -> None:
+        output[0] = np.array(function(*(cell[0] for cell in inputs)), dtype=dtype)
+
+    return thunk
 
 
 def _drawn_afresh(outputs: Sequence[Any], zero: Any) -> list[Any]:

@@ -15,6 +15,11 @@ from checks.arrays import Array, Points, count, rows
 from checks.graph.program import Batched, Program, simplified, tensor
 
 
+def named_like(rv: Any, value: Any) -> Any:
+    """A tensor, with the named dimensions of a variable from `pymc.dims`."""
+    return value if isinstance(rv, pt.TensorVariable) else as_xtensor(value, dims=rv.dims)
+
+
 class Space:
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -30,7 +35,7 @@ class Space:
         ]
         """A symbolic input for each variable, in its natural space."""
         self.stand_ins = {
-            rv: value if isinstance(rv, pt.TensorVariable) else as_xtensor(value, dims=rv.dims)
+            rv: named_like(rv, value)
             for rv, value in zip(model.free_RVs, self.values, strict=True)
         }
         """The same inputs by variable, each with that variable's named dimensions, if any."""

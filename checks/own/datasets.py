@@ -48,8 +48,8 @@ def check_datasets(
                 return f"{error}." if simulator.proper else False
             return found.diagnosis if found.failed else all(c.passed for c in found.checks)
 
-    sizes, passed, tried = simulator.sizes(), 0, 0
-    for size, vary in schedule(sizes, total):
+    passed, tried = [], 0
+    for size, vary in schedule(simulator.sizes(), total):
         if size == simulator.size and density.data_size > _LARGE and tried >= 2:
             continue
         tried += size == simulator.size
@@ -66,12 +66,13 @@ def check_datasets(
                         "if that number is written into the formula, take it from the data."
                     )
             return outcome(passed=False, message=message)
-        passed += bool(found)
-    span = f"{sizes[0]} to {sizes[-1]:,}" if len(sizes) > 1 else f"{sizes[0]:,}"
-    if passed < min(total, 2):
+        passed += [size] * bool(found)
+    if len(passed) < min(total, 2):
         message = "the claim could not be checked on simulated data: pass datasets=0 to skip that"
         return outcome(passed=None, message=message)
-    return outcome(passed=True, message=f"holds on {passed} simulated data sets, of size {span}")
+    span = " to ".join(f"{size:,}" for size in sorted({passed[0], passed[-1]}))
+    message = f"holds on {len(passed)} simulated data sets, of size {span}"
+    return outcome(passed=True, message=message)
 
 
 def _lower(text: str) -> str:

@@ -94,7 +94,7 @@ def derive(model: Any = None, *, seed: int = 0) -> Derived:
     raise NotConjugate(message, found)
 
 
-def exact_posterior(density: Density, rng: np.random.Generator) -> Derived | None:
+def exact_posterior(density: Density, rng: np.random.Generator, size: int | None = None) -> Derived | None:
     """A fitted posterior that the identity check confirms, at points that the fit never saw."""
     if density.space.discrete:
         return None
@@ -103,7 +103,7 @@ def exact_posterior(density: Density, rng: np.random.Generator) -> Derived | Non
         candidate = assemble(density, state)
         if candidate is None:
             return None
-        at = probes(density, candidate.joint, rng)
+        at = probes(density, candidate.joint, rng, size)
         logq = log_density(candidate.joint, at.points)
     except (ValueError, np.linalg.LinAlgError, NotImplementedError, NullTypeGradError):
         return None  # No law has the fitted numbers, or the model has no gradient.

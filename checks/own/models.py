@@ -1,16 +1,18 @@
 """A user's model: reading its data, and seeing it without some variables. It is never changed."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pymc as pm
+from pymc.distributions.shape_utils import change_dist_size
 from pymc.pytensorf import replace_vars_in_graphs
 from pytensor.graph import ancestors
 
 from checks.arrays import Array, Points
 from checks.graph.density import Density
-from checks.graph.program import Batched, evaluate, is_random, simplified, tensor
+from checks.graph.program import Batched, evaluate, is_random, simplified, without_named_dims
 
 
 def require_model(model: Any) -> Any:
@@ -50,12 +52,20 @@ def given_parameters(density: Density, variable: Any) -> Any:
     """A variable of the model with inputs for the parameters, and the other observations fixed."""
     model = density.model
     known = {rv: model.rvs_to_values[rv] for rv in model.observed_RVs if rv is not variable}
-    return replace_vars_in_graphs([variable], density.space.stand_ins | known)[0]
+    given = replace_vars_in_graphs([variable], density.space.stand_ins | known)
+    return without_named_dims(given)[0]
+
+
+def unsized(dist: Any) -> Any:
+    """The same law with only as many elements as differ, where PyMC can resize it."""
+    with suppress(NotImplementedError, TypeError, ValueError):
+        return change_dist_size(dist, None)
+    return dist
 
 
 def function_of(density: Density, variable: Any) -> Callable[..., Array]:
     """Its value at each point, or a draw of it if it is random."""
-    output = tensor(given_parameters(density, variable))
+    output = given_parameters(density, variable)
     batched = Batched(density.space.values, simplified([output]))
 
     def at(points: Points, rng: np.random.Generator | None = None) -> Array:

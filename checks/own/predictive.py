@@ -1,7 +1,6 @@
 """A claimed predictive: p(y* | y) is the evidence with y* over the evidence without it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -20,7 +19,7 @@ from checks.laws import as_law, shape_of
 from checks.own.claims import by_name
 from checks.own.derive import exact_posterior
 from checks.own.diagnosis import moments
-from checks.own.models import data_of, function_of, given_parameters, leaves
+from checks.own.models import data_of, function_of, given_parameters, leaves, unsized
 from checks.own.precision import nudge
 from checks.own.truth import OUT_OF_REACH, Truth
 from checks.own.wander import Impossible
@@ -30,7 +29,9 @@ from checks.report.record import Check
 _LEVELS = (0.002, 0.25, 0.75, 0.998)
 _FEW_VALUES = 12
 """A discrete outcome with no more values than this is tried at every one."""
-_ELEMENTS = 4
+_ELEMENTS = 3
+_PROBES = 16
+"""Few will do for each outcome: the posterior without it is confirmed at many."""
 _SIMULATED = 2_000_000
 
 
@@ -53,10 +54,8 @@ class Predictive:
 
     def __init__(self, rv: Any, claim: Any, density: Density) -> None:
         self.name, self._density = rv.name, density
-        dist, claim = given_parameters(density, rv), as_law(claim, rv.name)
+        dist, claim = unsized(given_parameters(density, rv)), as_law(claim, rv.name)
         point = {name: value[None] for name, value in density.space.support_point().items()}
-        with suppress(NotImplementedError, TypeError, ValueError):
-            dist = change_dist_size(dist, None)  # Only as many elements as differ in law.
         self._draw = function_of(density, dist)
         shape = self._example(point).shape
         if len(shape_of(claim)) > len(shape) or np.prod(shape_of(claim)) > np.prod(shape):
@@ -95,7 +94,7 @@ class Predictive:
         elements, tried, blind = self._suspects(simulated, truth.rng), 0, 0
         for index in elements:
             for value in self._values(simulated[:, *index], claimed[:, *index], len(elements)):
-                new = simulated[0].copy()
+                new = np.array(simulated[0])
                 new[index] = value
                 true, error = self._log_density(new, index, truth)
                 mine, moved = (
@@ -161,7 +160,7 @@ class Predictive:
         self._chosen.set_value(chosen)
         if before := truth.derived:
             try:
-                after = exact_posterior(self._joined, truth.rng)
+                after = exact_posterior(self._joined, truth.rng, _PROBES)
             except Impossible:
                 return -np.inf, 0.0
             if after:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pymc as pm
 import pytensor
 from pymc.distributions.transforms import _default_transform
 from pymc.logprob.transforms import IntervalTransform
@@ -15,7 +16,8 @@ from pytensor.graph import graph_inputs
 from checks.arrays import Array, Points, take
 from checks.graph.density import Density
 from checks.graph.program import Program, simplified, substituted, tensor
-from checks.own.models import data_of, view
+from checks.graph.space import named_like
+from checks.own.models import data_of, given_parameters, unsized, view
 from checks.own.wander import start, starts, wander
 
 _SMALL = (1, 2, 3, 5, 8)
@@ -41,9 +43,13 @@ class Simulator:
             if set(names) & set(read):
                 self._sources |= dict.fromkeys(names, rv.name)
                 self._slots[rv.name] = pytensor.shared(self.own[rv.name], name=rv.name)
-                model.rvs_to_values[rv] = self._slots[rv.name]
+                model.rvs_to_values[rv] = named_like(rv, self._slots[rv.name])
         self._observed = list(dict.fromkeys(self._sources.values()))
         self.density = _unbounded(model, original, rng)
+        for name in self._observed:  # PyMC ties an observed term to the size of its data.
+            dist = unsized(given_parameters(self.density, model[name]))
+            logp = pm.logp(dist, self._slots[name], warn_rvs=False)
+            self.density.terms[name] = simplified([logp])[0]
         space = self.density.space
         used = set(graph_inputs(list(self.density.terms.values())))
         inputs = [name for name in self.own if name in read and name not in self._sources]
@@ -166,4 +172,4 @@ def _unbounded(model: Any, original: Density, rng: np.random.Generator) -> Densi
             loose.rvs_to_transforms[rv] = _default_transform(rv.owner.op, rv)
     density = Density(loose)
     allowed = density.space.constrain(starts(density, rng))
-    return density if (original(allowed) > -np.inf).all() else Density(model)
+    return Density(loose if (original(allowed) > -np.inf).all() else model)
