@@ -32,7 +32,7 @@ def claim_from(laws: Any, marginals: Any, shapes: Mapping[str, Shape] | None = N
             "laws must be a dict from each variable's name to its law, a Joint or a posterior, "
             f"and marginals such a dict, not {given!r:.80}"
         )
-    known = {name: as_law(law, name, shapes and shapes[name]) for name, law in given.items()}
+    known = {name: as_law(law, name, (shapes or {}).get(name)) for name, law in given.items()}
     return Claim(None if laws is None else independent(known), known)
 
 

@@ -46,7 +46,7 @@ def export(entry: Entry, out: Path, draws: int = 1000, seed: int = 0) -> Path:
     }
     data = _flat({"prior": _plain(prior)}) | _flat(_plain(entry.case.data))
     points = _exact_draws(claim, draws, np.random.default_rng(seed_for(entry.id, seed)))
-    files = {
+    files: dict[str, str | bytes] = {
         "model.md": _statement(entry, prior, posterior, shapes),
         "data.json": _json(data),
         "exact.json": _json(_plain(exact)),

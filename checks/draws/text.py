@@ -22,7 +22,7 @@ _BLOCK = 1 << 22
 """Characters parsed at a time."""
 _OPENING = 200
 """Lines, other than comments, that are searched for the header."""
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+_NUMBER = re.compile(r"[-−+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
 _BLANK = ' \t\r\n,;|"'
 
 type _Line = tuple[int, str]
@@ -34,12 +34,12 @@ class _Dialect:
     header: list[str]
     """One name for each field of a row."""
     line: int
-    """The header's line number."""
+    """The number of lines before the first row."""
 
 
 def read_text(path: Path, wanted: Wanted) -> Sample:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        comments, opening, raw = [], [], []
+        comments, opening, raw = list[str](), list[_Line](), list[str]()
         while len(opening) < _OPENING and (line := file.readline()):
             raw.append(line)
             if _holds_data(line):
@@ -48,7 +48,10 @@ def read_text(path: Path, wanted: Wanted) -> Sample:
                 comments.append(line)
         run = stan.settings(comments)
         dialect = _dialect(opening, run is not None)
-        table = Table(dialect.header, wanted)
+        try:
+            table = Table(dialect.header, wanted)
+        except ValueError as error:
+            raise ValueError(f"in the names above line {dialect.line + 1}, {error}") from None
         if len(opening) == _OPENING:  # Refuse a huge file before reading it.
             longest = max(len(line) for _, line in opening[-_OPENING // 2 :])
             require_size(path.stat().st_size / longest * len(table.elements))
@@ -77,7 +80,7 @@ def read_text(path: Path, wanted: Wanted) -> Sample:
 
 
 def _holds_data(line: str) -> bool:
-    return line.lstrip(_BLANK)[:1] not in ("", "#")
+    return line.lstrip(_BLANK)[:1] not in ("", "#", "`")
 
 
 def _numbered(blocks: Iterator[list[str]], first: int) -> Iterator[tuple[int, list[str]]]:
@@ -98,7 +101,9 @@ def _dialect(opening: list[_Line], from_stan: bool) -> _Dialect:
     """The header is the first line of names that stands over a row of numbers."""
     if any("\0" in line for _, line in opening[:2]):
         raise ValueError("this is not UTF-8 text: save it as UTF-8 CSV, or name a NetCDF file .nc")
-    for (number, upper), (_, lower) in pairwise(opening):
+    # A row of dashes under the names is a rule, or units that are left blank.
+    lines = [line for line in opening if re.search(r"[^\W_]", line[1])]
+    for (_, upper), (number, lower) in pairwise(lines):
         for separator in "\t;,| ":
             names, row = _fields(upper, separator), _fields(lower, separator)
             if len(row) == len(names) + 1 and not row[-1]:
@@ -110,7 +115,7 @@ def _dialect(opening: list[_Line], from_stan: bool) -> _Dialect:
             named = not any(_NUMBER.fullmatch(name) for name in names)
             fits = len(names) == len(row) and (len(row) > 1 or alone)
             if fits and numbers and named and (len(row) < 3 or sum(map(bool, names)) > 1):
-                return _Dialect(separator, names, number)
+                return _Dialect(separator, names, number - 1)
     if from_stan or len(opening) < 3:
         raise ValueError("the file holds no draws: it is empty or truncated")
     raise ValueError(
@@ -122,8 +127,11 @@ def _parse(rows: list[str], dialect: _Dialect, table: Table) -> tuple[Array, Arr
     """The table's numeric columns, and its chain column."""
     if dialect.separator == " ":
         rows = [" ".join(row.split()) + "\n" for row in rows]
-    text = "".join(rows)
-    content = (text if dialect.separator == "," else text.replace(",", ".")).encode()
+    text = "".join(rows).replace("−", "-")
+    # Beside decimal points a comma would mark thousands, and is left to be refused.
+    if dialect.separator != "," and "," in text and not re.search(r"\d\.\d", text):
+        text = text.replace(",", ".")
+    content = text.encode()
     types = {str(i): pyarrow.float64() for i in table.numeric}
     if table.chain is not None:
         types[str(table.chain)] = pyarrow.string()
@@ -131,8 +139,7 @@ def _parse(rows: list[str], dialect: _Dialect, table: Table) -> tuple[Array, Arr
         pyarrow.BufferReader(content),
         pyarrow.csv.ReadOptions(
             column_names=[str(i) for i in range(len(dialect.header))],
-            block_size=len(content) + 1,
-            use_threads=False,
+            block_size=max(_BLOCK // 8, 4 * max(map(len, rows))),
         ),
         pyarrow.csv.ParseOptions(delimiter=dialect.separator),
         pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[]),
@@ -145,7 +152,7 @@ def _parse(rows: list[str], dialect: _Dialect, table: Table) -> tuple[Array, Arr
     names = np.strings.strip(np.array(labels.dictionary.to_pylist(), dtype=str))
     if "" in names:
         raise pyarrow.ArrowInvalid("a row has no chain")
-    return np.column_stack(columns), names[np.from_dlpack(labels.indices)]
+    return np.column_stack(columns), names[np.from_dlpack(labels.indices).astype(int)]
 
 
 def _explain(

@@ -65,7 +65,7 @@ def joint_scores(
         seen, expected = np.round(density, 8), np.round(log_density(joint, exact), 8)
         if not np.isnan(seen).any() and not np.isnan(expected).any():
             z = rank_scores(seen, expected, rng)[None]
-            blocks.append(_block(["log density"], z, chains, reference=size))
+            blocks.append(_block(["log density"], z, chains, reference=size, auxiliary=True))
     return blocks
 
 

@@ -45,7 +45,7 @@ class Calibration(Result):
         figure = plt.figure(figsize=(3.8 * columns, 2.9 * lines), layout="constrained")
         for place, name in enumerate(names, start=1):
             ranks = self.ranks[name]
-            panel = Panel.model_construct(  # type: ignore[call-arg]
+            panel = Panel.model_construct(
                 name=name,
                 probabilities=PROBABILITIES.tolist(),
                 ecdf_difference=(ecdf(ranks) / len(ranks) - PROBABILITIES).tolist(),

@@ -5,15 +5,30 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-import pytensor.tensor as pt
+from pytensor.xtensor.type import as_xtensor
 
 from checks.arrays import Array, Points, label, rows
 from checks.graph.density import Density
-from checks.graph.program import Batched, Program, simplified
+from checks.graph.program import Batched, Program, simplified, tensor
 from checks.graph.target import Target
 
 LIKELIHOOD = "log likelihood"
-_TRIES = 2000
+_TRIES, _BATCH = 10_000, 50
+
+
+class _Target(Target):
+    def start(self, rng: np.random.Generator | int | None = None) -> Array:
+        """Simulated data can rule out the usual start. The truth must not be used in its place."""
+        rng = np.random.default_rng(rng)
+        try:
+            return super().start(rng)
+        except ValueError:
+            for _ in range(_TRIES // _BATCH):
+                points = self.density.prior_draws(_BATCH, rng)
+                for x in self.unconstrain(points) if points else ():
+                    if np.isfinite(x).all() and np.isfinite(self.logp(x)):
+                        return np.asarray(x)
+            raise
 
 
 class Simulator:
@@ -23,10 +38,10 @@ class Simulator:
         _require_generative(model)
         clone, self._data = _with_swappable_data(model)
         density = Density(clone)
-        self.target = Target(density)
+        self.target = _Target(density)
         self._space = density.space
         variables = [*model.free_RVs, *model.observed_RVs]
-        tensors = [pt.as_tensor(rv, allow_xtensor_conversion=True) for rv in variables]
+        tensors = [tensor(rv) for rv in variables]
         self._draw = Program([], simplified(tensors))
         total = sum(density.terms[rv.name].sum() for rv in model.observed_RVs)
         self._likelihood = Batched(self._space.values, [total])
@@ -55,7 +70,7 @@ class Simulator:
                 self.target.reload()
                 return truth
         raise ValueError(
-            f"none of {_TRIES} draws from the prior obeys the model's transforms: "
+            f"none of {_TRIES:,} draws from the prior obeys the model's transforms: "
             "write the constraint into the prior, as with pm.Truncated or sorted increments"
         )
 
@@ -94,11 +109,9 @@ def _with_swappable_data(model: Any) -> tuple[Any, list[Any]]:
     shared = []
     for rv in model.observed_RVs:
         old = model.rvs_to_values[rv]
-        (given,) = Program([], [pt.as_tensor(old, allow_xtensor_conversion=True)])()
+        (given,) = Program([], [tensor(old)])()
         new = data = pytensor.shared(np.array(given), name=old.name, shape=given.shape)
         if dims := getattr(old.type, "dims", None):
-            from pytensor.xtensor import as_xtensor
-
             new = as_xtensor(data, dims=dims)
         clone.rvs_to_values[rv], clone.values_to_rvs[new] = new, rv
         shared.append(data)

@@ -127,6 +127,17 @@ def test_simulated_truths_obey_a_transform_and_the_density_sees_the_new_data():
         assert likelihood > -20
 
 
+def test_a_start_is_found_when_the_data_rule_out_the_usual_one(monkeypatch):
+    with pm.Model() as model:
+        pm.Binomial("y", pm.Poisson("k", 6), 0.9, observed=2)
+    simulator, rng = Simulator(model), np.random.default_rng(0)
+    target = simulator.target
+    monkeypatch.setattr(target, "logp", lambda x: target.density(target.constrain(x[None]))[0])
+    while observed(target) < 9:
+        simulator.simulate(rng)
+    assert target.start(rng)[0] >= 9
+
+
 def test_models_that_cannot_be_simulated(model):
     with pytest.raises(ValueError, match="simulations must be"):
         calibrate(model, 0)

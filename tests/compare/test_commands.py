@@ -26,7 +26,7 @@ def test_exported_draws_pass_and_match_the_exported_moments(tmp_path, family):
         result = checks.compare(folder / "draws.csv", entry.posterior())
         result.assert_agrees()
         exact = json.loads((folder / "exact.json").read_text(), parse_constant=pytest.fail)
-        table = pd.read_csv(folder / "draws.csv", float_precision="round_trip")
+        table = pd.read_csv(folder / "draws.csv")
         for name, moments in exact["parameters"].items():
             if "q50" in moments:
                 median = np.array(moments["q50"], dtype=float).ravel()

@@ -50,6 +50,8 @@ FORMS = {
     "spaces after commas": PLAIN.to_csv(index=False).replace(",", ", "),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "title and gaps": "Run of 3 May, 2 chains\n\n" + CLEAN.replace("\n", "\n,,,\n"),
+    "a rule under the names": CLEAN.replace("\n", "\n" + "-," * 8 + "-\n", 1),
+    "minus signs": CLEAN.replace(",-", ",−"),
     "upper case": CLEAN.upper(),
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "no last newline": CLEAN.strip(),
@@ -149,6 +151,7 @@ def test_cmdstan_file_cut_anywhere_before_its_last_draw_is_named_truncated(tmp_p
         (CLEAN.split("\n", 1)[1], "no header"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("", "empty"),
+        (FORMS["tabs"] + "1\t12" + "\t1,234" * 7, "1,234"),
     ],
     ids=lambda value: "" if len(value) > 70 else value,
 )
