@@ -28,6 +28,7 @@ SHARES = {
 POWER = 0.9
 _TAIL = 2.0
 _TAIL_MASS = float(special.ndtr(-_TAIL))
+_QUARTILE = float(special.ndtri(0.75))
 _ALL_PAIRS_UP_TO = 12
 """With more scores than this, each is paired only with its next two, and with the first."""
 _UNMIXED_LEVEL = 1e-4
@@ -116,9 +117,21 @@ def _tests(block: Scores, components: int) -> Iterator[_Test]:
         yield from _marginal_tests(name, z, components, block.reference)
     if block.independent:
         for i, j in _pairs(len(block.labels)):
-            product = _Moment(block.values[i] * block.values[j], 0, 1, components, block.reference)
-            finding = f"correlation is off by {product.excess:+.2f}"
-            yield product.test(f"{block.labels[i]} with {block.labels[j]}", "dependence", finding)
+            yield from _pair_tests(block, i, j, components)
+
+
+def _pair_tests(block: Scores, i: int, j: int, components: int) -> Iterator[_Test]:
+    """Correlation, and the uncorrelated dependence of a funnel or a shared scale."""
+    (a, x), (b, y) = ((block.labels[k], block.values[k]) for k in (i, j))
+    both_far = (np.abs(x) > _QUARTILE) == (np.abs(y) > _QUARTILE)
+    for series, mean, variance, finding in (
+        (x * y, 0, 1, "correlation is wrong"),
+        (x * (y * y - 1), 0, 2, f"the spread of {b} depends wrongly on {a}"),
+        (y * (x * x - 1), 0, 2, f"the spread of {a} depends wrongly on {b}"),
+        (both_far, 0.5, 0.25, "their spreads depend wrongly on each other"),
+    ):
+        moment = _Moment(series, mean, variance, components, block.reference)
+        yield moment.test(f"{a} with {b}", "dependence", finding)
 
 
 def _marginal_tests(name: str, z: Array, components: int, reference: float) -> Iterator[_Test]:

@@ -26,8 +26,8 @@ from pytensor.graph.traversal import toposort
 
 from checks.arrays import Array
 from checks.graph import cache
-from checks.graph.program import Program, simplified
-from checks.graph.space import Space
+from checks.graph.program import Program, simplified, tensor
+from checks.graph.space import Space, named_like
 
 _DOUBLES = types.CPointer(types.double)
 # nutpie's callbacks. Both return 0 on success; a positive code is a divergence, not a failure.
@@ -82,15 +82,20 @@ class Native:
 
     def __init__(self, space: Space) -> None:
         model = space.model
-        logp = model.logp()
-        data = _data_only(logp, model.value_vars)
+        # Plain tensors throughout, also for a model written with `pymc.dims`.
+        values = [pt.tensor(shape=v.type.shape, dtype=v.dtype) for v in model.value_vars]
+        plain = {v: named_like(v, value) for v, value in zip(model.value_vars, values, strict=True)}
+        logp = clone_replace(tensor(model.logp()), plain)
+        if any(stand_in not in values for stand_in in plain.values()):
+            logp = rewrite_graph(logp, include=["lower_xtensor"])
+        data = _data_only(logp, values)
         slots = [variable.type() for variable in data]
         self._data = Program([], simplified(data))
         (logp,) = clone_replace([logp], dict(zip(data, slots, strict=True)))
-        key = cache.graph_key([*model.value_vars, *slots], [logp])
+        key = cache.graph_key([*values, *slots], [logp])
         key = key and key + repr(space.free_shapes).encode()
         self._dtypes = [slot.dtype for slot in slots]
-        self._code = _compiled(key, _LOGP, lambda: _callback(space, logp, slots))
+        self._code = _compiled(key, _LOGP, lambda: _callback(space, logp, values, slots))
 
     def bind(self) -> Callback:
         """The callback for the data that the model holds now."""
@@ -130,8 +135,7 @@ def _data_only(logp: Any, parameters: Sequence[Any]) -> list[Any]:
     return list(frontier)
 
 
-def _callback(space: Space, logp: Any, slots: Sequence[Any]) -> Any:
-    values = space.model.value_vars
+def _callback(space: Space, logp: Any, values: Sequence[Any], slots: Sequence[Any]) -> Any:
     # As nutpie does: the gradient is taken after the rewrites that keep tails finite.
     logp = rewrite_graph(logp, include=["canonicalize", "stabilize"])
     slopes = [

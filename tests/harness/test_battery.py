@@ -55,6 +55,7 @@ def with_outlier(z):
         (lambda z: standardised(z + 0.08 * z**2), {"shape", "tails"}),
         (lambda z: standardised(np.clip(z, -1.9, 1.9)), {"tails"}),
         (lambda z: np.stack([z[0], 0.1 * z[0] + np.sqrt(0.99) * z[1]]), {"dependence"}),
+        (lambda z: np.stack([z[0], standardised(z[1] * np.exp(0.1 * z[0]))]), {"dependence"}),
         (with_outlier, {"extremes"}),
     ],
 )

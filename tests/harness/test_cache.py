@@ -53,3 +53,11 @@ def test_a_damaged_entry_is_replaced(compilations):
 def test_an_unwritable_cache_only_costs_time(compilations):
     cache.folder().write_text("a file where the folder should be")
     assert (slope(), slope(), len(compilations)) == (-1, -1, 2)
+
+
+def test_a_model_with_named_dimensions_compiles(compilations):
+    import pymc.dims as pmd
+
+    with pm.Model(coords={"a": range(2)}) as model:
+        pmd.Normal("x", 0, 2, dims="a")
+    assert Target(Density(model)).grad(np.array([1.0, -2.0])).tolist() == [-0.25, 0.5]
