@@ -11,7 +11,7 @@ import closed_form as cf
 
 RNG = np.random.default_rng(0)
 SITES = cf.ZeroInflatedBinomialModel(alpha=1, beta=1, psi_alpha=1, psi_beta=1)
-NUMERICAL = [
+NUMERICAL: list[tuple[Any, Any, dict[str, Any]]] = [
     (cf.GammaShapeModel(log_product=0, count=1), partial(RNG.gamma, 3, 1), {"rate": 1}),
     (cf.GammaShapeRateModel(log_product=0, total=3, count=2), partial(RNG.gamma, 3, 1), {}),
     (cf.BetaShapesModel(log_product=-1, log_complement=-1, count=1), partial(RNG.beta, 3, 5), {}),

@@ -16,10 +16,11 @@ from closed_form.arrays import Array
 from closed_form.constraints import COUNT, POSITIVE, require
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.counts import BetaBinomial
-from closed_form.distributions.mixture import Mixture, log_sum
+from closed_form.distributions.mixture import Mixture
 from closed_form.model import ConjugateModel, hyperparameter
 from closed_form.numerics.integrals import log_beta_ratio, log_binomial_evidence
 from closed_form.numerics.stirling import log_rising
+from closed_form.numerics.weights import log_sum
 from closed_form.observations import Observations
 from closed_form.priors import require_within
 

@@ -64,7 +64,7 @@ def find_mode(
         height = log_density(x[None])[0]
         rounding, grain = 1e-15 * (1 + abs(height)), 2 * np.spacing(np.maximum(abs(x), 1e-200))
         for h in 0.04 * 4.0 ** -np.arange(8):
-            # Whole numbers of the spacing of floats at x, so that the points are where they should be.
+            # Multiples of the spacing of floats at x, so that no point is rounded.
             moves = np.round(basis * h / (2 * grain)) * (2 * grain) / h
             wide, narrow = (_derivatives(log_density, gradient, x, moves, k) for k in (h, h / 2))
             allowed = 2e-4 * max(1, abs(narrow).max()) + 1e3 * rounding / h**2

@@ -19,7 +19,7 @@ from closed_form.numerics.stirling import LOG_2PI
 class GeneralisedInverseGaussian(NumericalLaw):
     """Density (a / b)^(p / 2) x^(p − 1) exp(−(ax + b / x) / 2) / (2 Kₚ(√(ab))) on x > 0."""
 
-    __getitem__, __repr__ = Law.__getitem__, Law.__repr__  # type: ignore[assignment]
+    __getitem__, __repr__ = Law.__getitem__, Law.__repr__
 
     def __init__(self, p: ArrayLike, a: ArrayLike, b: ArrayLike) -> None:
         self.p, self.a, self.b = REAL.check("p", p), POSITIVE.check("a", a), POSITIVE.check("b", b)
@@ -60,7 +60,7 @@ class GeneralisedHyperbolic(NumericalLaw):
     This is SciPy's `genhyperbolic(p, √((a + skew²) b), skew √b, loc, √b)`.
     """
 
-    __getitem__, __repr__ = Law.__getitem__, Law.__repr__  # type: ignore[assignment]
+    __getitem__, __repr__ = Law.__getitem__, Law.__repr__
 
     def __init__(
         self, p: ArrayLike, a: ArrayLike, b: ArrayLike, skew: ArrayLike = 0.0, loc: ArrayLike = 0.0

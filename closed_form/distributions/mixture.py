@@ -5,243 +5,34 @@ axis runs over them, which is far quicker when there are many. The last axis of 
 over the components too. Weights are kept as logs, so one of 1e-5000 still rules its own tail.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from closed_form.arrays import BLOCK, Array, Shape, choose, common_shape, floats, mend, take
-from closed_form.constraints import NON_NEGATIVE, require
+from closed_form.arrays import Array, choose, mend
 from closed_form.distributions import searches
 from closed_form.distributions.law import Law
 from closed_form.distributions.scalar import ScalarLaw, probit
+from closed_form.distributions.vector_mixture import Components, VectorMixture
+from closed_form.numerics.stirling import LOG_2PI
+from closed_form.numerics.weights import draw_labels, log_sum
 
-type Components = Law | Sequence[Law]
+__all__ = ["Mixture", "VectorMixture", "draw_labels", "log_sum", "mix"]
 
 _LIGHT, _DIGITS = -70.0, 37.0
 """Components lighter than exp(_LIGHT) are summed only where they can reach the last digit."""
 _MANY = 200
 
 
-def log_sum(logs: Array) -> Array:
-    """log Σ exp over the last axis: SciPy's `logsumexp` at a fifth of the cost."""
-    top = np.max(logs, axis=-1, keepdims=True)
-    top = np.where(np.isfinite(top), top, 0.0)
-    with np.errstate(all="ignore"):
-        return np.log(np.exp(logs - top).sum(axis=-1)) + top[..., 0]
-
-
-def normalised(weights: ArrayLike | None, log_weights: ArrayLike | None, count: int) -> Array:
-    """Log weights that sum to 1 along the last axis, from either form. The default is equal."""
-    if log_weights is None:
-        name = "weights"
-        given = NON_NEGATIVE.vector.check(name, np.ones(count) if weights is None else weights)
-        with np.errstate(divide="ignore"):
-            logs = np.log(given)
-    elif weights is None:
-        name, given = "log_weights", np.atleast_1d(floats(log_weights))
-        logs = given
-    else:
-        raise ValueError("give weights or log_weights, not both")
-    if logs.shape[-1] != count:
-        raise ValueError(
-            f"{name} must have one value for each of the {count} components, "
-            f"but it has {logs.shape[-1]}"
-        )
-    top = logs.max(axis=-1, keepdims=True)
-    require(np.isfinite(top[..., 0]), name, given, "finite, and give some component weight")
-    return (logs - top) - log_sum(logs - top)[..., None]
-
-
-def draw_labels(log_weights: Array, shape: Shape, rng: np.random.Generator) -> Array:
-    """The component that each of `shape` draws comes from."""
-    total = np.cumsum(np.exp(log_weights), axis=-1)
-    u = rng.random(shape) * total[..., -1]
-    if total.ndim == 1:
-        return np.searchsorted(total, u, side="right")
-    return (total <= u[..., None]).sum(axis=-1)
-
-
-def members(stack: Law, labels: Array) -> Law:
-    """From a law whose last batch axis runs over components, the one that each label names."""
-    return stack[(*np.indices(stack.batch_shape[:-1], sparse=True), labels)]
-
-
-def mix(components: Components, log_weights: ArrayLike, error: float = 0.0) -> "VectorMixture":
+def mix(components: Components, log_weights: ArrayLike, error: float = 0.0) -> VectorMixture:
     """A `Mixture` or a `VectorMixture`, as the components require."""
     first = components if isinstance(components, Law) else components[0]
     kind = VectorMixture if first.event_shape else Mixture
     return kind(components, log_weights=log_weights, error=error)
-
-
-class VectorMixture(Law):
-    """A mixture of laws of vectors or matrices. `error` bounds that of the log weights."""
-
-    def __init__(
-        self,
-        components: Components,
-        weights: ArrayLike | None = None,
-        *,
-        log_weights: ArrayLike | None = None,
-        error: float = 0.0,
-    ) -> None:
-        if isinstance(components, Law):
-            if not components.batch_shape:
-                raise ValueError(f"components must be a list or a batch, but it is {components!r}")
-            laws, count = [components], components.batch_shape[-1]
-            batches = {"components": components.batch_shape[:-1]}
-        else:
-            laws = components = list(components)
-            count = len(laws)
-            batches = {f"components[{k}]": law.batch_shape for k, law in enumerate(laws)}
-        if len({(law.event_shape, law.discrete) for law in laws}) != 1:
-            raise ValueError(
-                "components must be one or more laws with the same event shape, "
-                f"all discrete or all continuous, but they are {laws}"
-            )
-        self.components: Any = components
-        self.log_weights = normalised(weights, log_weights, count)
-        self.event_shape, self.discrete = laws[0].event_shape, laws[0].discrete
-        self.circular = getattr(laws[0], "circular", False)
-        self._weight_error = error
-        self.error = error + max(law.error for law in laws)
-        self._stacked = isinstance(components, Law)
-        batch = common_shape({**batches, "weights": self.log_weights.shape[:-1]})
-        super().__init__(batch, components=components, weights=self.weights)
-
-    @cached_property
-    def weights(self) -> Array:
-        """The probability of each component."""
-        return np.exp(self.log_weights)
-
-    def _each(self, quantity: Callable[..., Array], *x: Array, ndim: int = 0) -> Array:
-        """`quantity(law, *x)`, which has `ndim` axes of its own, with a last axis of components."""
-        if self._stacked:
-            spread = (np.expand_dims(value, -1 - len(self.event_shape)) for value in x)
-            return np.moveaxis(quantity(self.components, *spread), -1 - ndim, -1)
-        return np.stack(np.broadcast_arrays(*(quantity(law, *x) for law in self.components)), -1)
-
-    def _in_blocks(self, function: Callable[[Array], Array], x: Array) -> Array:
-        """`function(x)`, a few values at a time so that values × components stays small."""
-        lead = np.ndim(x) - len(self.event_shape) - len(self.batch_shape)
-        if lead <= 0 or not np.size(x):
-            return function(x)
-        rows, places = x.reshape(-1, *x.shape[lead:]), slice(None)
-        if self.discrete and rows.ndim == 1:
-            rows, places = np.unique(rows, return_inverse=True)  # type: ignore[assignment]
-        width = self.log_weights.shape[-1] if self._stacked else 1
-        step = max(1, 2 * BLOCK // (width * int(np.prod(self.batch_shape))))
-        parts = [function(rows[start : start + step]) for start in range(0, len(rows), step)]
-        return np.concatenate(parts)[places].reshape(x.shape[:lead] + parts[0].shape[1:])
-
-    def _terms(self, x: Array) -> Array:
-        densities = self._each(lambda law, x: law.logpdf(x), x)
-        return np.where(self.log_weights > -np.inf, self.log_weights + densities, -np.inf)
-
-    def _logpdf(self, x: Array) -> Array:
-        return self._in_blocks(lambda x: log_sum(self._terms(x)), x)
-
-    def log_responsibilities(self, x: ArrayLike) -> Array:
-        """log P(component | x) along a new last axis; the log weights where x is impossible."""
-        with np.errstate(all="ignore"):
-            terms = np.minimum(self._in_blocks(self._terms, self._values(x)), 1e300)
-            total = log_sum(terms)[..., None]
-            return np.where(np.isfinite(total), terms - total, self.log_weights)
-
-    def _chosen(self, labels: Array, quantity: Callable[[Law], Array]) -> Array:
-        """`quantity` of the component that each label names."""
-        if self._stacked:
-            return quantity(members(self.components, labels))
-        options = np.stack([quantity(law) for law in self.components])
-        index = np.reshape(labels, np.shape(labels) + (1,) * (options.ndim - 1 - np.ndim(labels)))
-        return np.take_along_axis(options, index[None], axis=0)[0]
-
-    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
-        labels = draw_labels(self.log_weights, shape, rng)
-        return self._chosen(labels, lambda law: law._rvs(shape, rng))
-
-    def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
-        # Draw the component given x and take its scores. Those alone would be blind to wrong
-        # weights, so the first score is placed within that component's share of the unit interval.
-        chances = self.log_responsibilities(x)
-        labels = draw_labels(chances, chances.shape[:-1], rng)
-        scores = np.array(self._chosen(labels, lambda law: law.normal_scores(x, rng)))
-        order = np.arange(chances.shape[-1]) - np.expand_dims(labels, -1)
-        before, own, after = (
-            log_sum(np.where(part, self.log_weights, -np.inf))
-            for part in (order < 0, order == 0, order > 0)
-        )
-        below = np.logaddexp(before, own + special.log_ndtr(scores[..., 0]))
-        above = np.logaddexp(after, own + special.log_ndtr(-scores[..., 0]))
-        scores[..., 0] = probit(below, above)
-        return scores
-
-    def _elementwise(self, quantity: Callable[[Law], Array], absent: float) -> tuple[Array, Array]:
-        """A quantity of each element and component, and log weights that broadcast against it."""
-        ndim = len(self.event_shape)
-        logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
-        return np.where(logs > -np.inf, self._each(quantity, ndim=ndim), absent), logs
-
-    @cached_property
-    def _ends(self) -> tuple[Array, Array]:
-        lows, _ = self._elementwise(lambda law: law.support()[0], np.inf)
-        highs, _ = self._elementwise(lambda law: law.support()[1], -np.inf)
-        return lows.min(axis=-1), highs.max(axis=-1)
-
-    def _support(self) -> tuple[Array, Array]:
-        return self._ends
-
-    def _mean(self) -> Array:
-        return _average(*self._elementwise(lambda law: law.mean(), 0.0))
-
-    def _var(self) -> Array:
-        means, logs = self._elementwise(lambda law: law.mean(), 0.0)
-        within, _ = self._elementwise(lambda law: law.var(), 0.0)
-        between = (means - np.expand_dims(_average(means, logs), -1)) ** 2
-        return _average(within + np.where(np.isfinite(between), between, 0.0), logs)
-
-    def _of_elements(self, laws_of: Callable[[Any], Law]) -> "Mixture":
-        """The same mixture of each component's batch of scalar laws."""
-        if self._stacked:
-            stack = laws_of(self.components)
-            ndim = len(stack.batch_shape) - len(self.components.batch_shape)
-            places = np.indices(stack.batch_shape, sparse=True)
-            parts: Any = stack[tuple(np.moveaxis(place, -1 - ndim, -1) for place in places)]
-        else:
-            parts = [laws_of(law) for law in self.components]
-            ndim = len(parts[0].batch_shape) - len(self.components[0].batch_shape)
-        logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
-        return Mixture(parts, log_weights=logs, error=self._weight_error)
-
-    def marginals(self) -> "Mixture":
-        """The laws of the elements."""
-        return self._of_elements(lambda law: law.marginals())
-
-    def diagonal(self) -> "Mixture":
-        """The laws of the diagonal elements, for a mixture of laws of covariance matrices."""
-        return self._of_elements(lambda law: law.diagonal())
-
-    def __getitem__(self, index: Any) -> Self:
-        if not self.batch_shape:
-            raise IndexError(f"{self!r} is one law, not a batch; see components for its parts")
-        extra = int(self._stacked)
-
-        def part(law: Law) -> Law:
-            places = np.indices(law.batch_shape, sparse=True)
-            chosen = tuple(take(place, self.batch_shape, extra, index) for place in places)
-            return law[chosen] if len(places) > extra else law
-
-        parts = part(self.components) if self._stacked else [part(law) for law in self.components]
-        logs = take(self.log_weights, self.batch_shape, 1, index)
-        return type(self)(parts, log_weights=logs, error=self._weight_error)
-
-
-def _average(values: Array, log_weights: Array) -> Array:
-    """The weighted mean, in which an infinite value counts however light it is."""
-    return np.where(np.isfinite(values), np.exp(log_weights) * values, values).sum(axis=-1)
 
 
 class Mixture(VectorMixture, ScalarLaw):
@@ -359,7 +150,36 @@ class Mixture(VectorMixture, ScalarLaw):
 
 
 class _Shallow(Mixture):
-    """For the search of an interval, which need not pay for tails that cannot move it."""
+    """For the search of an interval, which asks for many neighbouring quantiles.
+
+    Each starts from the nearest one found so far. Tails that cannot move the interval are cut.
+    """
+
+    @cached_property
+    def _found(self) -> list[tuple[Array, Array, Array]]:
+        """Normal score, quantile, and the slope of the quantile in the score."""
+        return [self._newton(self._mean())]
+
+    def _newton(self, x: Array) -> tuple[Array, Array, Array]:
+        z = probit(*self.log_tails(x))
+        return z, x, np.exp(-(z * z + LOG_2PI) / 2 - self.logpdf(x))
+
+    def _solve(self, q: Array, upper: bool) -> Array:
+        target = special.ndtri(q) * (1 - 2 * upper)
+        z, x, slope = min(self._found, key=lambda known: abs(known[0] - target))
+        for _ in range(5):
+            x = x + (target - z) * slope
+            if abs(target - z) < 1e-8 or not np.isfinite(x):
+                break
+            z, _, slope = self._newton(x)
+        if not (abs(target - z) < 1e-8 and np.isfinite(x)):
+            x = searches.quantile(self, q, upper)
+        self._found.append((target, x, slope))
+        return x
 
     def _quantile(self, q: Array, upper: bool) -> Array:
-        return super()._quantile(np.maximum(q, 1e-14), upper)
+        q = np.maximum(q, 1e-14)
+        if self.batch_shape:
+            return super()._quantile(q, upper)
+        levels, places = np.unique(q, return_inverse=True)
+        return np.array([self._solve(level, upper) for level in levels[::-1]])[::-1][places]

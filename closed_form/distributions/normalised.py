@@ -125,8 +125,8 @@ class Normalised:
         nodes = cache(self._nodes)
 
         def average(value: Array, row: Array, careful: bool) -> Array:
-            base, added = step(value)
-            added = np.stack(np.broadcast_arrays(*added, np.ones(len(value))), axis=1)
+            base, parts = step(value)
+            added = np.stack(np.broadcast_arrays(*parts, np.ones(len(value))), axis=1)
             logs, sure = np.empty(len(value)), np.empty(len(value), bool)
             for place in np.unique(row):
                 logs[row == place], sure[row == place] = _mean(added[row == place], *nodes(place))

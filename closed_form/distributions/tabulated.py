@@ -8,9 +8,9 @@ import numpy as np
 
 from closed_form.arrays import Array, Shape, take
 from closed_form.distributions.axis import Axis
-from closed_form.distributions.mixture import log_sum
 from closed_form.distributions.numerical import require_unit_mass
 from closed_form.distributions.scalar import ScalarLaw
+from closed_form.numerics.weights import log_sum
 
 MAX_VALUES = 1 << 16
 

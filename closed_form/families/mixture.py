@@ -52,8 +52,9 @@ from closed_form.constraints import Constraint
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.joint_mixture import mix_joints
 from closed_form.distributions.law import Law
-from closed_form.distributions.mixture import log_sum, mix, normalised
+from closed_form.distributions.mixture import mix
 from closed_form.model import ConjugateModel, hyperparameter
+from closed_form.numerics.weights import log_sum, normalised
 
 
 def family_class(family: str) -> type[ConjugateModel]:
@@ -111,7 +112,7 @@ class MixtureModel(ConjugateModel):
     @classmethod
     def of(cls, family: str, weights: ArrayLike | None = None, **hyperparameters: Any) -> Self:
         """A mixture from a family's id and, for each hyperparameter, one value a component."""
-        sizes = {k: len(v) if np.iterable(v) else None for k, v in hyperparameters.items()}
+        sizes = {k: len(v) if hasattr(v, "__len__") else None for k, v in hyperparameters.items()}
         if len(set(sizes.values())) != 1 or None in sizes.values():
             raise ValueError(
                 f"each hyperparameter must list one value a component, but the lengths are {sizes}"

@@ -31,7 +31,7 @@ _DEBYE = _debye_polynomials(9)
 
 
 def _area_by_series(order: Array, r: Array) -> Array:
-    total = 0.0
+    total: Array = 0.0
     for term in reversed(_DEBYE):
         total = term((order / r) ** 2) - total / r
     return np.log(total) + (LOG_2PI - np.log(r)) / 2

@@ -7,7 +7,8 @@ import closed_form as cf
 from checks import catalogue
 from checks.examine import examine
 from checks.report.record import Settings
-from closed_form.distributions.mixture import Mixture, VectorMixture
+from closed_form.distributions.mixture import Mixture
+from closed_form.distributions.vector_mixture import VectorMixture
 
 ROBUST = cf.MixtureModel.of("beta_binomial", weights=[0.5, 0.5], alpha=[4, 1], beta=[10, 1])
 
