@@ -9,6 +9,7 @@ import numpy as np
 import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_expression
 from pymc.pytensorf import replace_vars_in_graphs
+from pytensor.graph import graph_replace
 from pytensor.xtensor.type import as_xtensor
 
 from checks.arrays import Array, Points, count, rows
@@ -126,8 +127,7 @@ class Space:
 
     @cached_property
     def _backward(self) -> Batched:
-        natural = self.model.replace_rvs_by_values(self.model.free_RVs)
-        return Batched(self.model.value_vars, simplified(natural))
+        return self._of_unconstrained(self.model.free_RVs)
 
     @cached_property
     def _jacobians(self) -> Batched:
@@ -138,7 +138,20 @@ class Space:
             else tensor(transform.log_jac_det(model.rvs_to_values[rv], *rv.owner.inputs)).sum()
             for rv in model.free_RVs
         ]
-        return Batched(model.value_vars, simplified(model.replace_rvs_by_values(terms)))
+        return self._of_unconstrained(terms)
+
+    def _of_unconstrained(self, outputs: Sequence[Any]) -> Batched:
+        variables = self.model.value_vars
+        inputs = [
+            pt.tensor(shape=value.type.shape, dtype="int64" if name in self.discrete else "float64")
+            for name, value in zip(self.names, variables, strict=True)
+        ]
+        replacements = {
+            value: named_like(value, given.astype(value.dtype))
+            for value, given in zip(variables, inputs, strict=True)
+        }
+        outputs = self.model.replace_rvs_by_values(outputs)
+        return Batched(inputs, simplified(graph_replace(outputs, replacements, strict=False)))
 
 
 class Section(Space):

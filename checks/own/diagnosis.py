@@ -91,7 +91,7 @@ def moments(name: str, claimed: Law, values: Array, weights: Array | None = None
         off = np.nan_to_num((abs(mine - mean) + abs(spread - sd)) / sd)
     at = np.unravel_index(off.argmax(), off.shape)
     about, digits = ("about ", 3) if weights is None else ("", 4)
-    true = f"{label(name, at)} has mean {about}{mean[at]:.{digits}g} and sd {sd[at]:.{digits}g}"
+    true = f"{label(name, at if off.size > 1 else ())} has mean {about}{mean[at]:.{digits}g} and sd {sd[at]:.{digits}g}"
     if np.isnan(mine[at]):
         return true
     return f"{true}, where the claim has {mine[at]:.4g} and {spread[at]:.4g}"

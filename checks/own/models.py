@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-from pymc.distributions.shape_utils import change_dist_size
 from pymc.pytensorf import replace_vars_in_graphs
 from pytensor.graph import ancestors
+from pytensor.tensor.random.op import RandomVariable
 
 from checks.arrays import Array, Points
 from checks.graph.density import Density
@@ -58,8 +58,12 @@ def given_parameters(density: Density, variable: Any) -> Any:
 
 def unsized(dist: Any) -> Any:
     """The same law with only as many elements as differ, where PyMC can resize it."""
-    with suppress(NotImplementedError, TypeError, ValueError):
-        return change_dist_size(dist, None)
+    op = dist.owner.op
+    if isinstance(op, RandomVariable):
+        return op.make_node(dist.owner.inputs[0], None, *op.dist_params(dist.owner)).outputs[1]
+    if "[size]" in (getattr(op, "extended_signature", None) or ""):
+        with suppress(NotImplementedError, TypeError):
+            return op.rebuild_rv(*op.dist_params(dist.owner), size=None)
     return dist
 
 

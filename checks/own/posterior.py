@@ -112,14 +112,18 @@ def _require_numbers(identity: Identity, claim: Joint | Kernel) -> None:
 
 def _float32_shift(identity: Identity, density: Density, rng: np.random.Generator) -> Array:
     """How far the log density moves when each variable does, by a few float32 roundings."""
+    steps = {}
+    for name in set(density.names) - density.space.discrete:
+        values = identity.points[name]
+        possible = values[np.isfinite(identity.logp)]
+        # Rounded counts move a probability near 1 by a share of 1 − p, not of p.
+        chance = ((possible >= 0) & (possible <= 1)).all()
+        steps[name] = nudge(SINGLE) * values * (1 - values if chance else 1)
     shifts = []
     for _ in range(3):
-        points = {
-            name: values
-            if name in density.space.discrete
-            else values * (1 + nudge(SINGLE) * rng.choice([-1, 1], values.shape))
-            for name, values in identity.points.items()
-        }
+        points = dict(identity.points)
+        for name in sorted(steps):
+            points[name] = points[name] + steps[name] * rng.choice([-1, 1], steps[name].shape)
         with np.errstate(invalid="ignore"):
             shifts.append(abs(density(points) - identity.logp))
     return np.asarray(np.nan_to_num(shifts, posinf=0).max(axis=0))

@@ -109,7 +109,7 @@ class Predictive:
                 elif mine != true and not abs(mine - true) <= tolerance:
                     message = (
                         f"you claimed {law!r}, which is not the predictive of {name}: it gives "
-                        f"{describe({label(name, index): value})} a "
+                        f"{describe({label(name, index if len(elements) > 1 else ()): value})} a "
                         f"{'probability' if law.discrete else 'density'} of {np.exp(mine):.8g}, "
                         f"and the model {np.exp(true):.8g}. A new {moments(name, law, simulated)}"
                     )

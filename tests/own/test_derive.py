@@ -1,0 +1,173 @@
+"""`derive` never sees a formula, so the closed_form families are an independent witness of it."""
+
+import numpy as np
+import pymc as pm
+import pytest
+from scipy import stats
+
+import checks
+import closed_form as cf
+
+RNG = np.random.default_rng(1)
+Y = RNG.normal(3, 2, 12)
+X = np.column_stack([np.ones(12), RNG.normal(size=(12, 2))])
+V = np.array([[4.0, 1, 0], [1, 2, 0], [0, 0, 3]])
+
+
+def assert_same(derived, exact):
+    x = exact.rvs(20, rng=0)
+    np.testing.assert_allclose(derived.logpdf(x), exact.logpdf(x), rtol=1e-8, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("alpha", "beta", "k", "n"),
+    [(1, 1, 3, 10), (0.5, 0.5, 0, 2), (1, 0.001, 10, 10), (0.001, 1, 0, 10**9), (2, 3, 3e8, 1e9)],
+)
+def test_beta(alpha, beta, k, n):
+    with pm.Model() as model:
+        pm.Binomial("y", int(n), pm.Beta("p", alpha, beta), observed=int(k))
+    derived = checks.derive(model)
+    found = derived["p"].alpha, derived["p"].beta
+    np.testing.assert_allclose(found, (alpha + k, beta + n - k), rtol=1e-10)
+    exact = cf.BetaBinomialModel(alpha=alpha, beta=beta).log_evidence(successes=k, trials=n)
+    assert derived.log_evidence == pytest.approx(exact, abs=1e-9 + 1e-14 * n)
+
+
+def test_a_uniform_prior_is_a_beta_and_a_flat_one_is_allowed():
+    with pm.Model() as model:
+        pm.Bernoulli("y", pm.Uniform("p", 0, 1), observed=[1, 0, 0])
+        pm.Poisson("k", pm.HalfFlat("lam"), observed=[2, 5])
+        pm.Normal("z", pm.Flat("mu"), 2, observed=[1, 2, 3, 4])
+    assert repr(checks.derive(model)).splitlines() == [
+        "p ~ Beta(alpha=2, beta=3)",
+        "lam ~ Gamma(shape=8, rate=2)",
+        "mu ~ Normal(mean=2.5, sd=1)",
+    ]
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1.0, 1e9])
+def test_gamma_inverse_gamma_and_normal_at_any_scale(unit):
+    with pm.Model() as model:
+        pm.Exponential("t", pm.Gamma("lam", 2, 3 * unit), observed=abs(Y) * unit)
+        variance = pm.InverseGamma("v", 3, 2 * unit**2)
+        pm.Normal("y", 0, pm.math.sqrt(variance), observed=Y * unit)
+        pm.Normal("z", pm.Normal("mu", 0, 1e7 * unit), unit, observed=(Y + 1e6) * unit)
+    derived = checks.derive(model)
+    assert_same(derived["lam"], cf.Gamma(14, (3 + abs(Y).sum()) * unit))
+    assert_same(derived["v"], cf.InverseGamma(9, (2 + Y @ Y / 2) * unit**2))
+    mean = cf.NormalMeanModel(mean=0, sd=1e7 * unit).update(y=(Y + 1e6) * unit, sigma=unit)
+    assert_same(derived["mu"], mean["mu"])
+
+
+def test_many_independent_elements():
+    counts = RNG.poisson(4, (3000, 2))
+    with pm.Model() as model:
+        lam = pm.Gamma("lam", 2, 1, shape=3000)
+        pm.Poisson("y", lam[:, None], observed=counts)
+        pm.Normal("z", pm.Normal("mu", 0, 1, shape=3000), 1, observed=counts[:, 0])
+    derived = checks.derive(model)
+    np.testing.assert_allclose(derived["lam"].shape, 2 + counts.sum(axis=1))
+    np.testing.assert_allclose(derived["mu"].mean(), counts[:, 0] / 2, atol=1e-12)
+
+
+@pytest.mark.parametrize("counts", [[3, 0, 7], [[3, 0, 7], [10**8, 0, 1]]])
+def test_dirichlet(counts):
+    counts = np.array(counts)
+    with pm.Model() as model:
+        p = pm.Dirichlet("p", np.broadcast_to([1, 0.5, 2], counts.shape))
+        pm.Multinomial("y", counts.sum(axis=-1), p, observed=counts)
+    np.testing.assert_allclose(checks.derive(model)["p"].alpha, counts + [1, 0.5, 2], rtol=1e-9)
+
+
+def test_regression_with_unknown_variance():
+    with pm.Model() as model:
+        sigma2 = pm.InverseGamma("sigma2", 3, 2)
+        beta = pm.MvNormal("beta", np.ones(3), sigma2 * V)
+        pm.Normal("y", X @ beta, pm.math.sqrt(sigma2), observed=Y)
+    prior = cf.LinearRegressionModel(mean=np.ones(3), cov=V, shape=3, scale=2)
+    derived, exact = checks.derive(model), prior.update(X=X, y=Y)
+    for part in ("sigma2", "beta"):
+        assert_same(derived[part], exact[part])
+    assert_same(derived.joint, exact.joint)
+    assert derived.log_evidence == pytest.approx(prior.log_evidence(X=X, y=Y), abs=1e-9)
+
+
+def test_coefficients_in_separate_variables_under_a_precision():
+    with pm.Model() as model:
+        tau = pm.Gamma("tau", 3, 2)
+        a, b = pm.Normal("a", 0, tau=tau), pm.Normal("b", 0, tau=tau, shape=2)
+        pm.Normal("y", a + X[:, 1:] @ b, tau=tau, observed=Y)
+    exact = cf.LinearRegressionModel(mean=np.zeros(3), cov=np.eye(3), shape=3, scale=2).update(X, Y)
+    derived, beta = checks.derive(model), exact["beta"]
+    assert_same(derived["tau"], cf.Gamma(exact.shape, exact.scale))
+    assert_same(derived["a"], beta.marginals()[0])
+    assert_same(derived["b"], cf.MultivariateT(beta.df, beta.loc[1:], beta.scale[1:, 1:]))
+
+
+def test_a_variance_for_each_group():
+    y = Y.reshape(3, 4)
+    with pm.Model() as model:
+        sigma2 = pm.InverseGamma("sigma2", 3, 2, shape=3)
+        mu = pm.Normal("mu", 1, pm.math.sqrt(sigma2 / 2), shape=3)
+        pm.Normal("y", mu[:, None], pm.math.sqrt(sigma2)[:, None], observed=y)
+    exact = cf.NormalModel(mean=1, kappa=2, shape=3, scale=2).update(y=y)
+    derived = checks.derive(model)
+    assert_same(derived["mu"], exact["mu"])
+    assert_same(derived["sigma2"], exact["sigma2"])
+
+
+def test_a_correlated_matrix_of_coefficients():
+    with pm.Model() as model:
+        pm.Normal("y", X @ pm.Normal("B", shape=(3, 2)), 1, observed=np.column_stack([Y, -Y]))
+    mean = np.linalg.solve(X.T @ X + np.eye(3), X.T @ Y)
+    np.testing.assert_allclose(checks.derive(model)["B"].mean(), np.column_stack([mean, -mean]))
+
+
+def test_normal_wishart_and_pareto():
+    y = Y.reshape(6, 2)
+    with pm.Model() as model:
+        tau = pm.Wishart("tau", 4, np.eye(2))
+        pm.MvNormal("y", pm.MvNormal("mu", np.zeros(2), tau=2 * tau), tau=tau, observed=y)
+        pm.Uniform("u", 0, pm.Pareto("upper", 2, 1), observed=[3.5, 70.25])
+    exact = cf.MultivariateNormalModel(mean=[0, 0], kappa=2, df=4, scale=np.eye(2)).update(y=y)
+    derived = checks.derive(model)
+    assert_same(derived["mu"], exact["mu"])
+    assert_same(derived["tau"], cf.Wishart(exact.df, np.linalg.inv(exact.scale)))
+    assert repr(derived["upper"]) == "Pareto(shape=4, scale=70.25)"
+
+
+def logistic():
+    x = RNG.normal(size=100_000)
+    y = RNG.random(len(x)) < stats.logistic.cdf(x)
+    pm.Bernoulli("y", logit_p=pm.Normal("b") * x, observed=y)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        logistic,
+        lambda: pm.Normal("y", pm.StudentT("mu", 1e6), 1, observed=Y),
+        lambda: pm.Normal("y", pm.HalfNormal("mu", 1), 0.01, observed=Y),
+        lambda: pm.Normal("y", pm.Uniform("mu", -1e6, 1e6), 1, observed=Y),
+        lambda: pm.Poisson("y", pm.Uniform("lam", 0, 1e4), observed=[3, 4]),
+        lambda: pm.Poisson("y", pm.Gamma("lam", 2, 1) + 1e-7, observed=[3, 4]),
+        lambda: pm.Binomial("y", 10, 0.999999 * pm.Beta("p", 1, 1), observed=3),
+        lambda: pm.Normal("y", pm.Flat("a") + pm.Flat("b"), 1, observed=Y),
+        lambda: pm.ZeroSumNormal("z", shape=3),
+    ],
+)
+def test_a_near_miss_is_refused(build):
+    with pm.Model() as model:
+        build()
+    with pytest.raises(checks.NotConjugate):
+        checks.derive(model)
+
+
+def test_a_refusal_names_the_conjugate_conditionals():
+    with pm.Model() as model:
+        mu, tau = pm.Normal("mu", 0, 5), pm.Gamma("tau", 2, 1)
+        theta = pm.Normal("theta", mu, pm.HalfCauchy("spread", 5), shape=12)
+        pm.Normal("y", theta, tau=tau, observed=Y)
+    with pytest.raises(checks.NotConjugate, match="None was found for spread") as refusal:
+        checks.derive(model)
+    assert refusal.value.conditionals == {"mu": "Normal", "tau": "Gamma", "theta": "Normal"}
