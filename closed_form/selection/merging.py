@@ -18,14 +18,28 @@ _MERGING_ERROR = 2e-3
 
 
 class SpikedMixture(Mixture):
-    """A mixture in which components of scale `POINT` are point masses at 0."""
+    """A mixture in which components of scale `POINT` are point masses at 0.
+
+    They show in the distribution function. The density is that of the rest.
+    """
+
+    def _logpdf(self, x: Array) -> Array:
+        return super()._logpdf(choose(abs(x) < 1e-100, 1e-100, x))
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         return super()._log_tails(choose(x == 0, 1e-200, x))
 
     def _quantile(self, q: Array, upper: bool) -> Array:
-        x = super()._quantile(q, upper)
-        return choose(abs(x) < 1e-250, 0.0, x)
+        return _snapped(super()._quantile(q, upper))
+
+    def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
+        """The shortest interval that holds `mass`. The search has to see the point mass."""
+        low, high = Mixture(self.components, log_weights=self.log_weights).hdi(mass)
+        return _snapped(low), _snapped(high)
+
+
+def _snapped(x: Array) -> Array:
+    return choose(abs(x) < 1e-250, 0.0, x)
 
 
 def members(loc: Array, scale: Array, log_weights: Array) -> Array:

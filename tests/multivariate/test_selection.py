@@ -28,6 +28,8 @@ def test_the_hald_figures():
     slopes = posterior["beta"].mean()[1:]
     assert slopes.round(7).tolist() == [1.2150202, 0.2756235, -0.1270575, -0.3268710]
     assert posterior.predictive(DESIGN.mean(axis=0)).mean().round(7) == 95.4230769
+    first = posterior["beta"].marginals()[1]  # its shortest interval starts at its point mass
+    assert first.hdi(0.95) == pytest.approx((0, first.ppf(first.cdf(-1e-9) + 0.95)), abs=1e-3)
     best = DESIGN[:, [0, 1, 2, 4]]
     single = cf.LinearRegressionModel.g_prior(best, 13, flat_intercept=True).update(best, HEAT)
     assert single.predictive(best[:3]).mean().round(5).tolist() == [79.65151, 74.47846, 105.42183]
