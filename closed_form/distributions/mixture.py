@@ -40,7 +40,7 @@ class Mixture(VectorMixture, ScalarLaw):
 
     >>> from closed_form.distributions.normal import Normal
     >>> law = Mixture(Normal([0, 10], 1), weights=[0.25, 0.75])
-    >>> print(law.mean(), law.cdf(5).round(4))
+    >>> print(law.mean().round(4), law.cdf(5).round(4))
     7.5 0.25
     """
 
