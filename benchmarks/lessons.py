@@ -6,17 +6,18 @@ PYTHONPATH=tests python benchmarks/lessons.py [LESSON]...
 import sys
 import time
 
+import psutil
 from browser import served
 
 FIGURES = "[...document.querySelectorAll('img')].map(image => image.src).join()"
-BUSY = "[data-status=running], [data-status=queued]"
 
 
 def settle(page):
-    while True:
-        page.wait_for_timeout(500)
-        if not page.locator(BUSY).count():
-            return
+    """Wait until the server is idle."""
+    (server,) = (child for child in psutil.Process().children() if "marimo" in child.cmdline())
+    while server.cpu_percent(interval=0.3) > 20:
+        pass
+    page.wait_for_timeout(100)
 
 
 print("| Lesson | First run | Moves | Median | Slowest |\n|---|--:|--:|--:|--:|")

@@ -51,5 +51,5 @@ def command(
     os.execve(
         sys.executable,
         [sys.executable, "-m", "marimo", "run", str(served), *arguments],
-        os.environ | {"MARIMO_SKIP_UPDATE_CHECK": "1", "PYTHONUNBUFFERED": "1"},
+        os.environ | {"MARIMO_SERVER_SKIP_UPDATE_CHECK": "1", "PYTHONUNBUFFERED": "1"},
     )

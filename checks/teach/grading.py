@@ -34,8 +34,9 @@ class Grade:
 
     def _repr_markdown_(self) -> str:
         # A code block, since the message may quote the student's own text.
-        message = textwrap.indent(textwrap.fill(self.message, 72), "    ")
-        return f"**{'✓ Correct' if self.passed else '✕ Not yet'}.** {self.hint}\n\n{message}"
+        message = textwrap.fill(self.message, 72).replace("`", "'")
+        outcome = "✓ Correct" if self.passed else "✕ Not yet"
+        return f"**{outcome}.** {self.hint}\n\n```text\n{message}\n```"
 
 
 def grade_metropolis(step: Answer, seed: int = 0) -> Grade:
