@@ -16,10 +16,11 @@ _FLOOR = 1e-10
 _RELATIVE = 1e-12
 _JITTER_PASSES = 4
 _JITTER_MARGIN = 16
+_SUSPECTS = 8
 _NEGLIGIBLE = 300.0
 """This far below the peak, in log density, a library may underflow to -inf inside the support."""
 _FEWEST_PROBES = 8
-_BLIND = 0.02
+BLIND = 0.02
 """With a tolerance above this, an error of a hundredth of an sd could pass."""
 _DROPPED = "the claim gives no probability to {}, which the model allows"
 _ADDED = "the claim allows {}, which the model rules out"
@@ -39,7 +40,8 @@ class Identity:
         rng: np.random.Generator,
         slack: float | Array = 0.0,
     ) -> None:
-        self._model, self._rng, self.points = model, rng, probes.points
+        self._model, self._rng = model, rng
+        self.points, self.typical = probes.points, probes.typical
         self.logp, self.logq = model(probes.points, None), claimed
         self.usable = np.isfinite(self.logp) & np.isfinite(claimed)
         central = self.usable & probes.typical
@@ -77,7 +79,10 @@ class Identity:
         error = np.abs(self.residual - self.constant)[self.usable]
         tolerance = self._allowed(self._tight)
         if (error > tolerance).any():
-            tolerance = self._allowed(self._loose)
+            # A few points convict most wrong claims, at a fraction of the cost.
+            tolerance = self._allowed(self._measured(self._suspects(error / tolerance)))
+            if not (error > tolerance).any():
+                tolerance = self._allowed(self._loose)
         typical = float(np.median(tolerance[self.central[self.usable]]))
         if (error > tolerance).any():
             # Of the points that fail, the likeliest says most about the size of the mistake.
@@ -102,7 +107,7 @@ class Identity:
                 tolerance=tolerance[worst],
             )
         largest = float(error[self.central[self.usable]].max())
-        if typical > _BLIND:
+        if typical > BLIND:
             message = f"rounding of {typical:.1g} in the log density would hide a wrong {name}"
             return Check(name=name, passed=None, message=message, error=largest, tolerance=typical)
         message = f"proportional to prior × likelihood at {used} points"
@@ -110,17 +115,8 @@ class Identity:
 
     def evidence(self, claimed: float, slack: float = 0.0) -> Check:
         """The constant must be the claimed log evidence."""
-        error = abs(claimed - self.constant)
-        tolerance = self.constant_tolerance(error - slack) + slack
-        passed: bool | None = bool(error <= tolerance)
-        message = f"the log evidence is {self.constant:.12g}"
-        if not passed:
-            message += f", not {claimed:.12g}: the claim is off by {claimed - self.constant:+.6g}"
-        elif tolerance > _BLIND:
-            passed, message = None, f"rounding of {tolerance:.1g} would hide a wrong log evidence"
-        return Check(
-            name="evidence", passed=passed, message=message, error=error, tolerance=tolerance
-        )
+        tolerance = self.constant_tolerance(abs(claimed - self.constant) - slack) + slack
+        return evidence_check(claimed, self.constant, tolerance)
 
     def constant_tolerance(self, error: float) -> float:
         """The rounding error of `constant`. It is measured only if `error` exceeds the floor."""
@@ -130,14 +126,39 @@ class Identity:
     def _allowed(self, tolerance: Array) -> Array:
         return np.asarray(tolerance[self.usable] + self._at_centre(tolerance))
 
+    def _suspects(self, excess: Array) -> Array:
+        """True at the points, central or not, that are furthest beyond their tolerance."""
+        order = np.flatnonzero(self.usable)[np.argsort(-excess)]
+        chosen = np.zeros(len(self.usable), dtype=bool)
+        chosen[order[:_SUSPECTS]] = chosen[order[self.central[order]][:_SUSPECTS]] = True
+        return chosen
+
     @cached_property
     def _loose(self) -> Array:
-        """The tolerance with the model's rounding error measured, not assumed."""
+        return self._measured(np.ones(len(self.usable), dtype=bool))
+
+    def _measured(self, chosen: Array) -> Array:
+        """The tolerance with the model's rounding error measured, not assumed. NaN elsewhere."""
+        points, noise = take(self.points, chosen), np.full(len(chosen), np.nan)
         with np.errstate(invalid="ignore"):
-            moved = [self._model(self.points, self._rng) - self.logp for _ in range(_JITTER_PASSES)]
-        noise = np.nan_to_num(np.abs(moved), nan=np.inf, posinf=np.inf).max(axis=0)
+            moved = [
+                self._model(points, self._rng) - self.logp[chosen] for _ in range(_JITTER_PASSES)
+            ]
+        noise[chosen] = np.nan_to_num(np.abs(moved), nan=np.inf, posinf=np.inf).max(axis=0)
         # A point's few passes can all come out small by chance; its neighbours' cannot.
         return np.asarray(self._tight + _JITTER_MARGIN * np.maximum(noise, self._at_centre(noise)))
 
     def _at_centre(self, values: Array) -> float:
-        return float(np.median(values[self.central])) if self.central.any() else np.nan
+        central = values[self.central & ~np.isnan(values)]
+        return float(np.median(central)) if central.size else np.nan
+
+
+def evidence_check(claimed: float, true: float, tolerance: float) -> Check:
+    error = abs(claimed - true)
+    passed: bool | None = bool(error <= tolerance)
+    message = f"the log evidence is {true:.12g}"
+    if not passed:
+        message += f", not {claimed:.12g}: the claim is off by {claimed - true:+.6g}"
+    elif tolerance > BLIND:
+        passed, message = None, f"rounding of {tolerance:.1g} would hide a wrong log evidence"
+    return Check(name="evidence", passed=passed, message=message, error=error, tolerance=tolerance)

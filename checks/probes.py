@@ -32,7 +32,9 @@ class Probes:
     """True at the claim's own draws."""
 
 
-def probes(density: "Density", joint: Joint, rng: np.random.Generator, size: int | None = None) -> Probes:
+def probes(
+    density: "Density", joint: Joint, rng: np.random.Generator, size: int | None = None
+) -> Probes:
     """`size` is the number of the claim's own draws."""
     own = joint.rvs(size or probe_count(density), rng=rng)
     return probes_around(density, own, rng, joint)

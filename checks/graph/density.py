@@ -42,9 +42,11 @@ class Density:
 
     def gradient(self, points: Mapping[str, Array]) -> Points:
         """The gradient of the log density, for each continuous variable."""
-        slopes = self._gradient(*(points[name] for name in self.names))
         continuous = [name for name in self.names if name not in self.space.discrete]
-        return dict(zip(continuous, slopes, strict=True))
+        arguments = [np.asarray(points[value.name], value.dtype) for value in self.space.values]
+        # Point by point: the points are few, and vectorising a matrix gradient takes seconds.
+        slopes = [self._gradient(*map(np.array, point)) for point in zip(*arguments, strict=True)]
+        return stack([dict(zip(continuous, slope, strict=True)) for slope in slopes])
 
     def unconstrained(self, flat: Array) -> Array:
         """The log density of unconstrained rows, Jacobians included."""
@@ -119,10 +121,10 @@ class Density:
         return Batched(self.space.values, [self._total])
 
     @cached_property
-    def _gradient(self) -> Batched:
+    def _gradient(self) -> Program:
         continuous = [value for value in self.space.values if value.dtype == "float64"]
         slopes = pt.grad(self._total, continuous, disconnected_inputs="ignore")
-        return Batched(self.space.values, simplified(slopes))
+        return Program(self.space.values, simplified(slopes))
 
     @cached_property
     def _prior(self) -> Program:
@@ -162,7 +164,9 @@ class Given(Density):
         return self.full.data_size
 
 
-def _or_impossible(at: Callable[[Mapping[str, Array]], Array], points: Mapping[str, Array]) -> Array:
+def _or_impossible(
+    at: Callable[[Mapping[str, Array]], Array], points: Mapping[str, Array]
+) -> Array:
     """-inf at points that the graph refuses, such as a label that indexes past the last group."""
     try:
         return at(points)

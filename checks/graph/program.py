@@ -23,14 +23,14 @@ from scipy import special
 
 from checks.arrays import Array
 
-CHUNK = 2_000_000
+CHUNK = 250_000
 """Array elements that one pass may hold in each intermediate result."""
 _NARROW = {"float16": "float64", "float32": "float64", "int8": "int64", "int16": "int64"}
 _COUNTED = BinomialRV, BetaBinomialRV, MultinomialRV
 _ROUNDING = Elemwise, pt.math.Sum, pt.math.Dot
 # PyTensor's Python mode runs these one element at a time.
 _WHOLE_ARRAY: dict[type, Callable[..., Array]] = {
-    ps.Softplus: lambda x: np.logaddexp(0, x),
+    ps.Softplus: lambda x: np.maximum(x, 0) + np.log1p(np.exp(-abs(x))),
     ps.Log1mexp: lambda x: np.where(x < -np.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x))),
     ps.TriGamma: lambda x: special.polygamma(1, x),
     ps.Clip: np.clip,

@@ -143,4 +143,6 @@ def _states(density: Density, size: int, rng: np.random.Generator) -> Points:
     sizes = np.hstack([abs(rows(values)) for values in points.values()])
     tame = ((sizes < _EXTREME) & ((sizes > 1 / _EXTREME) | (sizes == 0))).all(axis=1)
     possible = np.isfinite(density(points))
-    return take(points, np.flatnonzero(possible & tame if (possible & tame).any() else possible)[:size])
+    return take(
+        points, np.flatnonzero(possible & tame if (possible & tame).any() else possible)[:size]
+    )

@@ -80,7 +80,7 @@ def derive(model: Any = None, *, seed: int = 0) -> Derived:
     density, rng = density_of(model), np.random.default_rng(seed)
     if derived := exact_posterior(density, rng):
         return derived
-    found = conjugate_conditionals(density, rng)
+    found = conjugate_conditionals(density, rng) if len(density.names) > 1 else {}
     message = f"the posterior of {', '.join(density.names)} is in no family that derive knows. "
     if found:
         listed = ", ".join(f"{name} ({family})" for name, family in found.items())
@@ -94,7 +94,9 @@ def derive(model: Any = None, *, seed: int = 0) -> Derived:
     raise NotConjugate(message, found)
 
 
-def exact_posterior(density: Density, rng: np.random.Generator, size: int | None = None) -> Derived | None:
+def exact_posterior(
+    density: Density, rng: np.random.Generator, size: int | None = None
+) -> Derived | None:
     """A fitted posterior that the identity check confirms, at points that the fit never saw."""
     if density.space.discrete:
         return None

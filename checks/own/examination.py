@@ -81,7 +81,9 @@ class Examination:
         if self.log_evidence is not None:
             normalised = self._finding.passed and isinstance(self.posterior, Joint)
             proven = self._finding.identity if normalised else None
-            self.checks.append(check_evidence(self.log_evidence, proven, self.truth, self.precision))
+            self.checks.append(
+                check_evidence(self.log_evidence, proven, self.truth, self.precision)
+            )
         self.open: list[Check] = []
         """The checks that could not be made, but that a sampler's draws can settle."""
         for claim in [*self.marginals, *self.predictives]:

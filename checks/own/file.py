@@ -108,7 +108,9 @@ def _run(
         functions = {
             name: function
             for name, function in scope.items()
-            if _is_check(name) and inspect.isfunction(function) and function.__module__ == "__main__"
+            if _is_check(name)
+            and inspect.isfunction(function)
+            and function.__module__ == "__main__"
         }
         for name, function in functions.items():
             if name not in cases.entered and not required(function):

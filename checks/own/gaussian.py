@@ -89,7 +89,9 @@ class Gaussian:
         if np.isinf(df).all():
             return _normal(mean, own, sds, shape)
         if shared and mean.size > 1 and len(shape) == 1:
-            return MultivariateT(df[0], mean, Spread(np.diag(own) if own.ndim == 1 else own, sds[0]))
+            return MultivariateT(
+                df[0], mean, Spread(np.diag(own) if own.ndim == 1 else own, sds[0])
+            )
         spread = sds * (own if own.ndim == 1 else np.linalg.norm(own, axis=1))
         return StudentT(*(part.reshape(shape) for part in (df, mean, spread)))
 

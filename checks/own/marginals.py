@@ -69,7 +69,9 @@ class Marginal:
                 message = f"the marginal of {name} agrees with {grid.method}"
                 return outcome(passed=True, message=message, tolerance=tolerances.max())
         reason = "quadrature does not reach it" if truth.derived or truth.grid else OUT_OF_REACH
-        return outcome(passed=None, message=f"only draws can check the marginal of {name}: {reason}")
+        return outcome(
+            passed=None, message=f"only draws can check the marginal of {name}: {reason}"
+        )
 
 
 def read_marginals(claims: Any, density: Density) -> list[Marginal]:

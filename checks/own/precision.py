@@ -21,7 +21,9 @@ _NUDGES = {DOUBLE: 2.0**-48, SINGLE: 2.0**-20}
 def precision_of(density: Density, *claims: Any) -> float:
     """`SINGLE` if the data or the claims hold float32 numbers: NumPy sums those in float32."""
     roots = graph_inputs(list(density.terms.values()))
-    data = [r.get_value() if isinstance(r, SharedVariable) else getattr(r, "data", 0) for r in roots]
+    data = [
+        r.get_value() if isinstance(r, SharedVariable) else getattr(r, "data", 0) for r in roots
+    ]
     return SINGLE if any(map(_is_single, _numbers([*data, *claims]))) else DOUBLE
 
 

@@ -68,7 +68,9 @@ class Predictive:
         self._outcome = pytensor.shared(example, shape=dist.type.shape)
         (logp,) = simplified([tensor(pm.logp(dist, self._outcome, warn_rvs=False))])
         if is_random([logp]):
-            raise ValueError(f"{rv.name} depends on another predicted variable: claim one at a time")
+            raise ValueError(
+                f"{rv.name} depends on another predicted variable: claim one at a time"
+            )
         self._chosen = pytensor.shared(np.zeros(example.shape[: logp.ndim], dtype=bool))
         term = {f"new {rv.name}": pt.switch(self._chosen, logp, 0)}
         self._new, self._joined = density.of_terms(term), density.of_terms(density.terms | term)

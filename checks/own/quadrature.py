@@ -123,7 +123,9 @@ def _widths(density: Density, row: Array) -> Array:
     top = density.unconstrained(row[None])[0]
     return np.array(
         [
-            abs(steps[density.unconstrained(row + steps[:, None] * axis) > top - 0.5]).max(initial=0)
+            abs(steps[density.unconstrained(row + steps[:, None] * axis) > top - 0.5]).max(
+                initial=0
+            )
             for axis in np.eye(len(row))[~density.space.whole]
         ]
     )

@@ -66,7 +66,9 @@ def verify(
     """  # noqa: E501
     model, claims = require_model(model), Claims(posterior, marginals, predictive, log_evidence)
     if all(claim is None for claim in vars(claims).values()):
-        raise ValueError("nothing is claimed: give posterior, marginals, predictive or log_evidence")
+        raise ValueError(
+            "nothing is claimed: give posterior, marginals, predictive or log_evidence"
+        )
     if not isinstance(datasets, int) or datasets < 0:
         raise ValueError(f"datasets must be a whole number, 0 or more, not {datasets!r}")
     settings, run = settings_for(seed), running.get()

@@ -21,7 +21,9 @@ def test_a_formula_that_is_right_only_for_one_observation():
     assert result.verdict == "formula_mismatch"
     shown = result.reason.partition("smallest failing data set found is y = [")[2].partition("]")[0]
     assert len(shown.split()) in (2, 3)
-    right = verify(model, lambda data: {"lam": stats.gamma(2 + data.y.sum(), 0, 1 / (1 + data.y.size))})
+    right = verify(
+        model, lambda data: {"lam": stats.gamma(2 + data.y.sum(), 0, 1 / (1 + data.y.size))}
+    )
     assert right and "of size 1 to 8" in right.checks[-1].message
 
 

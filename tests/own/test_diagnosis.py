@@ -85,7 +85,11 @@ def test_real_hypergeometric_posterior():
         ("mean", stats.norm(2.4, 17 / 4), "the precision was given for the sd"),
         ("mean", pm.Normal.dist(2.4, tau=(4 / 17) ** 0.5), "the sd was given for the precision"),
         ("mean", stats.norm(Y.mean(), 0.5), "the prior left out"),
-        ("mean", stats.t(30, 2.4, (4 / 17) ** 0.5), "total variation distance between the two is 0.01"),
+        (
+            "mean",
+            stats.t(30, 2.4, (4 / 17) ** 0.5),
+            "total variation distance between the two is 0.01",
+        ),
     ],
 )
 def test_slips(request, model, claim, words):

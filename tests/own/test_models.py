@@ -98,7 +98,10 @@ def labels_that_index(e):
 @case
 def an_unbounded_count(e):
     pm.Binomial("seen", pm.Poisson("n", 30), 0.4, observed=11)
-    return {"marginals": stats.poisson(18 * e, loc=11), "log_evidence": stats.poisson(12).logpmf(11)}
+    return {
+        "marginals": stats.poisson(18 * e, loc=11),
+        "log_evidence": stats.poisson(12).logpmf(11),
+    }
 
 
 @case
@@ -260,7 +263,11 @@ def test_the_model_is_left_unchanged():
 def test_what_cannot_be_checked_is_inconclusive():
     with pm.Model() as model:
         pm.Normal("y", pm.StudentT("theta", 4, shape=5), 1, observed=Y)
-    for claim in ({"log_evidence": -12.0}, {"marginals": stats.norm()}, {"predictive": stats.norm()}):
+    for claim in (
+        {"log_evidence": -12.0},
+        {"marginals": stats.norm()},
+        {"predictive": stats.norm()},
+    ):
         assert checks.verify(model, sample=False, **claim).verdict == "inconclusive"
     assert checks.verify(model, log_evidence=-12.0).verdict == "inconclusive"
 
