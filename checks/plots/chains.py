@@ -88,7 +88,8 @@ def plot_path(
 
     exact = law.rvs(20_000, rng=0)
     exact = np.stack([exact[name] for name in names]) if isinstance(law, Joint) else exact.T
-    mesh = np.stack(np.meshgrid(*np.linspace(*np.quantile(exact, [2e-4, 1 - 2e-4], 1), _MESH).T))
+    low, high = np.quantile(exact, [2e-4, 1 - 2e-4], axis=1)
+    mesh = np.stack(np.meshgrid(*np.linspace(low, high, _MESH).T))
     levels = np.quantile(logpdf(exact), 1 - np.array(_CONTOURS))
     ax = labelled(ax, *names)
     ax.contour(*mesh, logpdf(mesh), levels, colors=EXACT, linestyles="solid", linewidths=1.2)

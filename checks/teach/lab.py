@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 from numpy.typing import ArrayLike
+from pytensor.graph import graph_inputs
 
 from checks.arrays import Array, Points
 from checks.graph.density import Density
@@ -36,6 +37,9 @@ class Lab:
 
     def __init__(self, model: Any) -> None:
         self._model, self._target = model, _Placed(Density(model))
+        counted = [rv for rv in model.observed_RVs if not rv.dtype.startswith("float")]
+        # PyMC would cut an observed 2.7 down to 2 without a word.
+        self._counts = set(graph_inputs([model.rvs_to_values[rv] for rv in counted]))
         # PyMC's proposal keeps this array, so writing into it changes the step size.
         self._step_sizes = np.ones(self._target.dim)
         self._untuned = steps._sampler(
@@ -93,8 +97,9 @@ class Lab:
         try:
             for name, value in data.items():
                 held = np.asarray(value, dtype=before[name].dtype)
-                if held.dtype.kind != "f" and np.any(held != value):
-                    raise ValueError(f"{name} holds whole numbers, so it cannot be {value}")
+                whole = held.dtype.kind != "f" or shared[name] in self._counts
+                if whole and np.any(np.round(held) != value):
+                    raise ValueError(f"{name} holds whole numbers, so it cannot be {value!r}")
                 shared[name].set_value(held)
             self._target.reload()
             yield
