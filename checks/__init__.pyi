@@ -13,6 +13,7 @@ from .samplers.base import Draws as Draws
 from .samplers.base import NotApplicable as NotApplicable
 from .sbc.calibration import calibrate as calibrate
 from .sbc.result import Calibration as Calibration
+from .teach.grading import Grade as Grade
 from .teach.grading import grade_conditional as grade_conditional
 from .teach.grading import grade_metropolis as grade_metropolis
 from .teach.lab import Lab as Lab

@@ -26,6 +26,9 @@ def plot_law(law: ScalarLaw, ax: Any = None, names: Sequence[str] = (), **style:
     # A heavy tail would otherwise squeeze the body into a pixel, or run off to infinity.
     low, high, first, third = np.clip([low, high, first, third], -1e300, 1e300)
     reach = 8 * (third - first + law.discrete)
+    # Nor should a spike that holds the middle half hide its slab.
+    shoulders = np.ptp(np.clip(law.interval(0.99), -1e300, 1e300), axis=0)
+    reach = np.where(reach < shoulders / 20, np.where(_light_tailed(law), shoulders, reach), reach)
     x = np.linspace(np.fmax(low, first - reach), np.fmin(high, third + reach), _POINTS)
     x = np.round(x) if law.discrete else x
     columns = (np.reshape(values, (_POINTS, -1)).T for values in (x, law.pdf(x)))
@@ -67,3 +70,10 @@ def plot_model(model: "ConjugateModel", axes: Any = None, **style: Any) -> Any:
                 names.append(f"{model.labels[index[0]]} {list(index[1:]) or ''}")
         plot_law(law, ax, names, **style).set_xlabel(name)
     return axes
+
+
+def _light_tailed(law: ScalarLaw) -> Any:
+    try:
+        return np.isfinite(law.var())
+    except ValueError:  # Quadrature cannot find the moments of a very heavy tail.
+        return False

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from checks.files import write_atomically
 
@@ -139,7 +139,7 @@ class Panel(Schema):
 class Sampling(Schema):
     """What the draws showed. All but `fits` describe the last run."""
 
-    fits: list[Fit]
+    fits: list[Fit] = Field(min_length=1)
     """One a run: the first, and any longer runs and retests."""
     summary: list[Row]
     panels: list[Panel] = []
@@ -205,6 +205,15 @@ class Record(Schema):
     cases: list[CaseResult]
     timings: dict[str, Timing] = {}
     """By `CaseResult.key`."""
+
+    @field_validator("cases")
+    @classmethod
+    def _each_once(cls, cases: list[CaseResult]) -> list[CaseResult]:
+        if twice := [
+            key for key, count in Counter(case.key for case in cases).items() if count > 1
+        ]:
+            raise ValueError(f"{twice[0]} is there twice")
+        return cases
 
     @property
     def exit_code(self) -> int:

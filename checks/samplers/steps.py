@@ -17,7 +17,9 @@ _RANDOM_WALK_TUNE = 4
 """Random walks adapt once in a hundred steps, so they get this many times the warm-up."""
 
 
-def _sampler(build: Callable[["Target", dict[str, Any]], Any], tune_factor: int = 1) -> Sampler:
+def step_sampler(build: Callable[["Target", dict[str, Any]], Any], tune_factor: int = 1) -> Sampler:
+    """A sampler from `build(target, point)`, which makes a step method."""
+
     def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
         def compiled() -> tuple[Any, Any]:
             step = build(target, target.as_point(np.zeros(target.dim)))
@@ -82,8 +84,8 @@ def _slice(target: "Target", point: dict[str, Any]) -> Any:
     return pm.Slice(model=target.model, initial_point=point)
 
 
-default = _sampler(_default)
-nuts = _sampler(_nuts)
-metropolis = _sampler(_metropolis, _RANDOM_WALK_TUNE)
-demetropolisz = _sampler(_demetropolisz, _RANDOM_WALK_TUNE)
-slice_sampler = _sampler(_slice)
+default = step_sampler(_default)
+nuts = step_sampler(_nuts)
+metropolis = step_sampler(_metropolis, _RANDOM_WALK_TUNE)
+demetropolisz = step_sampler(_demetropolisz, _RANDOM_WALK_TUNE)
+slice_sampler = step_sampler(_slice)

@@ -42,7 +42,7 @@ class Lab:
         self._counts = set(graph_inputs([model.rvs_to_values[rv] for rv in counted]))
         # PyMC's proposal keeps this array, so writing into it changes the step size.
         self._step_sizes = np.ones(self._target.dim)
-        self._untuned = steps._sampler(
+        self._untuned = steps.step_sampler(
             lambda _, point: pm.Metropolis(model=model, S=self._step_sizes, initial_point=point)
         )
 
