@@ -119,7 +119,7 @@ class Repeated(Law):
 
 
 class _RepeatedScalar(Repeated, ScalarLaw):
-    def __init__(self, law: ScalarLaw, batch_shape: Shape) -> None:
+    def __init__(self, law: Any, batch_shape: Shape) -> None:
         super().__init__(law, batch_shape)
         self.circular = law.circular
 
@@ -190,6 +190,5 @@ def _shaped(law: Law, name: str, shape: Shape) -> Law:
             return _shaped(law[(0,) * len(inner)], name, shape)
         pairs = zip(inner[::-1], batch[::-1], strict=False)
         if len(inner) <= cut and all(own in (1, wanted) for own, wanted in pairs):
-            scalar = isinstance(law, ScalarLaw)
-            return _RepeatedScalar(law, batch) if scalar else Repeated(law, batch)
+            return (_RepeatedScalar if isinstance(law, ScalarLaw) else Repeated)(law, batch)
     raise ValueError(f"{name} has shape {shape}, but the claim for it has shape {shape_of(law)}")

@@ -1,13 +1,14 @@
 """A model's log density over its free variables in their natural space."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.pytensorf import replace_vars_in_graphs
+from pytensor.gradient import NullTypeGradError
 from pytensor.graph import graph_inputs, rewrite_graph
 
 from checks.arrays import Array, Points, count, stack, take
@@ -31,14 +32,23 @@ class Density:
     ) -> Array:
         """The log density at each point: -inf outside the support."""
         self._logp  # noqa: B018  A graph that cannot be built is no refusal of a point.
+        return _or_impossible(partial(self.strictly, jitter=jitter), points)
 
-        def at(part: Mapping[str, Array]) -> Array:
-            (logp,) = self._logp(*(part[name] for name in self.names), jitter=jitter)
-            # A transform can narrow the support (an ordered vector), and PyMC stays inside it.
-            outside = np.isnan(logp) | np.isnan(self.space.unconstrain(part)).any(axis=1)
-            return np.where(outside, -np.inf, logp)
+    def strictly(
+        self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
+    ) -> Array:
+        """The same, but raising whatever the graph raises at any of the points."""
+        (logp,) = self._logp(*(points[name] for name in self.names), jitter=jitter)
+        # A transform can narrow the support (an ordered vector), and PyMC samples only inside it.
+        outside = np.isnan(logp) | np.isnan(self.space.unconstrain(points)).any(axis=1)
+        return np.where(outside, -np.inf, logp)
 
-        return _or_impossible(at, points)
+    @property
+    def differentiable(self) -> bool:
+        try:
+            return bool(self._gradient)
+        except (NotImplementedError, NullTypeGradError):
+            return False
 
     def gradient(self, points: Mapping[str, Array]) -> Points:
         """The gradient of the log density, for each continuous variable."""
@@ -137,17 +147,25 @@ class Given(Density):
     space: Section
 
     def __init__(self, full: Density, names: Sequence[str], state: Points) -> None:
-        if isinstance(full, Given):
-            full, state = full.full, full.space.state | state
-        super().__init__(full.model, Section(full.space, names, state))
-        self.full: Density = full
-        sample = full.prior_sample
+        self.full: Density = full.full if isinstance(full, Given) else full
+        state = full.space.state | state if isinstance(full, Given) else state
+        super().__init__(full.model, Section(self.full.space, names, state))
+        sample = self.full.prior_sample
         self.prior_sample = sample and {name: sample[name] for name in self.names}
 
     def __call__(
         self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
     ) -> Array:
         return self.full(self.space.completed(points), jitter)
+
+    def strictly(
+        self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
+    ) -> Array:
+        return self.full.strictly(self.space.completed(points), jitter)
+
+    @property
+    def differentiable(self) -> bool:
+        return self.full.differentiable
 
     def gradient(self, points: Mapping[str, Array]) -> Points:
         return self.full.gradient(self.space.completed(points))

@@ -18,6 +18,7 @@ from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.basic import BetaBinomialRV, BinomialRV, HyperGeometricRV, MultinomialRV
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomGeneratorType
+from pytensor.xtensor.random.type import XRandomGeneratorType
 from pytensor.xtensor.type import XTensorVariable
 from scipy import special
 
@@ -27,6 +28,7 @@ CHUNK = 250_000
 """Array elements that one pass may hold in each intermediate result."""
 _NARROW = {"float16": "float64", "float32": "float64", "int8": "int64", "int16": "int64"}
 _COUNTED = BinomialRV, BetaBinomialRV, MultinomialRV
+_GENERATORS = RandomGeneratorType, XRandomGeneratorType
 _ROUNDING = Elemwise, pt.math.Sum, pt.math.Dot
 # PyTensor's Python mode runs these one element at a time.
 _WHOLE_ARRAY: dict[type, Callable[..., Array]] = {
@@ -52,7 +54,7 @@ def substituted(values: Mapping[Any, Array]) -> Iterator[None]:
 
 
 def is_random(outputs: Sequence[Any]) -> bool:
-    return any(isinstance(root.type, RandomGeneratorType) for root in graph_inputs(outputs))
+    return any(isinstance(root.type, _GENERATORS) for root in graph_inputs(outputs))
 
 
 def evaluate(outputs: Sequence[Any], rng: np.random.Generator | None = None) -> list[Array]:
@@ -133,7 +135,11 @@ class Program:
         }
         done = {variable: [True] for variable in cells}
         last_use = {variable: node for node in nodes for variable in node.inputs}
-        kept = {*roots, *outputs}
+        varying = {*inputs, *(root for root in roots if isinstance(root.type, _GENERATORS))}
+        for node in nodes:
+            varying.update(node.outputs if varying.intersection(node.inputs) else ())
+        moving = [node for node in nodes if node.outputs[0] in varying]
+        kept = {*roots, *outputs, *(v for node in moving for v in node.inputs if v not in varying)}
         self._inputs = [cells[variable] for variable in inputs]
         self._outputs = [cells[variable] for variable in outputs]
         self._roots = [(root, cells[root]) for root in roots if root not in inputs]
@@ -147,6 +153,11 @@ class Program:
             )
             for node in nodes
         ]
+        self._moving = [
+            step
+            for node, step in zip(nodes, self._steps, strict=True)
+            if node.outputs[0] in varying
+        ]
 
     @property
     def data_size(self) -> int:
@@ -158,21 +169,23 @@ class Program:
         *arguments: Array,
         rng: np.random.Generator | None = None,
         jitter: np.random.Generator | None = None,
+        same_data: bool = False,
     ) -> list[Array]:
         """Run once. `rng` feeds the graph's random variables.
 
         With `jitter`, every inexact result is moved by up to one unit of rounding, so that the
         spread of the output measures its rounding error (Parker's Monte Carlo arithmetic).
+        With `same_data`, what depends on the data alone is kept from the last call.
         """
         for cell, argument in zip(self._inputs, arguments, strict=True):
             cell[0] = argument if jitter is None else _nudged(argument, jitter)
         for root, cell in self._roots:
-            if isinstance(root.type, RandomGeneratorType) and rng is not None:
+            if isinstance(root.type, _GENERATORS) and rng is not None:
                 cell[0] = np.random.default_rng(rng.integers(2**63))
             else:
                 cell[0] = _value(root)
         with np.errstate(all="ignore"):
-            for thunk, results, rounds, spent in self._steps:
+            for thunk, results, rounds, spent in self._moving if same_data else self._steps:
                 for cell in results:
                     cell[0] = None  # An op may otherwise write into its last result.
                 thunk()
@@ -211,7 +224,7 @@ class Batched:
                 np.asarray(argument[start : start + step], dtype=dtype)
                 for argument, dtype in zip(arguments, self._dtypes, strict=True)
             ]
-            results = self.program(*chunk, **randomness)
+            results = self.program(*chunk, same_data=start > 0, **randomness)
             parts.append(
                 [
                     np.broadcast_to(result, (len(chunk[0]), *result.shape[result.ndim - rank :]))

@@ -36,7 +36,8 @@ class Space:
         ]
         """A symbolic input for each variable, in its natural space."""
         self.stand_ins = {
-            rv: named_like(rv, value) for rv, value in zip(model.free_RVs, self.values, strict=True)
+            rv: named_like(rv, value.astype(rv.dtype))
+            for rv, value in zip(model.free_RVs, self.values, strict=True)
         }
         """The same inputs by variable, each with that variable's named dimensions, if any."""
 

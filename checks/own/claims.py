@@ -105,7 +105,7 @@ def by_name(claim: Any, candidates: Collection[str], argument: str) -> dict[str,
     if isinstance(claim, Mapping):
         if not claim:
             raise ValueError(f"{argument} is empty")
-        return {getattr(key, "name", key): value for key, value in claim.items()}
+        return {str(getattr(key, "name", key)): value for key, value in claim.items()}
     if len(candidates) != 1:
         raise ValueError(
             f"{argument} must be a dict that names its variables; "

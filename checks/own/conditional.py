@@ -39,7 +39,8 @@ def verify_conditional(
     """  # noqa: E501
     full = density_of(model)
     model, settings = full.model, settings_for(seed)
-    names = [getattr(n, "name", n) for n in (name if isinstance(name, list | tuple) else [name])]
+    block = name if isinstance(name, list | tuple) else [name]
+    names = [str(getattr(one, "name", one)) for one in block]
     if not names or not isinstance(states, int) or states < 1:
         raise ValueError(f"give at least one name and one state, not {name!r} and {states!r}")
     for one in names:
@@ -52,13 +53,13 @@ def verify_conditional(
         state = take(points, place)
         values = supplied.at(state)
         others = {other: state[other] for other in values}
+        made = _call(claim, values, label, others)
         try:
-            made = _call(claim, values, label, others)
             found = Examination(
                 model, Given(blanket, names, state), Claims(made), rng, "the full conditional"
             )
         except ValueError as error:
-            if " at " in str(error) or not others:
+            if not others:
                 raise
             raise ValueError(f"{error} (at {describe(others)})") from error
         shown = shown or found

@@ -58,7 +58,7 @@ def check_datasets(
         if data is not None and isinstance(found, str):
             shown = describe({name: values for name, values in data.items() if name in read})
             message = f"the smallest failing data set found is {shown}: {_lower(found)}"
-            if size != simulator.size:
+            if size != simulator.size > 1:
                 again = [simulator.simulate(simulator.size, False) for _ in range(3)]
                 if all(other is not None and failure(other) is True for other in again):
                     message += (
@@ -68,7 +68,9 @@ def check_datasets(
             return outcome(passed=False, message=message)
         passed += [size] * bool(found)
     if len(passed) < min(total, 2):
-        message = "the claim could not be checked on simulated data: pass datasets=0 to skip that"
+        message = (
+            "the claim could not be checked on simulated data sets: pass datasets=0 to skip that"
+        )
         return outcome(passed=None, message=message)
     span = " to ".join(f"{size:,}" for size in sorted({passed[0], passed[-1]}))
     message = f"holds on {len(passed)} simulated data sets, of size {span}"

@@ -1,11 +1,9 @@
 """The exact posterior of a conjugate model, found from the model alone."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from pytensor.gradient import NullTypeGradError
 
 from checks.arrays import take
 from checks.fit.scores import log_density
@@ -40,11 +38,6 @@ class Derived(Mapping[str, Law]):
         self.joint = candidate.joint
         self.log_evidence = identity.constant
         """The log of the integral of prior × likelihood."""
-
-    @cached_property
-    def rounding(self) -> float:
-        """The error of `log_evidence`."""
-        return self.identity.constant_tolerance(np.inf)
 
     def __getitem__(self, name: str) -> Law:
         if name not in self._marginals:
@@ -89,6 +82,8 @@ def derive(model: Any = None, *, seed: int = 0) -> Derived:
             message += f" None was found for {', '.join(rest)}."
     else:
         message += "No variable has a conjugate full conditional."
+    if not density.differentiable:
+        message += " The search needs a gradient, which part of this model lacks."
     if density.space.dim > MAX_CORRELATED:
         message += f" No more than {MAX_CORRELATED} correlated normal elements are tried."
     raise NotConjugate(message, found)
@@ -98,7 +93,7 @@ def exact_posterior(
     density: Density, rng: np.random.Generator, size: int | None = None
 ) -> Derived | None:
     """A fitted posterior that the identity check confirms, at points that the fit never saw."""
-    if density.space.discrete:
+    if density.space.discrete or not density.differentiable:
         return None
     state = start(density, rng)
     try:
@@ -107,8 +102,8 @@ def exact_posterior(
             return None
         at = probes(density, candidate.joint, rng, size)
         logq = log_density(candidate.joint, at.points)
-    except (ValueError, np.linalg.LinAlgError, NotImplementedError, NullTypeGradError):
-        return None  # No law has the fitted numbers, or the model has no gradient.
+    except (ValueError, np.linalg.LinAlgError):
+        return None  # No law has the fitted numbers.
     with np.errstate(invalid="ignore"):
         identity = Identity(density, logq, at, rng, _SLACK * abs(logq - logq[0]))
     confirmed = identity.support().passed and identity.shape().passed

@@ -32,13 +32,12 @@ def diagnose(
 ) -> str:
     """`subject` names what was claimed, such as "this model's posterior"."""
     failure = next(check for check in finding.checks if check.passed is False)
-    support = f" It has the {failure.message}." if failure.name == "support" else ""
+    support = f" The claim has the {failure.message}." if failure.name == "support" else ""
     derived = truth.derived
     if isinstance(claim, Kernel):
         right = "; ".join(f"{name} ~ {law!r}" for name, law in (derived or {}).items())
-        return sentence(failure.message) + (
-            " " + sentence(f"{subject} has {right}") if right else ""
-        )
+        told = [failure.message, f"{subject} has {right}"] if right else [failure.message]
+        return " ".join(map(sentence, told))
     if derived is None:
         return _unknown_family(claim, finding, truth, subject) + support
     faults = []
@@ -55,7 +54,9 @@ def diagnose(
             f"claims: {subject} is {derived.joint!r}. Claim them with marginals=, or give a "
             "variable's law as a function of the others."
         )
-    others = f" So are {len(faults) - _NAMED} more wrong." if len(faults) > _NAMED else ""
+    others = (
+        f" {len(faults) - _NAMED} more variables are wrong too." if len(faults) > _NAMED else ""
+    )
     return (" ".join(faults[:_NAMED]) or sentence(failure.message)) + others + support
 
 
@@ -91,7 +92,8 @@ def moments(name: str, claimed: Law, values: Array, weights: Array | None = None
         off = np.nan_to_num((abs(mine - mean) + abs(spread - sd)) / sd)
     at = np.unravel_index(off.argmax(), off.shape)
     about, digits = ("about ", 3) if weights is None else ("", 4)
-    true = f"{label(name, at if off.size > 1 else ())} has mean {about}{mean[at]:.{digits}g} and sd {sd[at]:.{digits}g}"
+    element = label(name, map(int, at) if off.size > 1 else ())
+    true = f"{element} has mean {about}{mean[at]:.{digits}g} and sd {sd[at]:.{digits}g}"
     if np.isnan(mine[at]):
         return true
     return f"{true}, where the claim has {mine[at]:.4g} and {spread[at]:.4g}"
@@ -123,7 +125,8 @@ def _forgotten(name: str, claimed: Law, true: Law, truth: Truth) -> str | None:
     def law_under(terms: list[str]) -> Law | None:
         part: Density = density.of_terms({term: density.terms[term] for term in terms})
         with suppress(ValueError):
-            return (exact_posterior(part, truth.rng) or {}).get(name)
+            if derived := exact_posterior(part, truth.rng):
+                return derived[name]
         return None
 
     prior = law_under(density.names)
@@ -135,7 +138,7 @@ def _forgotten(name: str, claimed: Law, true: Law, truth: Truth) -> str | None:
         lacking = [key for key in wrong if close(mine[key] + parameters(prior)[key], right[key])]
         if wrong and lacking == wrong:
             if all(np.all(abs(parameters(prior)[key] - 1) < 1e-9) for key in wrong):
-                return f"the prior is left out of {' and '.join(wrong)}, which is off by one"
+                return f"off by one in {' and '.join(wrong)}, as if the prior were left out"
             return f"the prior, {prior!r}, is left out of {' and '.join(wrong)}"
     # With no prior a variable has no bounds either, so keep them, as a term that is 0 or -inf.
     flat = {key: (term > -np.inf).log() for key, term in density.terms.items() if key == name}
@@ -166,7 +169,8 @@ def _unknown_family(claim: Joint, finding: Finding, truth: Truth, subject: str) 
     density, single = truth.density, len(claim.names) == 1
     claimed = claim.marginal(claim.names[0]) if single else claim
     laws = [claim.marginal(name) for name in claim.names if not claim._parents[name]]
-    tried = single and type(getattr(laws[0], "law", laws[0])).__name__ in _TRIED
+    tried = single and density.differentiable
+    tried = tried and type(getattr(laws[0], "law", laws[0])).__name__ in _TRIED
     fact = f"{subject} is not in that family" if tried else f"that is not {subject}"
     words = f"You claimed {claimed!r}; {fact}"
     if grid := truth.grid:

@@ -15,7 +15,7 @@ from checks.own.arguments import Values
 from checks.own.claims import Kernel, given_data, read_posterior
 from checks.own.diagnosis import diagnose, sentence
 from checks.own.evidence import check_evidence, read_evidence
-from checks.own.marginals import has_cdf, read_marginals
+from checks.own.marginals import Marginal, has_cdf, read_marginals
 from checks.own.posterior import Finding, check_posterior
 from checks.own.precision import precision_of
 from checks.own.predictive import Predictive, read_predictive
@@ -62,14 +62,20 @@ class Examination:
         self.truth, self._subject = Truth(density, rng), subject
         self.precision = precision_of(density, *vars(claims).values())
         self.posterior: Joint | Kernel | None = None
-        self.marginals, self.predictives = [], []
+        self.marginals: list[Marginal] = []
+        self.predictives: list[Predictive] = []
+        beyond = []
         if claims.posterior is not None:
             self.posterior = read_posterior(claims.posterior, density.space)
         if claims.marginals is not None:
             self.marginals = read_marginals(claims.marginals, density)
         if claims.predictive is not None:
-            named = read_predictive(claims.predictive, model).items()
-            self.predictives = [Predictive(model[name], claim, density) for name, claim in named]
+            for name, claim in read_predictive(claims.predictive, model).items():
+                try:
+                    self.predictives.append(Predictive(model[name], claim, density))
+                except NotImplementedError:
+                    message = f"the predictive of {name} cannot be checked: PyMC cannot draw {name}"
+                    beyond.append(Check(name=f"predictive of {name}", passed=None, message=message))
         self.log_evidence = None
         if claims.log_evidence is not None:
             self.log_evidence = read_evidence(claims.log_evidence)
@@ -77,7 +83,7 @@ class Examination:
         self._finding = Finding([])
         if self.posterior is not None:
             self._finding = check_posterior(self.posterior, self.truth, self.precision)
-        self.checks = list(self._finding.checks)
+        self.checks = self._finding.checks + beyond
         if self.log_evidence is not None:
             normalised = self._finding.passed and isinstance(self.posterior, Joint)
             proven = self._finding.identity if normalised else None
@@ -86,7 +92,8 @@ class Examination:
             )
         self.open: list[Check] = []
         """The checks that could not be made, but that a sampler's draws can settle."""
-        for claim in [*self.marginals, *self.predictives]:
+        parts: list[Marginal | Predictive] = [*self.marginals, *self.predictives]
+        for claim in parts:
             self.checks.append(check := claim.check(self.truth, self.precision))
             if check.passed is None and _can_sample(claim.law):
                 self.open.append(check)
@@ -109,9 +116,9 @@ class Examination:
         """What a sampler's draws can be held to, if anything."""
         joint = self.posterior if isinstance(self.posterior, Joint) else None
         laws = self._roots()
-        if self.posterior is not None and len(laws) < len(self.truth.density.names):
-            if derived := self.truth.derived:  # Shown to be the claim, and it has marginals.
-                joint, laws = derived.joint, dict(derived)
+        lacking = self.posterior is not None and len(laws) < len(self.truth.density.names)
+        if lacking and (derived := self.truth.derived):  # Shown to be the claim, with marginals.
+            joint, laws = derived.joint, dict(derived)
         laws |= {claim.name: claim.law for claim in self.marginals if claim.free}
         laws = {name: law for name, law in laws.items() if law.event_shape or has_cdf(law)}
         predictions = self._predictions()
@@ -126,7 +133,7 @@ class Examination:
         laws = self._roots() | {claim.name: claim.law for claim in self.marginals if claim.free}
         shown = [(name, law, points[name]) for name, law in laws.items() if has_cdf(law)]
         shown += [(p.name, p.law, p.draw(points, rng)) for p in self._predictions()]
-        if not shown and self.truth.derived:
+        if not shown and not self.failed and self.truth.derived:
             shown = [(name, law, points[name]) for name, law in self.truth.derived.items()]
         return [
             panel

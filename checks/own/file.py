@@ -25,7 +25,7 @@ _is_check = re.compile(r"(check|test)_").match
 
 
 def jobs_in(path: Path, settings: Settings, samplers: Sequence[str | Sampler]) -> list[Job]:
-    """One job a sampler. It runs the file as a script, then its `check_*` and `test_*` functions."""
+    """One job a sampler. It runs the file as a script, then `check_*` and `test_*` functions."""
     try:
         nodes = list(ast.walk(ast.parse(path.read_bytes(), str(path))))
     except OSError as error:
@@ -36,6 +36,7 @@ def jobs_in(path: Path, settings: Settings, samplers: Sequence[str | Sampler]) -
     functions = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
     if not words & _CALLS and not any(map(_is_check, functions)):
         raise ValueError(f"{path} holds no check: {_ADVICE}")
+    chosen: Sequence[str | Sampler | None] = [*samplers] or [None]
     return [
         Job(
             path.stem,
@@ -43,7 +44,7 @@ def jobs_in(path: Path, settings: Settings, samplers: Sequence[str | Sampler]) -
             str(path.resolve()),
             partial(_run, path.resolve(), str(path), settings, sampler),
         )
-        for sampler in samplers or [None]
+        for sampler in chosen
     ]
 
 

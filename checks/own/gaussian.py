@@ -80,7 +80,7 @@ class Gaussian:
         return (law if scales or pulls else law()), [*scales, *pulls]
 
     def marginal(self, name: str, sds: Array, df: Array, shared: bool) -> Law:
-        """Student's t where df is finite. Unless the elements share a scale, only their own laws."""
+        """Student's t where df is finite: of each element alone, unless they share a scale."""
         place, shape = self.places[name], self.shapes[name]
         mean, own = self.mean[place], self.factor[place]
         if own.ndim == 2:

@@ -32,7 +32,7 @@ class Marginal:
 
     def __init__(self, name: str, claim: Any, density: Density) -> None:
         self.name, self.free = name, name in density.names
-        self.values: Callable[[Points], Array] = partial(_itself, name)
+        self.values: Callable[..., Array] = partial(_itself, name)
         if name in [variable.name for variable in density.model.deterministics]:
             self.values = function_of(density, density.model[name])
         else:
@@ -49,8 +49,7 @@ class Marginal:
             kind = "discrete" if self._whole else "continuous"
             return outcome(passed=False, message=f"{name} is {kind}, and {law!r} is not")
         if self.free and truth.derived:
-            true = truth.derived[name]
-            true = true if law.event_shape else element_law(true)
+            true = truth.derived[name] if law.event_shape else element_law(truth.derived[name])
             if true is not None:
                 if same_law(law, true, precision, truth.rng):
                     return outcome(passed=True, message=f"the marginal of {name} is {true!r}")

@@ -95,15 +95,16 @@ class Predictive:
         claimed = on_circle({name: law.rvs(min(size, 500), rng=truth.rng)}, {name: law})[name]
         elements, tried, blind = self._suspects(simulated, truth.rng), 0, 0
         for index in elements:
-            for value in self._values(simulated[:, *index], claimed[:, *index], len(elements)):
+            at: Any = (slice(None), *index)
+            for value in self._values(simulated[at], claimed[at], len(elements)):
                 new = np.array(simulated[0])
                 new[index] = value
-                true, error = self._log_density(new, index, truth)
                 mine, moved = (
                     np.asarray(law.logpdf(x))[index] for x in (new, new * (1 + nudge(precision)))
                 )
                 if np.isnan(mine):
                     raise ValueError(f"the claim for {name} has a density of NaN at {value}")
+                true, error = self._log_density(new, index, truth, mine)
                 tolerance = error + law.error + precision * (1 + np.nan_to_num(abs(mine), posinf=0))
                 tolerance += abs(moved - mine) if np.isfinite([moved, mine]).all() else 0
                 if not error < BLIND:
@@ -142,11 +143,10 @@ class Predictive:
 
     def _values(self, simulated: Array, claimed: Array, elements: int) -> Iterator[Array]:
         """Outcomes from the middle and both tails, of the model and of the claim."""
-        chosen = []
-        for values in (simulated, claimed):
+        chosen: list[Array] = []
+        for values, levels in ((simulated, _LEVELS), (claimed, _LEVELS[::3])):
             values = values[interior({"y": values}, ["y"] if self.law.discrete else [])]
             values = values[np.argsort(rows(values)[:, 0])] if len(values) else values
-            levels = _LEVELS if values is not claimed and not chosen else _LEVELS[::3]
             if self.law.discrete and len(np.unique(values, axis=0)) <= _FEW_VALUES // elements:
                 chosen.append(values)
             elif len(values):
@@ -154,8 +154,13 @@ class Predictive:
         distinct = np.unique(np.concatenate(chosen), axis=0)
         yield from np.roll(distinct, -(len(distinct) // 2), axis=0)
 
-    def _log_density(self, new: Array, index: tuple[int, ...], truth: Truth) -> tuple[float, float]:
-        """The model's predictive log density of one element of `new`, and its error."""
+    def _log_density(
+        self, new: Array, index: tuple[int, ...], truth: Truth, claimed: float
+    ) -> tuple[float, float]:
+        """The model's predictive log density of one element of `new`, and its error.
+
+        Rounding is measured only if it takes that to explain the gap to `claimed`.
+        """
         chosen = np.zeros(self._chosen.get_value().shape, dtype=bool)
         chosen[index] = True
         self._outcome.set_value(new)
@@ -166,8 +171,9 @@ class Predictive:
             except Impossible:
                 return -np.inf, 0.0
             if after:
-                error = before.rounding + after.rounding
-                return after.log_evidence - before.log_evidence, error
+                true = after.log_evidence - before.log_evidence
+                gap = abs(true - claimed) / 2
+                return true, sum(d.identity.constant_tolerance(gap) for d in (before, after))
         if grid := truth.grid:
             logs = self._new(grid.points)
             if np.isneginf(logs).all():

@@ -1,5 +1,6 @@
 """What a check returns: a verdict that prints, plots and asserts."""
 
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -63,10 +64,16 @@ class Result:
 
     def plot(self) -> "Figure":
         """Draws from the model under each claimed density, and the difference of their CDFs."""
+        from matplotlib.text import Text
+
         from checks.plots import plot_panels
 
         sampling = self.case.sampling
-        return plot_panels(sampling.panels if sampling and sampling.panels else self._panels())
+        figure = plot_panels(sampling.panels if sampling and sampling.panels else self._panels())
+        if self.verdict == Verdict.FORMULA_MISMATCH:
+            for text in figure.findobj(Text):
+                text.set_text(re.sub(r"\bexact\b", "claimed", text.get_text()))
+        return figure
 
     def __bool__(self) -> bool:
         """So that `assert result` cannot pass on a mismatch."""
@@ -84,7 +91,8 @@ class Result:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        return Template(_HTML, autoescape=True).render(
+        template: Template = Template(_HTML, autoescape=True)
+        return template.render(
             colour=_COLOURS[self.verdict.severity],
             verdict=self.verdict,
             reason=self.reason,

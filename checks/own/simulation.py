@@ -24,6 +24,7 @@ _SMALL = (1, 2, 3, 5, 8)
 _GROWN = 1000
 """Data sets up to this size are also tried at twice the size."""
 _TRIES = 12
+_NO_DRAW = (ValueError, IndexError, OverflowError, NotImplementedError)
 _EXTREME = 1e15
 """Values beyond this many times the model's own data, either way, only test overflow."""
 
@@ -88,7 +89,7 @@ class Simulator:
         """What differs from the model's own data, or None if nothing usable came."""
         for attempt in range(_TRIES):
             numbers = self._varied() if vary_numbers and attempt < _TRIES - 2 else {}
-            with suppress(ValueError, IndexError, OverflowError), self.in_force(numbers):
+            with suppress(*_NO_DRAW), self.in_force(numbers):
                 # A vague prior draws mostly zeros and infinities, so later tries leave it.
                 prior = self.density.prior_draws(1, self._rng) if attempt < _TRIES / 2 else None
                 near = take(self._near, [self._rng.integers(8)])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from checks.arrays import Array, label
 from closed_form.distributions.law import Law
@@ -29,8 +30,8 @@ def parameters(law: Law) -> dict[str, Array]:
     }
 
 
-def close(a: Array, b: Array) -> bool:
-    return bool(np.allclose(a, b, rtol=1e-6, atol=1e-9 * np.max(np.abs(b))))
+def close(a: Array, b: ArrayLike) -> bool:
+    return bool(np.allclose(a, b, rtol=1e-6, atol=1e-9 * np.max(np.abs(np.asarray(b)))))
 
 
 def alike(a: Law, b: Law | None) -> bool:
@@ -53,10 +54,10 @@ def slips(claimed: Law, true: Law, sizes: Mapping[str, int], truncates: bool) ->
         if close(mine[first], right[second]) and close(1 / mine[second], right[first]):
             return "the two are swapped, and one is inverted"
     gaps = np.concatenate([np.ravel(mine[name] - right[name]) for name in right])
-    if all(np.allclose(mine[name], right[name], rtol=_ROUNDED, atol=0) for name in right):
-        if not np.any((abs(gaps) > 0.4) & (abs(2 * gaps - np.round(2 * gaps)) < 1e-3)):
-            largest = max(np.nanmax(abs(mine[name] / right[name] - 1)) for name in right)
-            return f"they differ by {largest:.1g} relatively, as rounded or float32 numbers would"
+    stepped = np.any((abs(gaps) > 0.4) & (abs(2 * gaps - np.round(2 * gaps)) < 1e-3))
+    if not stepped and all(np.allclose(mine[k], right[k], rtol=_ROUNDED, atol=0) for k in right):
+        largest = max(np.nanmax(abs(mine[name] / right[name] - 1)) for name in right)
+        return f"they differ by {largest:.1g} relatively, as rounded or float32 numbers would"
     found = [next(_slips(name, mine[name], right[name], sizes)) for name in wrong or right]
     if truncates and np.any((gaps > 1e-6) & (gaps < 1 - 1e-6)) and np.all(abs(gaps) < 1):
         found.append(
@@ -93,9 +94,9 @@ def _slips(name: str, mine: Array, right: Array, sizes: Mapping[str, int]) -> It
     if right.size > 1 and close(ratio, ratio.flat[0]) and ratio.flat[0] > 0:
         yield f"{name} is {ratio.flat[0]:.6g} times what it should be"
     for words, factor in (("twice", 2), ("half", 0.5), ("minus", -1)):
-        if close(ratio, np.asarray(factor)):
+        if close(ratio, factor):
             yield f"{name} is {words} what it should be"
     if close(gap, gap.flat[0]):
         yield f"{name} is too {side} by {abs(gap.flat[0]):.6g}"
     worst = np.unravel_index(abs(gap).argmax(), gap.shape)
-    yield f"{label(name, worst)} should be {right[worst]:.6g}, not {mine[worst]:.6g}"
+    yield f"{label(name, map(int, worst))} should be {right[worst]:.6g}, not {mine[worst]:.6g}"

@@ -1,4 +1,4 @@
-"""What can be known of a posterior without a claim and without a sampler. Each is found on demand."""
+"""What can be known of a posterior without a claim and without a sampler."""
 
 from functools import cached_property
 

@@ -39,6 +39,7 @@ def starts(density: Density, rng: np.random.Generator) -> Array:
     rows = rows[np.isfinite(rows).all(axis=1)]
     logp = density.unconstrained(rows)
     if not np.isfinite(logp).any():
+        density.strictly(space.constrain(centre))  # A broken graph speaks for itself.
         raise Impossible(
             f"the model's log density is -inf at every value of {', '.join(space.names)} that was "
             "tried: the data may be impossible under it (see model.debug()), or it needs an initval"
@@ -71,4 +72,4 @@ def wander(density: Density, rng: np.random.Generator, steps: int = 120) -> Arra
         taken = np.isfinite(there) & (there > logp - rng.exponential(size=_WALKERS))
         rows[taken], logp[taken] = proposed[taken], there[taken]
         sizes[turn] *= np.where(taken, 3.0, 0.55)[:, None]
-    return rows[np.argsort(-logp, kind="stable")]
+    return np.asarray(rows[np.argsort(-logp, kind="stable")])

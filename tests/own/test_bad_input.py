@@ -51,7 +51,7 @@ def test_the_message_names_the_variable_and_the_cause(model, claims, words):
 
 
 def test_models_that_cannot_be_checked():
-    with pytest.raises(ValueError, match="must be a pymc.Model, not dict"):
+    with pytest.raises(ValueError, match=r"must be a pymc\.Model, not dict"):
         checks.verify({"p": N}, N)
     with pytest.raises(ValueError, match="no free variable"):
         checks.derive(pm.Model())

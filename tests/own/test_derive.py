@@ -76,7 +76,9 @@ def test_dirichlet(counts):
     with pm.Model() as model:
         p = pm.Dirichlet("p", np.broadcast_to([1, 0.5, 2], counts.shape))
         pm.Multinomial("y", counts.sum(axis=-1), p, observed=counts)
-    np.testing.assert_allclose(checks.derive(model)["p"].alpha, counts + [1, 0.5, 2], rtol=1e-9)
+    np.testing.assert_allclose(
+        checks.derive(model)["p"].alpha, np.add(counts, [1, 0.5, 2]), rtol=1e-9
+    )
 
 
 def test_regression_with_unknown_variance():

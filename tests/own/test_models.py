@@ -3,6 +3,7 @@
 import numpy as np
 import pymc as pm
 import pymc.dims as pmd
+import pytensor
 import pytensor.tensor as pt
 import pytest
 import xarray as xr
@@ -10,6 +11,7 @@ from scipy import integrate, special, stats
 
 import checks
 import closed_form as cf
+from checks.graph.density import Density
 
 Y = np.array([2.1, 3.4, 1.9, 2.8, 0.3])
 K = np.array([3, 0, 7])
@@ -278,3 +280,30 @@ def test_a_far_second_mode_is_not_missed():
     one_mode = stats.norm(0, 10).logpdf(10) - np.log(20)
     assert checks.verify(model, log_evidence=one_mode).verdict != "agree"
     assert checks.verify(model, log_evidence=one_mode + np.log(2)).verdict != "formula_mismatch"
+
+
+def test_a_model_with_named_dimensions_gives_fresh_draws():
+    with pm.Model(coords={"site": range(3)}) as model:
+        pmd.Normal("x", dims="site")
+    draws = Density(model).prior_draws(5, np.random.default_rng(0))["x"]
+    assert len(np.unique(draws)) == 15
+
+
+def test_a_model_built_in_float32():
+    y = Y.astype(np.float32)
+    with pytensor.config.change_flags(floatX="float32"), pm.Model() as model:
+        pm.Exponential("y", pm.Gamma("lam", 2.1, 1.3), observed=y)
+        assert checks.verify(model, stats.gamma(7.1, scale=1 / (1.3 + y.sum())), sample=False)
+        assert not checks.verify(model, stats.gamma(7.1, scale=1 / y.sum()), sample=False)
+
+
+def test_a_likelihood_that_pymc_cannot_draw_from():
+    with pm.Model() as model:
+        lam = pm.Gamma("lam", 2, 1)
+        pm.CustomDist("y", lam, logp=lambda value, lam: pt.log(lam) - lam * value, observed=Y)
+    assert checks.verify(model, cf.Gamma(7, 1 + Y.sum()), sample=False)
+    for claim in (
+        {"posterior": lambda y: cf.Gamma(2 + len(y), 1 + y.sum())},
+        {"predictive": cf.Lomax(7, 1 + Y.sum())},
+    ):
+        assert checks.verify(model, **claim).verdict == "inconclusive"

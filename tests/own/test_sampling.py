@@ -80,7 +80,7 @@ def test_a_mismatch_explains_itself_and_plots(model):
     assert result.case.sampling is None
     with pytest.raises(AssertionError, match=r"(?s)formula_mismatch.*Gamma.*FAILED"):
         result.assert_agrees()
-    assert len(result.plot().axes) == 6
+    assert result.plot().axes[1].get_xlabel() == "claimed CDF of lam[0]"
     plt.close("all")
 
 
