@@ -18,9 +18,9 @@ def command(
     sampler: Annotated[
         list[str] | None,
         typer.Option(
-            help="nutpie, nuts, metropolis, demetropolisz, slice, smc, pymc, numpyro, blackjax, "
-            "laplace, advi, or your own as module:callable. Repeatable.",
-            show_default="nutpie, where it applies",
+            help="nutpie, nuts, metropolis, demetropolisz, slice, smc, pymc, gibbs, numpyro, "
+            "blackjax, laplace, advi, or your own as module:callable. Repeatable.",
+            show_default="nutpie; gibbs for discrete parameters",
         ),
     ] = None,
     seed: Seed = 0,

@@ -31,7 +31,7 @@ from checks.graph.space import Space, named_like
 
 _DOUBLES = types.CPointer(types.double)
 # nutpie's callbacks. Both return 0 on success; a positive code is a divergence, not a failure.
-_LOGP = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.CPointer(types.voidptr))
+LOGP = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.CPointer(types.voidptr))
 _EXPAND = types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr)
 _LOGP_C = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
 
@@ -95,7 +95,7 @@ class Native:
         key = cache.graph_key([*values, *slots], [logp])
         key = key and key + repr(space.free_shapes).encode()
         self._dtypes = [slot.dtype for slot in slots]
-        self._code = _compiled(key, _LOGP, lambda: _callback(space, logp, values, slots))
+        self._code = _compiled(key, LOGP, lambda: _callback(space, logp, values, slots))
 
     def bind(self) -> Callback:
         """The callback for the data that the model holds now."""
@@ -117,7 +117,12 @@ def copy_address() -> int:
             out[i] = point[i]
         return 0
 
-    return int(_address(_compiled(b"copy", _EXPAND, lambda: copy)))
+    return address_of(b"copy", _EXPAND, lambda: copy)
+
+
+def address_of(key: bytes, signature: Any, source: Callable[[], Any]) -> int:
+    """A Python function as cached machine code. `key` must change whenever the function does."""
+    return int(_address(_compiled(key, signature, source)))
 
 
 def _data_only(logp: Any, parameters: Sequence[Any]) -> list[Any]:

@@ -10,6 +10,7 @@ __all__ = ["BUILT_IN", "Draws", "NotApplicable", "Sampler", "name_of", "resolve"
 
 BUILT_IN = {
     "nutpie": "nutpie:sample",
+    "gibbs": "gibbs:sample",
     "pymc": "steps:default",
     "nuts": "steps:nuts",
     "metropolis": "steps:metropolis",

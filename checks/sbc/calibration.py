@@ -60,7 +60,7 @@ def calibrate(
                 f"{name} must be a whole number, at least {least[name]}, not {value!r}"
             )
     simulator = Simulator(model)
-    sampler = sampler or ("pymc" if simulator.target.discrete else "nutpie")
+    sampler = sampler or ("gibbs" if simulator.target.discrete else "nutpie")
     sample = resolve(sampler)
     done: list[Ranked] = []
     failures: list[str] = []

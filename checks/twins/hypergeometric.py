@@ -29,7 +29,7 @@ CASES = [
         data={"successes": [1], "draws": [1]},
         new={"draws": 2},
         source="One marked item drawn from six",
-        sampler="pymc",
+        sampler="gibbs",
     ),
     Case(
         "four-of-five",
@@ -38,7 +38,7 @@ CASES = [
         new={"draws": 5},
         source="The posterior is 4 + BetaBinomial(15, 5, 2), with mean 14.71",
         published=[Figure("14.71", "marked", "mean")],
-        sampler="pymc",
+        sampler="gibbs",
     ),
     Case(
         "two-samples",
@@ -46,7 +46,7 @@ CASES = [
         data={"successes": [0, 3], "draws": [8, 12]},
         new={"draws": 10},
         source="A second sample from what the first has left",
-        sampler="pymc",
+        sampler="gibbs",
     ),
     Case(
         "batting",
@@ -54,6 +54,6 @@ CASES = [
         data={"successes": [18], "draws": [45]},
         new={"draws": 45},
         source="Clemente's hits in 412 at-bats, from the first 45: Efron and Morris (1975)",
-        sampler="pymc",
+        sampler="gibbs",
     ),
 ]

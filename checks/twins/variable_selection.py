@@ -63,4 +63,4 @@ _CASES = [
         hard=True,
     ),
 ]
-CASES = [replace(case, sampler="pymc") for case in _CASES]
+CASES = [replace(case, sampler="gibbs") for case in _CASES]

@@ -12,7 +12,7 @@ from checks.samplers import Draws, resolve
 
 pytestmark = pytest.mark.xdist_group("beta_binomial")
 EXAMPLE = "beta_binomial/example-1"
-EXACT = ["nutpie", "nuts", "metropolis", "demetropolisz", "slice", "smc", "numpyro", "blackjax"]
+EXACT = ["nutpie", "gibbs", "nuts", "metropolis", "demetropolisz", "slice", "smc", "numpyro", "blackjax"]
 
 
 def result_of(sampler, case=EXAMPLE, prior=None, **settings):
@@ -31,7 +31,7 @@ def test_a_right_sampler_agrees(sampler):
     assert abs(row.sampled.mean - row.exact.mean) < 6 * row.mcse_mean
 
 
-@pytest.mark.parametrize("sampler", EXACT[:6])
+@pytest.mark.parametrize("sampler", EXACT[:7])
 def test_a_reused_sampler_remembers_nothing(sampler):
     def draws(case):
         target = twin_for(catalogue.find(case)).target
@@ -51,6 +51,7 @@ def test_an_approximation_shows_how_far_off_it_is(sampler):
 def test_a_gradient_sampler_does_not_apply_to_a_discrete_parameter():
     case = catalogue.select("hypergeometric")[0].id
     assert result_of("nutpie", case).verdict == "not_applicable"
+    assert result_of("pymc", case).verdict == "agree"
 
 
 def test_the_nan_gradient_is_named():
