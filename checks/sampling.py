@@ -88,7 +88,9 @@ class _Runs:
         self.seconds: float | None = None
 
     def decide(self) -> tuple[Verdict, str]:
-        goal, length = self.settings.resolution, self.settings.draws
+        goal = self.settings.resolution
+        # More coordinates mean more tests, and a run that falls short is wasted.
+        length = min(self.settings.draws * min(1 + self.target.dim, 4) // 2, self.budget)
         for _ in range(LOOKS):
             fit = self.run(length, SCREEN)
             if fit.rejects and not fit.unmixed:

@@ -1,6 +1,6 @@
 """One set of draws against one claim."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -70,51 +70,51 @@ class Judgement:
             raise Stuck(reason)
         with summary.summarising(draws, claim.marginals) as table:
             outcomes = {p.name: p.draw(points, rng) for p in claim.predictions}
-            blocks = _scores(claim, points, laws, density, chains, rng)
-            blocks += [
-                law_scores(p.name, p.law, outcomes[p.name], chains, rng, independent=p.independent)
-                for p in claim.predictions
-            ]
+            joint = claim.joint
+            blocks = [] if joint is None else joint_scores(joint, points, chains, rng, density)
+            named = _marginal_scores(claim, points, laws, chains, rng)
+            for p in claim.predictions:
+                named[p.name] = law_scores(
+                    p.name, p.law, outcomes[p.name], chains, rng, independent=p.independent
+                )
+            blocks += named.values()
             self.summary: list[Row] = list(table)
         ess = summary.least_ess(self.summary, chains * length)
         fit = battery(blocks, ess=ess, level=level, ordered=ordered, others=others)
         unmixed = summary.unmixed(self.summary, ess) or fit.unmixed or _frozen(draws, self.summary)
         self.fit: Fit = fit.model_copy(update={"unmixed": unmixed})
-        self._claim, self._rng = claim, rng
+        self._claim, self._rng, self._named = claim, rng, named
         self._values = draws | split(outcomes, chains)
         self._components = components_for(ess, chains, length) if ordered else 0
 
     def panels(self) -> list[Panel]:
         laws = [(name, law, False) for name, law in self._claim.marginals.items()]
         laws = laws[:_PANEL_VARIABLES] + [(p.name, p.law, True) for p in self._claim.predictions]
+        return [panel for shown in laws for panel in self._panels_of(*shown)]
+
+    def _panels_of(self, name: str, law: Law, predictive: bool) -> Iterator[Panel]:
         step = -(-self.fit.draws // _PANEL_DRAWS)
-        return [
-            panel
-            for name, law, predictive in laws
-            for panel in panels(
-                name, law, self._values[name][:, ::step], self._components, self._rng, predictive
-            )
-        ]
+        values, z = self._values[name][:, ::step], None
+        # The battery has scored the elements already, unless it took the law's Rosenblatt scores.
+        elementwise = not law.event_shape or (self._claim.joint is not None and not predictive)
+        if name in self._named and elementwise and np.isinf(self._named[name].reference):
+            z = np.moveaxis(self._named[name].values[..., ::step], 0, -1).reshape(values.shape)
+        return panels(name, law, values, self._components, self._rng, predictive, z)
 
 
-def _scores(
-    claim: Claim,
-    points: Points,
-    laws: Mapping[str, Law],
-    density: Array,
-    chains: int,
-    rng: np.random.Generator,
-) -> list[Scores]:
-    blocks = [] if claim.joint is None else joint_scores(claim.joint, points, chains, rng, density)
+def _marginal_scores(
+    claim: Claim, points: Points, laws: Mapping[str, Law], chains: int, rng: np.random.Generator
+) -> dict[str, Scores]:
+    blocks = {}
     for name, law in claim.marginals.items():
         # Skip a marginal that the joint's scores already are.
         scored = claim.joint is not None and (law is laws[name] or name == claim.joint.names[0])
         elements = element_law(law)
         if claim.joint is None and law.event_shape:
-            blocks.append(law_scores(name, law, points[name], chains, rng, independent=False))
+            blocks[name] = law_scores(name, law, points[name], chains, rng, independent=False)
         elif elements is not None and not (scored and not law.event_shape):
             tag = name if claim.joint is None else f"marginal {name}"
-            blocks.append(law_scores(tag, elements, points[name], chains, rng, independent=False))
+            blocks[name] = law_scores(tag, elements, points[name], chains, rng, independent=False)
     return blocks
 
 

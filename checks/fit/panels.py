@@ -27,13 +27,18 @@ def panels(
     components: int,
     rng: np.random.Generator,
     predictive: bool = False,
+    z: Array | None = None,
 ) -> Iterator[Panel]:
-    """Panels for the first few elements of `values`, which is (chain, draw, ...)."""
+    """Panels for the first few elements of `values`, which is (chain, draw, ...).
+
+    `z` are the elements' normal scores, if they are at hand.
+    """
     elements = element_law(law)
     if elements is None:
         return
     shape = values.shape[2:]
-    z = elements.normal_scores(values, rng)[..., 0]
+    if z is None:
+        z = elements.normal_scores(values, rng)[..., 0]
     for index in list(np.ndindex(shape))[:ELEMENTS]:
         draws = values[:, :, *index]
 

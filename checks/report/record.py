@@ -188,7 +188,7 @@ class Settings(Schema):
     """Empty if each case used its own default."""
     chains: int = 4
     draws: int = 2000
-    """Draws a chain in the first run."""
+    """Draws a chain in the first run, for one coordinate; up to twice as many for more."""
     max_draws: int = 128_000
     """The budget: no run has more draws a chain."""
     tune: int = 500
