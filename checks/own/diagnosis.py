@@ -11,7 +11,7 @@ from checks.graph.density import Density, Given
 from checks.laws import Repeated, shape_of
 from checks.own.claims import Kernel
 from checks.own.derive import exact_posterior
-from checks.own.models import data_of
+from checks.own.models import data_of, holds_integers
 from checks.own.posterior import Finding
 from checks.own.precision import same_law
 from checks.own.slips import alike, close, parameters, slips
@@ -79,7 +79,7 @@ def contrast(name: str, claimed: Law, true: Law, truth: Truth) -> str:
     model = truth.density.model
     data = data_of(model)
     sizes = {rv.name: len(data[rv.name]) for rv in model.observed_RVs if data[rv.name].ndim}
-    integers = isinstance(true, Wishart) or any("int" in d.dtype for d in model.data_vars)
+    integers = isinstance(true, Wishart) or holds_integers(model)
     return _forgotten(name, mine, true, truth) or slips(mine, true, sizes, integers)
 
 

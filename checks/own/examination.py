@@ -90,13 +90,14 @@ class Examination:
             self.checks.append(
                 check_evidence(self.log_evidence, proven, self.truth, self.precision)
             )
-        self.open: list[Check] = []
+        roots = self._roots() if self._finding.passed else {}
+        made = [
+            (m.check(self.truth, self.precision, roots.get(m.name)), m.law) for m in self.marginals
+        ]
+        made += [(p.check(self.truth, self.precision), p.law) for p in self.predictives]
+        self.checks += [check for check, _ in made]
+        self.open = [check for check, law in made if check.passed is None and _can_sample(law)]
         """The checks that could not be made, but that a sampler's draws can settle."""
-        parts: list[Marginal | Predictive] = [*self.marginals, *self.predictives]
-        for claim in parts:
-            self.checks.append(check := claim.check(self.truth, self.precision))
-            if check.passed is None and _can_sample(claim.law):
-                self.open.append(check)
 
     @property
     def failed(self) -> bool:

@@ -42,14 +42,16 @@ class Marginal:
         self.law = as_law(claim, name, example.shape)
         self._whole = example.dtype.kind != "f"
 
-    def check(self, truth: Truth, precision: float) -> Check:
+    def check(self, truth: Truth, precision: float, proven: Law | None = None) -> Check:
+        """`proven` is this variable's marginal in a posterior claim that has passed."""
         name, law = self.name, self.law
         outcome = partial(Check, name=f"marginal of {name}")
         if law.discrete != self._whole and (self.free or self._whole):
             kind = "discrete" if self._whole else "continuous"
             return outcome(passed=False, message=f"{name} is {kind}, and {law!r} is not")
-        if self.free and truth.derived:
-            true = truth.derived[name] if law.event_shape else element_law(truth.derived[name])
+        known = proven or (truth.derived[name] if self.free and truth.derived else None)
+        if known is not None:
+            true = known if law.event_shape else element_law(known)
             if true is not None:
                 if same_law(law, true, precision, truth.rng):
                     return outcome(passed=True, message=f"the marginal of {name} is {true!r}")

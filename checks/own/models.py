@@ -44,6 +44,18 @@ def data_of(model: Any) -> Points:
     return dict(zip(sources, evaluate(list(sources.values())), strict=True))
 
 
+def holds_integers(model: Any) -> bool:
+    """Whether some `pm.Data` is an integer, or is cast to one, which drops a fraction silently."""
+    data = set(model.data_vars)
+    used = ancestors([*model.basic_RVs, *model.rvs_to_values.values()])
+    return any(
+        "int" in getattr(variable, "dtype", "")
+        and (variable in data or (variable.owner and set(variable.owner.inputs) <= data))
+        for variable in used
+        if getattr(getattr(variable.owner, "op", None), "scalar_op", None) or variable in data
+    )
+
+
 def written(model: Any) -> str:
     return str(model.str_repr())
 

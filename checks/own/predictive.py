@@ -1,6 +1,5 @@
 """A claimed predictive: p(y* | y) is the evidence with y* over the evidence without it."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -29,7 +28,8 @@ from checks.report.record import Check
 _LEVELS = (0.002, 0.25, 0.75, 0.998)
 _FEW_VALUES = 12
 """A discrete outcome with no more values than this is tried at every one."""
-_ELEMENTS = 3
+_IN_FULL, _ELEMENTS = 2, 40
+"""Elements that are tried at several values, and at one value at least."""
 _PROBES = 16
 """Few will do for each outcome: the posterior without it is confirmed at many."""
 _SIMULATED = 2_000_000
@@ -94,9 +94,10 @@ class Predictive:
         simulated = self._draw(points, truth.rng)
         claimed = on_circle({name: law.rvs(min(size, 500), rng=truth.rng)}, {name: law})[name]
         elements, tried, blind = self._suspects(simulated, truth.rng), 0, 0
-        for index in elements:
+        for rank, index in enumerate(elements):
             at: Any = (slice(None), *index)
-            for value in self._values(simulated[at], claimed[at], len(elements)):
+            values = self._values(simulated[at], claimed[at])
+            for value in values if rank < _IN_FULL else values[len(values) // 2 - 1 :][:1]:
                 new = np.array(simulated[0])
                 new[index] = value
                 mine, moved = (
@@ -130,9 +131,9 @@ class Predictive:
         return np.array(self._draw(point, np.random.default_rng(0))[0])
 
     def _suspects(self, simulated: Array, rng: np.random.Generator) -> list[tuple[int, ...]]:
-        """The elements to check exactly: all if they are few, else those that look worst."""
+        """The elements to check exactly: the ones that look worst first."""
         elements = list(np.ndindex(self.law.batch_shape))
-        if len(elements) <= _ELEMENTS:
+        if len(elements) == 1:
             return elements
         try:
             z = np.clip(self.law.normal_scores(simulated, rng), -10, 10)
@@ -141,18 +142,18 @@ class Predictive:
         misfit = (2 * z.mean(axis=0) ** 2 + ((z**2).mean(axis=0) - 1) ** 2).max(axis=-1)
         return [elements[place] for place in np.argsort(-misfit.ravel())[:_ELEMENTS]]
 
-    def _values(self, simulated: Array, claimed: Array, elements: int) -> Iterator[Array]:
-        """Outcomes from the middle and both tails, of the model and of the claim."""
+    def _values(self, simulated: Array, claimed: Array) -> Array:
+        """Central and extreme outcomes of the model and the claim. The highest is midway."""
         chosen: list[Array] = []
         for values, levels in ((simulated, _LEVELS), (claimed, _LEVELS[::3])):
             values = values[interior({"y": values}, ["y"] if self.law.discrete else [])]
             values = values[np.argsort(rows(values)[:, 0])] if len(values) else values
-            if self.law.discrete and len(np.unique(values, axis=0)) <= _FEW_VALUES // elements:
+            if self.law.discrete and len(np.unique(values, axis=0)) <= _FEW_VALUES:
                 chosen.append(values)
             elif len(values):
                 chosen.append(values[(np.array(levels) * len(values)).astype(int)])
         distinct = np.unique(np.concatenate(chosen), axis=0)
-        yield from np.roll(distinct, -(len(distinct) // 2), axis=0)
+        return np.roll(distinct, len(distinct) // 2, axis=0)
 
     def _log_density(
         self, new: Array, index: tuple[int, ...], truth: Truth, claimed: float

@@ -60,9 +60,7 @@ def slips(claimed: Law, true: Law, sizes: Mapping[str, int], truncates: bool) ->
         return f"they differ by {largest:.1g} relatively, as rounded or float32 numbers would"
     found = [next(_slips(name, mine[name], right[name], sizes)) for name in wrong or right]
     if truncates and np.any((gaps > 1e-6) & (gaps < 1 - 1e-6)) and np.all(abs(gaps) < 1):
-        found.append(
-            "PyMC truncates a fraction that is put in an integer pm.Data or a Wishart's nu"
-        )
+        found.append("PyMC truncates a fraction in an integer pm.Data, a count or a Wishart's nu")
     return "; ".join(found)
 
 

@@ -137,10 +137,9 @@ def test_a_precision_matrix_for_the_covariance():
 
 def test_truncated_hyperparameters_are_shown():
     with pm.Model() as model:
-        pm.Poisson("y", pm.Gamma("lam", pm.Data("shape", [2]), 1), observed=[3, 4])
-        pm.set_data({"shape": [2.7]})
+        pm.Poisson("y", pm.Gamma("lam", 2, 1), observed=pm.Data("counts", [3.7, 4]))
     said = reason(model, posterior=stats.gamma(9.7, scale=1 / 3))
-    assert "Gamma(shape=[9], rate=[3])" in said and "truncates" in said
+    assert "Gamma(shape=9, rate=3)" in said and "truncates" in said
     y = Y.reshape(2, 2)
     with pm.Model() as model:
         pm.MvNormal("y", np.zeros(2), tau=pm.Wishart("tau", 4.9, np.eye(2)), observed=y)

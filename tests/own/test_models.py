@@ -307,3 +307,22 @@ def test_a_likelihood_that_pymc_cannot_draw_from():
         {"predictive": cf.Lomax(7, 1 + Y.sum())},
     ):
         assert checks.verify(model, **claim).verdict == "inconclusive"
+
+
+def test_a_slip_in_one_element_of_a_predictive():
+    hours = np.arange(1.0, 9)
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("lam", 2, 1) * hours)
+    slipped = hours * np.where(hours == 6, 1.001, 1)
+    assert not checks.verify(model, predictive=cf.NegativeBinomial(2, 1, slipped), sample=False)
+
+
+def test_a_marginal_must_match_the_posterior_claimed_with_it():
+    with pm.Model() as model:
+        pm.Laplace("x", 0, 1, shape=5)
+    for scale, verdict in ((1, "agree"), (1.001, "formula_mismatch")):
+        marginal = stats.laplace(0, scale)
+        assert (
+            checks.verify(model, stats.laplace(), marginals=marginal, sample=False).verdict
+            == verdict
+        )
