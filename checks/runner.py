@@ -102,7 +102,8 @@ def run(
         record = header.model_copy(update={"cases": cases, "timings": timings})
         if journal and out is not None:
             journal.finish(record)
-            write_reports(record, out, earlier and changes(earlier, record, patterns, hard))
+            difference = changes(earlier, record, patterns, hard) if earlier else None
+            write_reports(record, out, difference)
     return record
 
 
