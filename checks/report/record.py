@@ -14,6 +14,8 @@ FORMAT_VERSION = 1
 
 
 class Verdict(StrEnum):
+    """The outcome of a case. Each equals its string."""
+
     AGREE = "agree"
     FORMULA_MISMATCH = "formula_mismatch"
     SAMPLER_MISMATCH = "sampler_mismatch"
@@ -198,6 +200,8 @@ class Settings(Schema):
 
 
 class Record(Schema):
+    """A run: its settings and versions, and one result for each case and sampler."""
+
     format_version: Literal[1] = 1
     created: str
     versions: dict[str, str]
