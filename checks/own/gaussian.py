@@ -34,12 +34,13 @@ class Gaussian:
         self.size = int(ends[-1])
         self.factor = self._factor()
         """Lower triangular, or a vector of sds if the elements are independent."""
-        self.mean = np.zeros(self.size)
+        self.mean, dense = np.zeros(self.size), self.factor.ndim == 2
         for _ in range(_NEWTON_STEPS):
             slope = self._slope(self.mean[None], density)[0]
-            dense = self.factor.ndim == 2
-            self.mean += self.factor @ (slope @ self.factor) if dense else self.factor**2 * slope
-        if not (np.isfinite(self.mean).all() and np.isfinite(self.factor).all()):
+            sds = slope @ self.factor if dense else slope * self.factor
+            self.mean += self.factor @ sds if dense else self.factor * sds
+        # On a quadratic the first step arrives, and the others only polish.
+        if not (np.isfinite(self.mean).all() and (abs(sds) < 1).all()):
             raise np.linalg.LinAlgError("the log density is not a concave quadratic")
 
     def points(self, flat: Array) -> Points:
