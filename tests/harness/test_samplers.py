@@ -12,7 +12,17 @@ from checks.samplers import Draws, resolve
 
 pytestmark = pytest.mark.xdist_group("beta_binomial")
 EXAMPLE = "beta_binomial/example-1"
-EXACT = ["nutpie", "gibbs", "nuts", "metropolis", "demetropolisz", "slice", "smc", "numpyro", "blackjax"]
+EXACT = [
+    "nutpie",
+    "gibbs",
+    "nuts",
+    "metropolis",
+    "demetropolisz",
+    "slice",
+    "smc",
+    "numpyro",
+    "blackjax",
+]
 
 
 def result_of(sampler, case=EXAMPLE, prior=None, **settings):
