@@ -4,7 +4,6 @@ python benchmarks/catalogue.py [--no-predictive] [PATTERN ...]
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time

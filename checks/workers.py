@@ -18,7 +18,7 @@ from typing import Any
 import loky
 import psutil
 
-_IDLE_SECONDS = 30
+_IDLE_SECONDS = 3
 # Each child has one core. Threads inside BLAS would also make sums depend on the core count.
 _ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky takes the growth from importing PyMC for a leak, and would restart the child after each job.

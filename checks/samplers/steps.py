@@ -57,7 +57,7 @@ def step_sampler(build: Callable[["Target", dict[str, Any]], Any], tune_factor: 
 
 
 def _default(target: "Target", point: dict[str, Any]) -> Any:
-    """The steps that `pm.sample` would assign: NUTS where it can, and others for discrete values."""
+    """The steps that `pm.sample` would assign: NUTS, and others for discrete values."""
     given, assigned = assign_step_methods(target.model)
     steps = instantiate_steppers(target.model, given, assigned, initial_point=point)
     return CompoundStep(steps) if isinstance(steps, list) else steps

@@ -9,6 +9,7 @@ from checks import catalogue
 from checks.examine import examine, twin_for
 from checks.report.record import Settings
 from checks.samplers import Draws, resolve
+from checks.sampling import as_draws
 
 pytestmark = pytest.mark.xdist_group("beta_binomial")
 EXAMPLE = "beta_binomial/example-1"
@@ -45,7 +46,8 @@ def test_a_right_sampler_agrees(sampler):
 def test_a_reused_sampler_remembers_nothing(sampler):
     def draws(case):
         target = twin_for(catalogue.find(case)).target
-        return resolve(sampler)(target, draws=100, tune=200, chains=2, seed=3).values["p"]
+        output = resolve(sampler)(target, draws=100, tune=200, chains=2, seed=3)
+        return as_draws(output, target).values["p"]
 
     first, _, again = (draws(case) for case in (EXAMPLE, "beta_binomial/example-8", EXAMPLE))
     np.testing.assert_array_equal(first, again)
