@@ -1,18 +1,19 @@
 """What a sampler is given."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from checks.arrays import Array, Points
+from checks.arrays import Array, Points, stack
 from checks.graph.density import Density
 
 if TYPE_CHECKING:
     from checks.graph.native import Callback
 
 _STARTS_TRIED = 50
+_PRIOR_BATCHES = 200
 
 
 class Target:
@@ -48,26 +49,24 @@ class Target:
         return self.logp_and_grad(x)[1]
 
     def start(self, rng: np.random.Generator | int | None = None) -> Array:
-        """A start as PyMC picks it: the support point, jittered until the density is finite."""
-        rng = np.random.default_rng(rng)
-        space = self.density.space
-        moves = np.concatenate(
-            [
-                np.full(int(np.prod(shape)), name not in space.discrete)
-                for name, shape in zip(space.names, space.free_shapes, strict=True)
-            ]
-        )
-        centre = self.unconstrain({name: v[None] for name, v in space.support_point(rng).items()})[
-            0
-        ]
-        for _ in range(_STARTS_TRIED):
-            x: Array = centre + moves * rng.uniform(-1, 1, self.dim)
-            if np.isfinite(self.logp(x)):
+        """A start with a finite density: PyMC's jittered initial point, or else a prior draw."""
+        for x in self._starts(np.random.default_rng(rng)):
+            if np.isfinite(x).all() and np.isfinite(self.logp(x)):
                 return x
         raise ValueError(
-            "the log density is not finite near the model's initial point; "
+            "the log density is not finite near the model's initial point or at its prior draws; "
             "give the variables an initval inside the support"
         )
+
+    def _starts(self, rng: np.random.Generator) -> Iterator[Array]:
+        space = self.density.space
+        (centre,) = self.unconstrain(stack([space.support_point(rng)]))
+        for _ in range(_STARTS_TRIED):
+            yield centre + ~space.whole * rng.uniform(-1, 1, self.dim)
+        # The data can rule out all of those, as a uniform's largest value does for its bound.
+        for _ in range(_PRIOR_BATCHES):
+            if points := self.density.prior_draws(_STARTS_TRIED, rng):
+                yield from self.unconstrain(points)
 
     def constrain(self, x: Array) -> Points:
         """Vectors, under any leading axes, to named values in the natural space."""

@@ -121,6 +121,8 @@ def _counterparts(claim: Joint, name: str, truth: Truth) -> tuple[Law, Law, str]
 
 def _forgotten(name: str, claimed: Law, true: Law, truth: Truth) -> str | None:
     density = truth.density
+    if alike(claimed, true):
+        return None  # A flat prior or no data would otherwise explain any tiny difference.
 
     def law_under(terms: list[str]) -> Law | None:
         part: Density = density.of_terms({term: density.terms[term] for term in terms})
@@ -191,6 +193,8 @@ def _unknown_family(claim: Joint, finding: Finding, truth: Truth, subject: str) 
         if np.isfinite(gap).any():
             gap -= special.logsumexp(gap[np.isfinite(gap)]) - np.log(len(gap))
             distance = np.nanmean(_shortfall(gap))
+            if distance < 1e-6:  # The claim's own draws cannot measure mass that it misses.
+                return f"{words}: they agree where the claim has its mass, but not elsewhere."
             words += f": the total variation distance between the two is roughly {distance:.1g}"
     return words + "."
 

@@ -13,22 +13,7 @@ from checks.graph.program import Batched, Program, simplified, tensor
 from checks.graph.target import Target
 
 LIKELIHOOD = "log likelihood"
-_TRIES, _BATCH = 10_000, 50
-
-
-class _Target(Target):
-    def start(self, rng: np.random.Generator | int | None = None) -> Array:
-        """Simulated data can rule out the usual start. The truth must not be used in its place."""
-        rng = np.random.default_rng(rng)
-        try:
-            return super().start(rng)
-        except ValueError:
-            for _ in range(_TRIES // _BATCH):
-                points = self.density.prior_draws(_BATCH, rng)
-                for x in self.unconstrain(points) if points else ():
-                    if np.isfinite(x).all() and np.isfinite(self.logp(x)):
-                        return np.asarray(x)
-            raise
+_TRIES = 10_000
 
 
 class Simulator:
@@ -38,7 +23,7 @@ class Simulator:
         _require_generative(model)
         clone, self._data = _with_swappable_data(model)
         density = Density(clone)
-        self.target = _Target(density)
+        self.target = Target(density)
         self._space = density.space
         variables = [*model.free_RVs, *model.observed_RVs]
         tensors = [tensor(rv) for rv in variables]

@@ -161,3 +161,19 @@ def test_constants_missing_from_the_evidence(coin, mean):
     passes(coin, log_evidence=round(true, 4))
     true = stats.multivariate_normal(np.zeros(4), np.eye(4) + 4).logpdf(Y)
     assert "(2π)" in reason(mean, log_evidence=true + 2 * np.log(2 * np.pi))
+
+
+def test_a_flat_prior_is_not_blamed_for_a_tiny_error():
+    with pm.Model() as model:
+        pm.Binomial("y", 10, pm.Beta("p", 1, 1), observed=3)
+    result = checks.verify(model, posterior={"p": stats.beta(4.000004, 8)}, sample=False)
+    assert result.verdict == "formula_mismatch"
+    assert "left out" not in result.reason
+
+
+def test_a_missed_mode_is_not_called_near():
+    with pm.Model() as model:
+        pm.NormalMixture("mu", w=[0.5, 0.5], mu=[0, 60], sigma=[1, 0.05])
+    result = checks.verify(model, posterior={"mu": stats.norm(0, 1)}, sample=False)
+    assert result.verdict == "formula_mismatch"
+    assert "roughly 0." not in result.reason
