@@ -8,6 +8,7 @@ PyTensor's own cache serves the later cases of a family. With --no-predictive it
 """
 
 import sys
+from contextlib import suppress
 from types import SimpleNamespace
 
 import arviz as az
@@ -36,36 +37,35 @@ def build(entry):
     return model
 
 
-def main():
-    record = Record.load(sys.argv[1])
-    for case in record.cases:
-        entry = catalogue.find(case.id)
-        with build(entry):
-            trace = pm.sample(
-                draws=case.sampling.fits[-1].draws,
-                tune=record.settings.tune,
-                chains=4,
-                cores=2,
-                nuts_sampler="nutpie" if case.sampler == "nutpie" else "pymc",
-                random_seed=0,
-                progressbar=False,
-            )
-            if "--no-predictive" not in sys.argv:
-                try:
-                    pm.sample_posterior_predictive(trace, random_seed=0, progressbar=False)
-                except NotImplementedError:
-                    print(case.id, "has a likelihood that PyMC cannot draw from")
+def check(case, tune):
+    entry = catalogue.find(case.id)
+    with build(entry):
+        trace = pm.sample(
+            draws=case.sampling.fits[-1].draws,
+            tune=tune,
+            chains=4,
+            cores=2,
+            nuts_sampler="nutpie" if case.sampler == "nutpie" else "pymc",
+            random_seed=0,
+            progressbar=False,
+        )
         az.summary(trace)
-        # The first element of the first parameter only, which favours this script.
-        posterior = entry.posterior()
-        name = posterior.joint.names[0]
-        draws = trace.posterior[name].values
-        try:
-            z = posterior[name].normal_scores(draws, 0).reshape(*draws.shape[:2], -1)[..., 0]
-        except NotImplementedError:
-            continue
+        if "--no-predictive" not in sys.argv:
+            with suppress(NotImplementedError):  # A likelihood that PyMC cannot draw from.
+                pm.sample_posterior_predictive(trace, random_seed=0, progressbar=False)
+    # The first element of the first parameter only, which favours this script.
+    posterior = entry.posterior()
+    name = posterior.joint.names[0]
+    draws = trace.posterior[name].values
+    with suppress(NotImplementedError):  # A law with no CDF.
+        z = posterior[name].normal_scores(draws, 0).reshape(*draws.shape[:2], -1)[..., 0]
         print(case.id, stats.kstest(z.ravel(), "norm").pvalue, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    record = Record.load(sys.argv[1])
+    for case in record.cases:
+        try:
+            check(case, record.settings.tune)
+        except Exception as error:
+            print(f"FAILED {case.id}: {error!r:.200}", flush=True)

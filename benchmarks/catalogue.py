@@ -25,9 +25,13 @@ def measure(command, cache):
                 peak = max(peak, *(member.memory_info().rss for member in family))
             time.sleep(0.05)
         seconds = time.perf_counter() - started
-        if process.returncode:
-            log.seek(0)
-            sys.exit(f"{command} failed:\n{log.read().decode()[-3000:]}")
+        log.seek(0)
+        output = log.read().decode()
+    if process.returncode:
+        sys.exit(f"{command} failed:\n{output[-3000:]}")
+    for line in output.splitlines():
+        if line.startswith("FAILED"):
+            print(line, file=sys.stderr)
     return seconds, peak / 1e9
 
 
