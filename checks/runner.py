@@ -119,6 +119,8 @@ def _plan(
 ) -> tuple[Record, list[Job]]:
     """The record with no cases yet, and the jobs that will fill it."""
     files = [Path(pattern) for pattern in dict.fromkeys(patterns) if _is_file(pattern)]
+    if len({path.stem for path in files}) < len(files):
+        raise ValueError("cases are named after their file, so the files' names must differ")
     globs = [pattern for pattern in patterns if not _is_file(pattern)]
     entries = catalogue.select(globs, hard) if globs or not files else []
     chosen = _distinct(samplers)

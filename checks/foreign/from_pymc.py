@@ -10,7 +10,8 @@ from pymc.distributions.transforms import _default_transform
 from pymc.logprob.abstract import MeasurableOp
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform
 
-from checks.graph.program import Batched, Program, evaluate, is_random, simplified
+from checks.graph.program import Batched, Program, evaluate, is_random
+from checks.graph.rewrites import simplified
 from closed_form.arrays import Array, Shape, floats
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.circular import VonMises

@@ -12,7 +12,8 @@ from pytensor.gradient import NullTypeGradError
 from pytensor.graph import graph_inputs, rewrite_graph
 
 from checks.arrays import Array, Points, count, stack, take
-from checks.graph.program import Batched, Program, simplified, tensor
+from checks.graph.program import Batched, Program
+from checks.graph.rewrites import simplified, tensor
 from checks.graph.space import Section, Space
 
 _PRIOR_SAMPLE = 32

@@ -26,7 +26,8 @@ from pytensor.graph.traversal import toposort
 
 from checks.arrays import Array
 from checks.graph import cache
-from checks.graph.program import Program, simplified, tensor
+from checks.graph.program import Program
+from checks.graph.rewrites import simplified, tensor
 from checks.graph.space import Space, named_like
 
 _DOUBLES = types.CPointer(types.double)

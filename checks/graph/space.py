@@ -13,7 +13,8 @@ from pytensor.graph import graph_replace
 from pytensor.xtensor.type import as_xtensor
 
 from checks.arrays import Array, Points, count, rows
-from checks.graph.program import Batched, Program, simplified, tensor
+from checks.graph.program import Batched, Program
+from checks.graph.rewrites import simplified, tensor
 
 
 def named_like(rv: Any, value: Any) -> Any:

@@ -11,7 +11,8 @@ from pymc.pytensorf import replace_vars_in_graphs
 from checks.arrays import Array, Points
 from checks.case import Case, TwinFunction
 from checks.graph.density import Density
-from checks.graph.program import Batched, simplified
+from checks.graph.program import Batched
+from checks.graph.rewrites import simplified
 from checks.graph.target import Target
 
 

@@ -119,6 +119,9 @@ def _run(
     for name, function in functions.items():
         if name.startswith("test_") and name not in cases.entered and required(function):
             cases.fail(name, f"{name} takes arguments, so only pytest can run it")
+    for name, member in scope.items():
+        if name.startswith("Test") and inspect.isclass(member) and member.__module__ == "__main__":
+            cases.fail(name, f"{name} is a class of tests, so only pytest can run it")
     if not cases.finished:
         cases.fail("script", f"{typed} ran and made no check: {_ADVICE}")
     return cases.finished

@@ -12,7 +12,8 @@ from pytensor.tensor.random.op import RandomVariable
 
 from checks.arrays import Array, Points
 from checks.graph.density import Density
-from checks.graph.program import Batched, evaluate, is_random, simplified, without_named_dims
+from checks.graph.program import Batched, evaluate, is_random
+from checks.graph.rewrites import simplified, without_named_dims
 
 
 def require_model(model: Any) -> Any:

@@ -12,7 +12,8 @@ from pymc.distributions.shape_utils import change_dist_size
 from checks.arrays import Array, Points, describe, label, rows
 from checks.fit.judge import Prediction
 from checks.graph.density import Density
-from checks.graph.program import is_random, simplified, tensor
+from checks.graph.program import is_random
+from checks.graph.rewrites import simplified, tensor
 from checks.identity import BLIND
 from checks.laws import as_law, shape_of
 from checks.own.claims import by_name

@@ -15,7 +15,8 @@ from pytensor.graph import graph_inputs
 
 from checks.arrays import Array, Points, take
 from checks.graph.density import Density
-from checks.graph.program import Program, simplified, substituted, tensor
+from checks.graph.program import Program, substituted
+from checks.graph.rewrites import simplified, tensor
 from checks.graph.space import named_like
 from checks.own.models import data_of, given_parameters, unsized, view
 from checks.own.wander import start, starts, wander

@@ -58,7 +58,8 @@ def slips(claimed: Law, true: Law, sizes: Mapping[str, int], truncates: bool) ->
     if not stepped and all(np.allclose(mine[k], right[k], rtol=_ROUNDED, atol=0) for k in right):
         largest = max(np.nanmax(abs(mine[name] / right[name] - 1)) for name in right)
         return f"they differ by {largest:.1g} relatively, as rounded or float32 numbers would"
-    found = [next(_slips(name, mine[name], right[name], sizes)) for name in wrong or right]
+    wrong = wrong or [k for k in right if not np.allclose(mine[k], right[k], rtol=1e-13, atol=0)]
+    found = [next(_slips(name, mine[name], right[name], sizes)) for name in wrong]
     if truncates and np.any((gaps > 1e-6) & (gaps < 1 - 1e-6)) and np.all(abs(gaps) < 1):
         found.append("PyMC truncates a fraction in an integer pm.Data, a count or a Wishart's nu")
     return "; ".join(found)

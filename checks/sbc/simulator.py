@@ -9,7 +9,8 @@ from pytensor.xtensor.type import as_xtensor
 
 from checks.arrays import Array, Points, label, rows
 from checks.graph.density import Density
-from checks.graph.program import Batched, Program, simplified, tensor
+from checks.graph.program import Batched, Program
+from checks.graph.rewrites import simplified, tensor
 from checks.graph.target import Target
 
 LIKELIHOOD = "log likelihood"

@@ -68,6 +68,7 @@ def test_list_prints_one_id_a_line():
         (["*/spike-at-*"], "--hard"),
         (["--sampler", "nutpy"], "Did you mean nutpie"),
         (["--sampler", "no_such_module:sample"], "no_such_module"),
+        (["a/mine.py", "b/mine.py"], "names must differ"),
         (["--timeout", "0"], "positive"),
     ],
 )

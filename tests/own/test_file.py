@@ -36,6 +36,8 @@ def test_twice(): ask(4, 8); checks.verify_conditional(model, "p", lambda s: sta
 def test_crash(): 1 / 0
 def test_plain(): assert True
 def test_fixture(tmp_path): ask(4, 8)
+class TestGrouped:
+    def test_wrong(self): ask(8, 4)
 if __name__ == "__main__":
     check_returned()
 """
@@ -48,6 +50,7 @@ if __name__ == "__main__":
         "test_twice-2": "agree",
         "test_crash": "error",
         "test_fixture": "error",
+        "TestGrouped": "error",
     }
 
 
