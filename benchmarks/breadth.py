@@ -17,7 +17,7 @@ import numpy as np
 
 from checks import catalogue
 
-LIMIT = 4
+LIMIT = 2
 rng = np.random.default_rng(0)
 
 
@@ -50,12 +50,12 @@ def table(heading, rows):
 
 def typical(family):
     """The family's proper case with the most observations."""
-    entries = [e for e in catalogue.select(family) if e.prior().proper and not e.case.twin]
-    return max(entries or catalogue.select(family), key=observations)
+    entries = [e for e in catalogue.select(family) if e.prior().proper and observations(e)]
+    return max(entries, key=lambda entry: (not entry.case.twin, observations(entry)))
 
 
 def observations(entry):
-    return max(len(value) for value in entry.case.data.values() if np.ndim(value))
+    return max((len(value) for value in entry.case.data.values() if np.ndim(value)), default=0)
 
 
 def resampled(entry, size):
@@ -66,6 +66,8 @@ def resampled(entry, size):
 def family_row(family):
     entry = typical(family)
     prior, new = entry.prior(), entry.case.new
+    if "population" in prior.hyperparameters:  # Samples are not put back, so it must be large.
+        prior = prior.replace(population=10**9)
     small, large, larger = (resampled(entry, size) for size in (30, 100_000, 1_000_000))
     groups = rng.integers(1000, size=100_000)
     calls = [lambda data=data: prior.update(**data) for data in (small, large, larger)]
@@ -94,8 +96,10 @@ def law_row(name, law):
     for method in ("rvs", "logpdf", "normal_scores", "cdf", "ppf"):
         for size in (10_000, 100_000):
             argument = some[rng.integers(len(some), size=size)]
-            if method in ("rvs", "ppf"):
-                argument = size if method == "rvs" else rng.random((size, *[1] * len(law.batch_shape)))
+            if method == "rvs":
+                argument = size
+            elif method == "ppf":
+                argument = rng.random((size,) + (1,) * len(law.batch_shape))
             call = getattr(law, method, None)
             cells.append(timed(lambda call=call, x=argument: call(x)) if call else "none")
     return [name, *cells]

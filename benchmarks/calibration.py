@@ -18,6 +18,7 @@ from checks import catalogue
 from checks.examine import twin_for
 from checks.fit.judge import Judgement, Prediction
 from checks.samplers import resolve
+from checks.sampling import as_draws
 
 SOURCES = ["nutpie", "ar1:0", "ar1:0.5", "ar1:0.8", "ar1:0.95"]
 CHAINS, DRAWS, THIN = 4, 1000, 5
@@ -26,7 +27,8 @@ LAW = stats.beta(4, 8)
 
 def draw(source, target, seed):
     if not source.startswith("ar1:"):
-        result = resolve(source)(target, draws=DRAWS, tune=500, chains=CHAINS, seed=seed)
+        output = resolve(source)(target, draws=DRAWS, tune=500, chains=CHAINS, seed=seed)
+        result = as_draws(output, target)
         return special.ndtri(LAW.cdf(result.values["p"])), result.ordered
     rho = float(source.removeprefix("ar1:"))
     noise = np.random.default_rng(seed).normal(size=(CHAINS, DRAWS))
@@ -66,7 +68,7 @@ def main():
         count = options.replicates
         # JAX keeps every function that it has compiled, so the workers are renewed.
         with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=100) as pool:
-            chunk = 1 if source in ("numpyro", "blackjax") else 25
+            chunk = 1 if source in ("numpyro", "blackjax") else 10
             results = list(pool.map(replicate, [source] * count, range(count), chunksize=chunk))
         right, shifted, scaled = np.transpose(results, (1, 2, 0))
         rates = [right[0] < 0.05, right[0] < 0.01, right[0] < 0.001, right[4]]

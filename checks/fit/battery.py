@@ -33,6 +33,7 @@ _ALL_PAIRS_UP_TO = 12
 """With more scores than this, each is paired only with its next two, and with the first."""
 _UNMIXED_LEVEL = 1e-4
 _TESTS_KEPT = 6
+_CERTAIN = 1e-40
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,9 @@ def battery(
     aspects = [test.aspect for test in tests]
     total = sum(SHARES[aspect] for aspect in set(aspects))
     share = {aspect: SHARES[aspect] / total / aspects.count(aspect) for aspect in set(aspects)}
-    tests.sort(key=lambda test: test.p_value / share[test.aspect])
+    p_value = min(1.0, *(test.p_value / share[test.aspect] for test in tests))
+    # Among certain findings the plainest comes first: a mean or an sd, before a tail or a shape.
+    tests.sort(key=lambda test: max(test.p_value / share[test.aspect], _CERTAIN))
     df = chains - 1 + chains * components
 
     def detectable(aspect: str) -> float:
@@ -100,7 +103,7 @@ def battery(
         chains=chains,
         draws=draws,
         level=level,
-        p_value=min(1.0, tests[0].p_value / share[tests[0].aspect]),
+        p_value=p_value,
         tests_made=len(tests),
         tests=[
             FitTest(quantity=t.quantity, aspect=t.aspect, p_value=t.p_value, finding=t.finding)
