@@ -33,8 +33,8 @@ def examine(
     prior = entry.prior() if prior is None else prior
     posterior = prior.update(**case.data)
     twin = twin_for(entry)
-    checks = check_formula(case, prior, posterior, twin, rng)
     log_evidence = float(np.sum(prior.log_evidence(**case.data))) if prior.proper else None
+    checks = check_formula(case, prior, posterior, log_evidence, twin, rng)
     new = Prediction("predictive", posterior.predictive(**case.new), twin.observation.draw)
     claim = claim_of(posterior, [new])
     if forced := verdict.of_checks(checks):

@@ -25,19 +25,19 @@ def check_formula(
     case: Case,
     prior: ConjugateModel,
     posterior: ConjugateModel,
+    log_evidence: float | None,
     twin: "Twin",
     rng: np.random.Generator,
 ) -> list[Check]:
+    """`log_evidence` is the formula's; None under an improper prior."""
     joint = posterior.joint
     at = probes(twin.density, joint, rng)
     identity = Identity(twin.density, log_density(joint, at.points), at, rng, slack=joint.error)
     checks = [identity.support(), identity.shape()]
     if all(check.passed for check in checks):
-        if prior.proper:
+        if log_evidence is not None:
             reported = getattr(prior, "evidence_error", lambda **_: 0.0)(**case.data)
-            checks.append(
-                identity.evidence(float(np.sum(prior.log_evidence(**case.data))), float(reported))
-            )
+            checks.append(identity.evidence(log_evidence, float(reported)))
         checks.append(_predictive(case, posterior, twin, identity, rng))
     return checks + [_published(figure, case, posterior) for figure in case.published]
 

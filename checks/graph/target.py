@@ -92,6 +92,7 @@ class Target:
 
     def reload(self) -> None:
         """Take up new values of the model's `pm.Data`."""
+        self.density.reload()
         self._bound = self._function = None
 
     @property

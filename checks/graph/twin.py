@@ -61,7 +61,6 @@ class Twin:
             for name, value in values.items():
                 if not _is_structure(value):
                     self.model[f"{group}.{name}"].set_value(np.array(value, dtype=float))
-        self.density.reload()
         self.target.reload()
 
 

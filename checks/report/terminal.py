@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.report.record import CaseResult, Record, Verdict
+from checks.report.words import counted
 
 _STYLES = {0: "green", 1: "yellow", 2: "bold red"}
 _PIPED_WIDTH = 160
@@ -27,8 +28,8 @@ def progress() -> Iterator[Callable[[CaseResult | None, int, int], None]]:
     def update(case: CaseResult | None, done: int, total: int) -> None:
         if case is None:
             console.print(
-                f"Checking {_cases(total - done)}. A first run is slower: it is compiling each "
-                "model, and keeps the result for later runs."
+                f"Checking {counted(total - done, 'case')}. A first run is slower: it is "
+                "compiling each model, and keeps the result for later runs."
             )
             if console.is_terminal:
                 bar.start()
@@ -65,7 +66,7 @@ def show(record: Record) -> None:
             title = Text(f"\n{case.id} ({case.sampler}): {case.verdict}", style="bold")
             console.print(title, Text(f"  {case.reason}"), sep="\n", soft_wrap=True)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in record.counts.items())
-    console.print(f"\n{_cases(len(record.cases))} ({', '.join(samplers)}): {counts}.")
+    console.print(f"\n{counted(len(record.cases), 'case')} ({', '.join(samplers)}): {counts}.")
     if any(case.sampling for case in record.cases):
         console.print(
             "Resolution: the error in a mean (in sds) and in an sd that would have shown."
@@ -83,7 +84,3 @@ def _figures(record: Record, case: CaseResult) -> list[str]:
         "" if yield_ is None else f"{yield_:.2g}",
         f"{fit.resolution.mean:.3f} {fit.resolution.sd:.1%}",
     ]
-
-
-def _cases(count: int) -> str:
-    return f"{count} case{'s' * (count != 1)}"

@@ -8,7 +8,7 @@ from pymc.pytensorf import reseed_rngs
 from pytensor.tensor.random.type import RandomGeneratorType
 
 from checks.arrays import Array
-from checks.samplers.base import NotApplicable, require_gradient
+from checks.samplers.base import NotApplicable, require_continuous
 from closed_form.approximation.mode import NoModeError, find_mode
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class _Advi:
 
 
 def _mode(target: "Target", rng: np.random.Generator) -> tuple[Array, Array]:
-    require_gradient(target)
+    require_continuous(target)
     try:
         return find_mode(
             lambda rows: np.array([target.logp(x) for x in rows]), target.start(rng), target.grad

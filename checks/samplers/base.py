@@ -36,6 +36,6 @@ class NotApplicable(Exception):
     """Raised by a sampler that cannot do a target. The case neither passes nor fails."""
 
 
-def require_gradient(target: "Target") -> None:
+def require_continuous(target: "Target", why: str = "it needs a gradient") -> None:
     if target.discrete:
-        raise NotApplicable("it needs a gradient, and the model has a discrete parameter")
+        raise NotApplicable(f"{why}, and the model has a discrete parameter")

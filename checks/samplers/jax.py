@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from pymc.sampling.jax import get_jaxified_logp
 
-from checks.samplers.base import Draws, NotApplicable, require_gradient
+from checks.samplers.base import Draws, NotApplicable, require_continuous
 
 if TYPE_CHECKING:
     from checks.graph.target import Target
@@ -53,7 +53,7 @@ def blackjax(target: "Target", *, draws: int, tune: int, chains: int, seed: int)
 
 
 def _translate(target: "Target", chains: int, seed: int) -> tuple[Any, Any]:
-    require_gradient(target)
+    require_continuous(target)
     try:
         logp = get_jaxified_logp(target.model)
     except NotImplementedError as error:

@@ -10,7 +10,7 @@ from nutpie import _lib
 from nutpie.sample import CompiledModel
 
 from checks.graph.native import copy_address
-from checks.samplers.base import Draws, require_gradient
+from checks.samplers.base import Draws, require_continuous
 
 if TYPE_CHECKING:
     from checks.graph.target import Target
@@ -43,7 +43,7 @@ class _Compiled(CompiledModel):  # type: ignore[misc]
 
 
 def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
-    require_gradient(target)
+    require_continuous(target)
     trace = nutpie.sample(
         _Compiled(dims={}, target=target),
         draws=draws,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pymc.smc.kernels import IMH
 
-from checks.samplers.base import Draws, NotApplicable
+from checks.samplers.base import Draws, NotApplicable, require_continuous
 
 if TYPE_CHECKING:
     from checks.graph.target import Target
@@ -18,8 +18,7 @@ _POPULATIONS_A_CHAIN = 5
 
 
 def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
-    if target.discrete:
-        raise NotApplicable("its proposals are continuous, and the model has a discrete parameter")
+    require_continuous(target, "its proposals are continuous")
     particles = max(draws // _POPULATIONS_A_CHAIN, 4 * target.dim)
     populations, log_evidence = [], []
     for rng in np.random.default_rng(seed).spawn(chains * _POPULATIONS_A_CHAIN):

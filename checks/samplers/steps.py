@@ -8,7 +8,7 @@ import pymc as pm
 from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 from pymc.step_methods.compound import CompoundStep
 
-from checks.samplers.base import Draws, NotApplicable, Sampler, require_gradient
+from checks.samplers.base import Draws, Sampler, require_continuous
 
 if TYPE_CHECKING:
     from checks.graph.target import Target
@@ -64,7 +64,7 @@ def _default(target: "Target", point: dict[str, Any]) -> Any:
 
 
 def _nuts(target: "Target", point: dict[str, Any]) -> Any:
-    require_gradient(target)
+    require_continuous(target)
     return pm.NUTS(model=target.model, initial_point=point)
 
 
@@ -73,14 +73,12 @@ def _metropolis(target: "Target", point: dict[str, Any]) -> Any:
 
 
 def _demetropolisz(target: "Target", point: dict[str, Any]) -> Any:
-    if target.discrete:
-        raise NotApplicable("its proposals are continuous, and the model has a discrete parameter")
+    require_continuous(target, "its proposals are continuous")
     return pm.DEMetropolisZ(model=target.model, initial_point=point)
 
 
 def _slice(target: "Target", point: dict[str, Any]) -> Any:
-    if target.discrete:
-        raise NotApplicable("it slices along a line, and the model has a discrete parameter")
+    require_continuous(target, "it slices along a line")
     return pm.Slice(model=target.model, initial_point=point)
 
 

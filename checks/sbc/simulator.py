@@ -52,7 +52,6 @@ class Simulator:
             if not np.isnan(self._space.unconstrain(truth)).any():
                 for data, value in zip(self._data, values[len(names) :], strict=True):
                     data.set_value(value.astype(data.dtype))
-                self.target.density.reload()
                 self.target.reload()
                 return truth
         raise ValueError(
