@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import pkgutil
 import sys
 
 import typer
@@ -23,5 +22,4 @@ def _prepare() -> None:
 
 
 for _name in ("verify", "list", "compare", "export", "report", "diff", "teach"):
-    if _name in {module.name for module in pkgutil.iter_modules(__path__)}:
-        app.command(_name)(importlib.import_module(f"{__name__}.{_name}").command)
+    app.command(_name)(importlib.import_module(f"{__name__}.{_name}").command)

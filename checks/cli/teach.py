@@ -3,13 +3,13 @@
 import os
 import threading
 import webbrowser
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from checks.cli.common import bad_input
+from checks.core.extras import require_extra
 
 
 def command(
@@ -51,8 +51,7 @@ def command(
 
     with bad_input():
         chosen = find(lesson) if lesson else None
-        if not (find_spec("marimo") and find_spec("nbformat")):
-            raise ValueError("the lessons need an extra. In the clone, run: pip install '.[teach]'")
+        require_extra("teach", "marimo", "nbformat")
         if export is not None:
             from checks.teach.export import export as write
             from checks.teach.export import export_index

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
+from checks.core.extras import require_extra
+
 _CONNECT_SECONDS = 10
 
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError(
-            "--scheduler needs Dask: in the clone, run pip install '.[dask]'"
-        ) from None
+    require_extra("dask", "distributed")
+    from distributed import Client
+
     with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
         yield client.get_executor(pure=False)
