@@ -16,6 +16,8 @@ from checks.core.text import counted, one_line
 FORMAT_VERSION = 2
 """Format 2 only adds fields that have defaults, so a format-1 record opens as it is."""
 NO_SAMPLER = "none"
+GIVEN = "given draws"
+"""What stands for the sampler's name in the result of `compare`."""
 USAGE = 2
 """The exit code for bad input."""
 

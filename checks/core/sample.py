@@ -1,11 +1,13 @@
 """What every reader returns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
 
-from checks.core.arrays import Array, Points, concatenate, pool, take
+import numpy as np
+
+from checks.core.arrays import Array, Points, pool, take
 
 MAX_VALUES = 200_000_000
 """The most numbers (draws × elements) that one comparison takes."""
@@ -23,6 +25,8 @@ class Sample:
     """What the source calls each chain. If empty, they are numbered from 0."""
     notes: Sequence[str] = ()
     """What was done to the draws in reading them, for the result to say."""
+    has_warmup: bool = False
+    """Whether the source is one that saves its warm-up among the draws, unmarked."""
 
     @classmethod
     def of_chains(cls, draws: Points) -> Self:
@@ -36,22 +40,20 @@ class Sample:
             name = self.chain_names[number] if self.chain_names else str(number)
             yield name, take(self.points, slice(end - self.lengths[number], end))
 
-
-def joined(samples: Sequence[Sample], sources: Sequence[object]) -> Sample:
-    """The chains of several files as one sample."""
-    first = samples[0].points
-    for sample, source in zip(samples, sources, strict=True):
-        for name, values in sample.points.items():
-            if values.shape[1:] != first[name].shape[1:]:
-                raise ValueError(
-                    f"{name} has shape {first[name].shape[1:]} in {sources[0]} "
-                    f"but {values.shape[1:]} in {source}"
-                )
-    points = concatenate([sample.points for sample in samples]) if samples[1:] else first
-    return Sample(points, [length for sample in samples for length in sample.lengths])
+    def after(self, warmup: int) -> Self:
+        """A copy without the first `warmup` draws of each chain."""
+        kept = np.concatenate([np.arange(length) >= warmup for length in self.lengths])
+        return replace(
+            self,
+            points=take(self.points, kept),
+            lengths=[length - warmup for length in self.lengths],
+            log_weights=None if self.log_weights is None else self.log_weights[kept],
+            has_warmup=False,
+        )
 
 
 def require_size(values: float) -> None:
+    """Refuse draws that hold more numbers than the limit."""
     if values > MAX_VALUES:
         raise ValueError(
             f"the draws hold about {values:.2g} numbers, and the limit is {MAX_VALUES:,}: "

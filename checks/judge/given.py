@@ -1,5 +1,6 @@
-"""The verdict on given draws. They cannot be made longer or drawn again, so they get one test."""
+"""The verdict on given draws. They cannot be made longer or drawn again, so there is no retest."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,25 +12,40 @@ from checks.core.draws import Trace
 from checks.core.evidence import Sampling
 from checks.core.policy import Policy
 from checks.core.problem import Problem
-from checks.core.record import Verdict
+from checks.core.record import GIVEN, Verdict
 from checks.core.sample import Sample
 from checks.goodness.arrangement import Arrangement, arrange
 from checks.goodness.judgement import Judgement
 from checks.goodness.rounding import Rounding
 from checks.goodness.stuck import Stuck, stuck
 from checks.goodness.support import BadDraws
+from checks.goodness.warmup import warmup_length
 from checks.judge.control import control
 from checks.judge.ladder import decide
 from checks.judge.outcome import Outcome
 
 _HARMLESS_BLUR = 1e-3
+"""Rounding errors below this many sds cannot be the cause of a rejection."""
 _MAX_CONTROL = 400_000
 _NEVER = 1e-12
 """A level at which only the support is in question."""
 
 
 def judge_given(problem: Problem, sample: Sample, policy: Policy) -> Outcome:
-    """Hold the draws to the problem's claims, allowing for digits that were lost in saving them."""
+    """Hold the draws to the problem's claims.
+
+    If they do not agree and may begin with their warm-up, the draws after it decide. That can only
+    make a false alarm less likely.
+    """
+    outcome = _judged(problem, sample, policy)
+    if outcome.verdict != Verdict.AGREE and sample.has_warmup and (warmup := warmup_length(sample)):
+        note = f"the first {warmup:,} draws of each chain were dropped as warm-up"
+        return _judged(problem, replace(sample.after(warmup), notes=[*sample.notes, note]), policy)
+    return outcome
+
+
+def _judged(problem: Problem, sample: Sample, policy: Policy) -> Outcome:
+    """One test of all the draws, which allows for digits that were lost in saving them."""
     shapes = {name: values.shape[1:] for name, values in sample.points.items()}
     claim = read_claim(problem.claims, shapes, sample.points)
     for name, shape in claim.shapes.items():
@@ -48,7 +64,7 @@ def judge_given(problem: Problem, sample: Sample, policy: Policy) -> Outcome:
         reason += f" (the chains had {lengths} draws, and were cut again to equal lengths)"
     reason += "".join(f" ({note})" for note in [*sample.notes, *arrangement.notes])
     laws = {name: repr(law) for name, law in claim.marginals.items()}
-    evidence = {"sampler": "given draws", "sampling": sampling, "laws": laws}
+    evidence = {"sampler": GIVEN, "sampling": sampling, "laws": laws}
     if not problem.description.formula:
         evidence["formula"] = ", ".join(f"{name} ~ {law}" for name, law in laws.items())
     return Outcome(
@@ -70,7 +86,9 @@ def _decided(
         "save them in double precision with more digits (in CmdStan, sig_figs=17)"
     )
     blur, total = rounding.blur(), count(sample.points)
-    # Exact draws, rounded in the same way. More of them, to be sure.
+    # On the chains as given: `Judgement` sees them with digits restored and cut to equal lengths.
+    motionless = stuck(sample, rounding.continuous)
+    # The control tests exact draws that are rounded in the same way, and up to four times as many.
     size = max(total, min(4 * total, _MAX_CONTROL))
     rounded_control = partial(control, claim, size, rng, treat=rounding.imitate)
     try:
@@ -78,7 +96,7 @@ def _decided(
             claim, draws, rng, radial=arrangement.radial, trouble=arrangement.trouble
         )
     except Stuck as error:
-        return Verdict.INCONCLUSIVE, stuck(sample, rounding.continuous) or str(error), None
+        return Verdict.INCONCLUSIVE, motionless or str(error), None
     except BadDraws as error:
         if rounding.grids and rounded_control(_NEVER):
             reason = f"{error}; but so are exact draws once rounded, so {coarse}"
@@ -87,8 +105,7 @@ def _decided(
     fit = judgement.fit(level)
     sampling = Sampling(fits=[fit], summary=judgement.summary, panels=judgement.panels())
     verdict, reason = decide(fit, policy, Verdict.DISAGREE)
-    # On the chains as given, since restoring digits or cutting again could hide it.
-    if motionless := stuck(sample, rounding.continuous):
+    if motionless:
         reason = f"{motionless}; or else {coarse}" if blur > policy.resolution else motionless
         return Verdict.INCONCLUSIVE, reason, sampling
     if verdict == Verdict.DISAGREE:

@@ -28,6 +28,8 @@ class Draws:
     """The row of the source that each draw came from, if the rows were rearranged."""
     notes: list[str] = field(default_factory=list)
     """What the reader did that the user did not ask for."""
+    has_warmup: bool = False
+    """Whether the source is one that saves its warm-up among the draws, unmarked."""
 
 
 class Labels(NamedTuple):
@@ -160,7 +162,7 @@ def joined(parts: Iterable[Draws], files: Sequence[str]) -> Draws:
     """The chains of several files. Each file's draws are let go before the next is read."""
     points: dict[str, Growing] = {}
     log_weights, weighted = Growing(), dict[bool, str]()
-    lengths, notes, numbers = list[int](), list[str](), 0
+    lengths, notes, numbers, has_warmup = list[int](), list[str](), 0, False
     names, orders = list[Sequence[str]](), list[tuple[int, Array]]()
     sources = iter(files)
     for part in parts:
@@ -182,6 +184,7 @@ def joined(parts: Iterable[Draws], files: Sequence[str]) -> Draws:
             orders.append((sum(lengths), part.order))
         names.append(part.chain_names or [""] * len(part.lengths))
         lengths += part.lengths
+        has_warmup |= part.has_warmup
         notes += [note for note in part.notes if note not in notes]
     order = None
     if orders:
@@ -195,6 +198,7 @@ def joined(parts: Iterable[Draws], files: Sequence[str]) -> Draws:
         log_weights.values() if True in weighted else None,
         order,
         notes,
+        has_warmup,
     )
 
 

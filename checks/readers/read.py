@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from checks.core.arrays import take
 from checks.core.sample import Sample
 from checks.readers.arrays import named, read_frame, read_mapping, read_records, read_tree
 from checks.readers.draws import Draws, joined
@@ -16,7 +16,7 @@ from checks.readers.formats import load_array, read_file, walkers
 from checks.readers.names import Wanted
 from checks.readers.paths import chain_files, name_of
 from checks.readers.table import read_table
-from checks.readers.weights import Weighting
+from checks.readers.weights import Weighting, are_counts
 
 
 def read(
@@ -29,35 +29,33 @@ def read(
     """
     weighting = Weighting.of(weights, log_weights)
     found = _read(draws, wanted, weighting)
-    points, lengths, logs = found.points, found.lengths, weighting.log_weights(found)
+    logs, notes = weighting.log_weights(found), found.notes + wanted.notes
+    # A Markov chain's weights count repeats. Others may be a nested sampler's, with no warm-up.
+    has_warmup = found.has_warmup and (logs is None or are_counts(logs))
+    sample = Sample(found.points, found.lengths, logs, found.chain_names, notes, has_warmup)
     if warmup:
-        if warmup not in range(min(lengths)):
+        if warmup not in range(shortest := min(sample.lengths)):
             raise ValueError(
-                f"warmup is {warmup!r}, and must be a whole number from 0 to {min(lengths) - 1:,}: "
-                f"a chain has only {min(lengths):,} draws"
+                f"warmup is {warmup!r}, and must be a whole number from 0 to {shortest - 1:,}: "
+                f"a chain has only {shortest:,} draws"
             )
-        kept = np.concatenate([np.arange(length) >= warmup for length in lengths])
-        points, logs = take(points, kept), None if logs is None else logs[kept]
-        lengths = [length - int(warmup) for length in lengths]
-        if logs is not None and logs.max() == -np.inf:
-            raise ValueError("after the warm-up, the weights are all zero")
-    if logs is not None and logs.min() == logs.max():
-        logs = None
-    return Sample(points, lengths, logs, found.chain_names, found.notes + wanted.notes)
+        sample = sample.after(int(warmup))
+    if (logs := sample.log_weights) is None:
+        return sample
+    if logs.max() == -np.inf:
+        raise ValueError("after the warm-up, the weights are all zero")
+    return replace(sample, log_weights=None) if logs.min() == logs.max() else sample
 
 
 def _read(draws: Any, wanted: Wanted, weighting: Weighting) -> Draws:
     if isinstance(draws, str | os.PathLike):
         draws = [draws]
-    if (
-        isinstance(draws, Mapping)
-        and not hasattr(draws, "data_vars")
-        and not hasattr(draws, "posterior")
-    ):
+    is_tree = hasattr(draws, "data_vars") or hasattr(draws, "posterior")
+    if isinstance(draws, Mapping) and not is_tree:
         return read_mapping(draws, wanted, weighting)
     if hasattr(draws, "columns"):
         return read_frame(draws, wanted, weighting)
-    if hasattr(draws, "data_vars") or hasattr(draws, "posterior"):
+    if is_tree:
         return read_tree(draws, wanted, weighting)
     if hasattr(draws, "get_chain"):  # emcee's sampler or backend.
         chain = draws.get_chain()

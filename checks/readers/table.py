@@ -14,6 +14,8 @@ from checks.readers.weights import Weighting
 
 CHAIN = ("chain", "chains", "chain_id", "walker")
 DRAW = ("draw", "iteration", "iter", "draws")
+_WITH_WARMUP = ("walker", "minuslogpost")
+"""Columns of the samplers that save their warm-up: ensembles, and those with GetDist's format."""
 BLOCK = 1 << 19
 """Numbers handled at a time."""
 
@@ -81,6 +83,7 @@ def read_table(table: Table, wanted: Wanted, weighting: Weighting) -> Draws:
     chains = combined(labels, ", walker ".join) if chain else None
     draws = in_chains(points, columns, chains, matrices.pop().ravel() if draw else None)
     draws.notes += notes_on(layouts)
+    draws.has_warmup = bool(column_called(_WITH_WARMUP, header, used))
     return weighting.from_columns(draws, columns, header if table.of_model else ())
 
 

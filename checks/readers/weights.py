@@ -1,6 +1,5 @@
 """Finding the draws' weights, and checking that they are weights."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +7,10 @@ from typing import Any
 import numpy as np
 
 from checks.core.arrays import Array
+from checks.core.weights import may_mean_a_parameter, means_log_weights, means_weights
 from checks.readers.draws import Draws, as_numbers
 from checks.readers.names import contents
 
-_KIND = r"(?:importance|imp|is|psis|samples?|posterior|particle|smc|raw|(?:un)?norm(?:ali[sz]ed)?)*"
-_WEIGHT = r"(?:weights?|wg?ts?|w)"
-_LOG = re.compile(rf"{_KIND}(?:log|ln){_KIND}{_WEIGHT}{_KIND}|lw")
-_PLAIN = re.compile(rf"{_KIND}(?:weights?|wg?ts?){_KIND}|w|multiplicity")
 _NOT_WEIGHTS = "give --no-weights, or weights=False in Python"
 
 
@@ -36,7 +32,7 @@ class Weighting:
         """The positions of the columns that may hold weights. Those in `used` hold variables."""
         free = {i: name for i, name in enumerate(names) if i not in used}
         if self.given is None:
-            return [i for i, name in free.items() if _is_log(name) or _PLAIN.fullmatch(_key(name))]
+            return [i for i, name in free.items() if means_weights(name)]
         if not isinstance(self.given, str):
             return []
         exact = [i for i, name in free.items() if name == self.given]
@@ -54,11 +50,12 @@ class Weighting:
         """Weight `draws` by `columns`. Those named in `variables` are variables of the model."""
         found = {}
         for name, values in columns.items():
+            what = f"the weights in {name}"
             if self.given is not None:
-                found[name] = _logs(values, self.log, f"the weights in {name}")
+                found[name] = _logs(values, self.log, what)
             elif _are_weights(name, values, name in variables, len(draws.lengths)):
                 advice = f". If {name} is a parameter, {_NOT_WEIGHTS}"
-                found[name] = _logs(values, _is_log(name), f"the weights in {name}", advice)
+                found[name] = _logs(values, means_log_weights(name), what, advice)
         if found:
             (first, draws.log_weights), *others = found.items()
             for name, logs in others:
@@ -97,24 +94,22 @@ def one_a_draw(given: Any, draws: Draws, name: str) -> Array:
     return values.ravel()
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _is_log(name: str) -> bool:
-    return bool(_LOG.fullmatch(_key(name)))
+def are_counts(logs: Array) -> bool:
+    """Whether the weights with these logarithms are all whole numbers."""
+    with np.errstate(over="ignore"):
+        weights = np.exp(logs)
+    return np.allclose(weights, weights.round(), rtol=1e-9, atol=0)
 
 
 def _are_weights(name: str, values: Array, of_model: bool, chains: int) -> bool:
-    """Parameters are also called w, wt or weight. Under such a name, the values must decide."""
-    key = _key(name)
-    if key not in ("w", "wt") and not (of_model and key == "weight"):
+    """Whether a column named like weights holds them. Under an ambiguous name the values decide."""
+    if not may_mean_a_parameter(name, of_model):
         return True
     if (values < 0).any():
         return False
     if np.isclose(values.sum(), [1, chains], rtol=1e-4).any():
         return True
-    if key == "w":
+    if name.lower().strip("._ ") == "w":
         return False
     raise ValueError(
         f"{name} may be the draws' weights or a parameter. For weights, give --weights {name}, "
@@ -123,6 +118,7 @@ def _are_weights(name: str, values: Array, of_model: bool, chains: int) -> bool:
 
 
 def _logs(values: Array, log: bool, what: str, advice: str = "") -> Array:
+    """The log weights, from `values` that are logarithms if `log`. Impossible ones are refused."""
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = values if log else np.log(values)
     if not (valid := logs < np.inf).all():

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from checks.core.evidence import Resolution, Sampling
 from checks.core.files import write_atomically
-from checks.core.record import NO_SAMPLER, CaseResult, Difference, Record, Verdict, as_json
+from checks.core.record import GIVEN, NO_SAMPLER, CaseResult, Difference, Record, Verdict, as_json
 from checks.core.text import counted
 from checks.report.diff import diff
-from checks.report.words import GIVEN
 
 _OF_ONE_RUN = {"cases", "timings", "modules", "difference", "request"}
 _MOST_ROWS = 200

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from checks.core.evidence import Moments, Panel, Row, Sampling
-from checks.core.record import NO_SAMPLER, CaseResult, Change, Record
+from checks.core.record import GIVEN, NO_SAMPLER, CaseResult, Change, Record
 from checks.core.text import counted, printable
 from checks.report import words
 
@@ -53,6 +53,7 @@ def render(record: Record) -> str:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         words=words,
         counted=counted,
+        GIVEN=GIVEN,
         NO_SAMPLER=NO_SAMPLER,
         chart=_chart,
         figures=_figures,

@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 
 from checks.core.evidence import Fit, FitTest, Pooled
-from checks.core.record import NO_SAMPLER, USAGE, CaseResult, Record, Verdict
+from checks.core.record import GIVEN, NO_SAMPLER, USAGE, CaseResult, Record, Verdict
 from checks.core.text import counted
 
 MEANINGS = {
@@ -19,7 +19,6 @@ MEANINGS = {
     Verdict.AGREE: "no test rejects, and an error of the stated resolution would have shown",
 }
 """The worst verdict first."""
-GIVEN = "given draws"
 _INEFFICIENT = 0.05
 """Effective draws a draw, below which a report says so."""
 

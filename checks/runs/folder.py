@@ -12,7 +12,7 @@ from checks.catalogue.entry import Entry
 from checks.claims.reader import own_shapes
 from checks.core.policy import Policy
 from checks.core.problem import Claims, Description, Problem
-from checks.core.record import CaseResult, Verdict
+from checks.core.record import GIVEN, CaseResult, Verdict
 from checks.judge.outcome import Outcome
 from checks.judge.pipeline import judge
 from checks.readers.formats import may_hold_draws
@@ -134,4 +134,4 @@ def compare_cases(
 
 def _unjudged(entry: Entry, policy: Policy, verdict: Verdict, reason: str) -> Result:
     problem = Problem(entry.id, description=Description(entry.maths, entry.source))
-    return Result.of(problem, policy, Outcome(verdict, reason, {"sampler": "given draws"}))
+    return Result.of(problem, policy, Outcome(verdict, reason, {"sampler": GIVEN}))
