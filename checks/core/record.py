@@ -175,7 +175,7 @@ class Record(Schema):
     """Each sampler's bias over all its cases."""
     request: Request = Request()
     modules: dict[str, str] = {}
-    """A digest of each file or installed package that the user's samplers loaded, by path."""
+    """A digest of each file or installed package that the user's samplers used, by path."""
     difference: Difference | None = None
     """From the baseline, if the run had one."""
 
