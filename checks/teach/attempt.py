@@ -1,6 +1,10 @@
-"""One student's progress on one exercise. Her code is kept on her disk."""
+"""One student's progress on one exercise, kept on the student's disk."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
 
 from checks.core.files import write_atomically
 from checks.teach.exercise import Exercise, mark
@@ -8,38 +12,53 @@ from checks.teach.grading import Grade
 from checks.teach.grading.grade import fenced
 
 
+class _Progress(BaseModel):
+    checked: tuple[str, Grade] | None = None
+    """The code that was last checked, and its grade."""
+    hints: int = 0
+    answer: bool = False
+
+
 class Attempt:
+    """The code is in NAME.py, and the mark and hints in NAME.json. Emptied code starts afresh."""
+
     def __init__(self, exercise: Exercise, folder: Path) -> None:
         self.exercise, self._path = exercise, folder / f"{exercise.name}.py"
-        saved = self._path.read_text("utf-8-sig", "replace") if self._path.is_file() else ""
-        self.code = saved if saved.strip() else exercise.starter
-        self._checked: tuple[str, Grade] | None = None
-        self._hints, self._answer, self._asked_early = 0, False, False
-        self._unsaved = ""
+        self.code, self._progress = exercise.starter, _Progress()
+        self._asked_early, self._unsaved = False, ""
+        if self._path.is_file():
+            self.code = self._path.read_text("utf-8-sig", "replace")
+        if not self.code.strip():
+            self.edit(exercise.starter)
+            self._save_progress()
+        with suppress(OSError, ValidationError):
+            saved = self._path.with_suffix(".json").read_bytes()
+            self._progress = _Progress.model_validate_json(saved)
 
     def edit(self, code: str) -> None:
         self.code = code
-        try:
-            write_atomically(self._path, code)
-            self._unsaved = ""
-        except OSError as error:
-            self._unsaved = f"**Your work is not being saved.**\n\n{fenced(str(error))}"
+        self._save(self._path, code)
 
     def check(self) -> None:
-        self._checked = self.code, self.exercise.grade(self.code)
+        # The full diagnosis may state the solution, so it is not saved.
+        self._progress.checked = self.code, replace(self.exercise.grade(self.code), answer="")
+        self._save_progress()
 
     def ask_for_hint(self) -> None:
-        self._hints, self._asked_early = self._hints + 1, False
+        self._progress.hints += 1
+        self._asked_early = False
+        self._save_progress()
 
     def ask_for_answer(self) -> None:
-        self._answer = self._hints >= len(self.exercise.hints)
-        self._asked_early = not self._answer
+        self._progress.answer = self._progress.hints >= len(self.exercise.hints)
+        self._asked_early = not self._progress.answer
+        self._save_progress()
 
     def status(self) -> str:
         """The mark, as Markdown. An edit withdraws a pass, and leaves a failure to work from."""
-        if self._checked:
-            code, grade = self._checked
-            shown = mark(grade, hint=self._hints > 0)
+        if self._progress.checked:
+            code, grade = self._progress.checked
+            shown = mark(grade, hint=self._progress.hints > 0)
             if code == self.code:
                 return shown
             if not grade.passed:
@@ -47,8 +66,19 @@ class Attempt:
         return "*Not checked yet.*"
 
     def feedback(self) -> str:
-        """The mark, and the help that she has asked for."""
-        parts = [self._unsaved, self.status(), self.exercise.help(self._hints, self._answer)]
+        """The mark, and the help that was asked for."""
+        hints = self.exercise.help(self._progress.hints, self._progress.answer)
+        parts = [self._unsaved, self.status(), hints]
         if self._asked_early:
             parts.append("*The answer comes after the last hint.*")
         return "\n\n".join(parts)
+
+    def _save_progress(self) -> None:
+        self._save(self._path.with_suffix(".json"), self._progress.model_dump_json())
+
+    def _save(self, path: Path, text: str) -> None:
+        try:
+            write_atomically(path, text)
+            self._unsaved = ""
+        except OSError as error:
+            self._unsaved = f"**Your work is not being saved.**\n\n{fenced(str(error))}"

@@ -208,6 +208,20 @@ def test_a_notebook_gives_hints_and_the_answer_only_on_request():
     assert "np.log" not in plain + hinted and exercise.solution in answered
 
 
+def test_marks_and_hints_come_back_with_the_code_until_the_box_is_emptied(tmp_path):
+    exercise = teach.EXERCISES["short_step"]
+    first = Attempt(exercise, tmp_path)
+    first.edit(exercise.solution)
+    first.check()
+    first.ask_for_hint()
+    assert "✓ Correct" in first.feedback() and "Hint 1 of" in first.feedback()
+    assert Attempt(exercise, tmp_path).feedback() == first.feedback()
+    first.edit("")
+    assert Attempt(exercise, tmp_path).feedback().strip() == "*Not checked yet.*"
+    (tmp_path / "short_step.json").write_text('{"hints": ')
+    assert Attempt(exercise, tmp_path).feedback().strip() == "*Not checked yet.*"
+
+
 def test_work_is_kept_until_the_box_is_emptied_and_a_failure_to_save_is_shown(tmp_path):
     exercise = teach.EXERCISES["short_step"]
     Attempt(exercise, tmp_path).edit("τ = 1\n")

@@ -35,6 +35,7 @@ def course(tmp_path_factory):
 
 @pytest.fixture
 def page(course):
+    shutil.rmtree(course.work, ignore_errors=True)
     with course.index.context.new_page() as page:
         yield page
 
@@ -104,6 +105,10 @@ def test_answers_survive_a_reload_and_are_in_the_download(course, page):
     expect(box(page, "metropolis_step")).to_contain_text("def jump(rng):")
     press(page, "metropolis_step", "Check")
     page.get_by_text("✓ Correct").wait_for()
+    page.reload()
+    page.get_by_text("Next: 7. Hierarchical models").wait_for()
+    expect(page.get_by_text("✓ Correct")).to_be_visible()
+    expect(page.get_by_text("Hint 1 of")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_text("Download this page with my answers").click()
     saved = download.value.path().read_text("utf-8")
