@@ -97,6 +97,12 @@ def test_counts_are_current():
         assert phrase in prose(PAGES[name]), name
 
 
+def test_the_readmes_ratios_are_those_of_the_page_on_speed():
+    measured = re.findall(r"([\d.]+)(?:×|\s+times)", prose(PAGES["speed.md"]))
+    quoted = re.findall(r"([\d.]+)\s+times\s+faster", prose(PAGES["README.md"]))
+    assert quoted and set(quoted) <= set(measured)
+
+
 @pytest.mark.parametrize("name", ["families", "api"])
 def test_a_generated_page_is_current(name):
     builder = runpy.run_path(str(ROOT / "docs" / f"build_{name}.py"))
