@@ -204,6 +204,22 @@ def test_a_predictive_at_hard_magnitudes_is_a_ratio_of_evidences(name, prior, da
     np.testing.assert_allclose([law.logpmf(at), law.cdf(at), law.sf(at)], truth, rtol=1e-10)
 
 
+@pytest.mark.parametrize(
+    ("prior", "at"),
+    [((4e11, 9e10), 0.3), ((2e9, 7), 1e-20), ((0.004, 3e8), 5e14), ((6e7, 1e9), 4e3)],
+)
+def test_a_waiting_time_at_hard_magnitudes_is_a_ratio_of_evidences(prior, at):
+    law = cf.GammaExponentialModel(shape=prior[0], rate=prior[1]).update([2.5]).predictive()
+    with mp.workdps(3 * DIGITS):
+        before, seen, censored = (
+            gamma_integral(*map(mp.mpf, prior), events, mp.mpf(2.5) + wait)
+            for events, wait in [(1, 0), (2, at), (1, at)]
+        )
+        truth = [seen - before, -mp.expm1(censored - before), mp.exp(censored - before)]
+    found = law.logpdf(at), law.cdf(at), law.sf(at)
+    np.testing.assert_allclose(found, np.array(truth, dtype=float), rtol=1e-10)
+
+
 def test_hard_values(shared_data):
     entries = json.loads((shared_data / "hard_values.json").read_text())
     errors = []
