@@ -43,7 +43,8 @@ def compare(
         A column's name or an array. The usual columns are found with neither given, and
         `weights=False` says that a column called "weight" is not one.
     warmup
-        Draws to drop from the start of each chain.
+        Draws to drop from the start of each chain. By default, a warm-up is looked for only
+        in the output of emcee, Cobaya and GetDist.
     resolution
         `agree` needs an error of this size to have been visible. The default is 0.25.
     seed
@@ -65,20 +66,19 @@ def compare(
     disagree
     """
     policy = policy_for(ONE_LOOK, seed=seed).at(resolution)
-    reading = {"weights": weights, "log_weights": log_weights, "warmup": warmup}
-    problem = problem_of_draws(draws, Claims(laws, marginals), var or {}, **reading)
+    claims, renames = Claims(laws, marginals), var or {}
+    if len(claims.parts) != 1:
+        raise ValueError("give either laws or marginals=, to say what the draws should follow")
+    (claim,) = claims.parts.values()
+    shapes = own_shapes(claim, _only_variable(draws, renames))
+    sample = read(draws, Wanted(shapes, renames), weights, log_weights, warmup)
+    problem = Problem(", ".join(shapes), claims, draws=sample)
     return Result.of(problem, policy, judge(problem, policy))
 
 
-def problem_of_draws(
-    draws: Any, claims: Claims, renames: Mapping[str, str], **reading: Any
-) -> Problem:
-    """Read the variables that the claims speak of, with the options of `read`."""
-    if len(claims.parts) != 1:
-        raise ValueError("give either laws or marginals=, to say what the draws should follow")
-    present = getattr(getattr(draws, "posterior", draws), "data_vars", draws)
-    names = [renames.get(name, name) for name in present] if isinstance(present, Mapping) else []
-    shapes: dict[str, tuple[int, ...]] = {}
-    for claim in claims.parts.values():
-        shapes |= own_shapes(claim, names if len(names) == 1 else ())
-    return Problem(", ".join(shapes), claims, draws=read(draws, Wanted(shapes, renames), **reading))
+def _only_variable(draws: Any, renames: Mapping[str, str]) -> list[str]:
+    """The name that a lone law is about, if the draws are a dict or a tree of one variable."""
+    variables = getattr(getattr(draws, "posterior", draws), "data_vars", draws)
+    if not isinstance(variables, Mapping) or len(variables) != 1:
+        return []
+    return [renames.get(name, name) for name in variables]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from checks.api.arguments import require_whole
 from checks.api.result import Result
 from checks.core.policy import Policy
 from checks.core.problem import Claims, Problem
@@ -67,11 +68,10 @@ def verify(
         raise ValueError(
             "nothing is claimed: give posterior, marginals, predictive or log_evidence"
         )
-    if not isinstance(datasets, int) or datasets < 0:
-        raise ValueError(f"datasets must be a whole number, 0 or more, not {datasets!r}")
+    require_whole("datasets", datasets, 0)
     if (sampler := sampler_for(sampler)) is not None:
         validate(name_of(sampler))
     description = description_of(model)
     problem = Problem(model.name or "model", claims, model, description=description)
-    policy = policy_for(Policy(), seed=seed, datasets=datasets).at(resolution)
+    policy = policy_for(Policy(), seed=seed, datasets=int(datasets)).at(resolution)
     return Result.of(problem, policy, judge(problem, policy, sampler if sample else NO_SAMPLER))

@@ -34,7 +34,14 @@ def command(
     no_weights: Annotated[
         bool, typer.Option("--no-weights", help="A column named like weights is a parameter.")
     ] = False,
-    warmup: Annotated[int, typer.Option(min=0, help="Draws to drop from each chain's start.")] = 0,
+    warmup: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            help="Draws to drop from each chain's start.",
+            show_default="found for emcee, Cobaya and GetDist",
+        ),
+    ] = 0,
     resolution: Annotated[
         float | None,
         typer.Option(help="The error, in sds, that must be visible.", show_default="0.25"),

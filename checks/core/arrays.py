@@ -1,4 +1,4 @@
-"""Named arrays, the currency of every check."""
+"""Dicts of named arrays, in which every check passes values and draws."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -42,7 +42,7 @@ def split(points: Mapping[str, Array], chains: int) -> Points:
 
 
 def rows(values: Array) -> Array:
-    """One flat row a point."""
+    """The values as a matrix, with one row for each point."""
     return values.reshape(len(values), -1)
 
 
@@ -66,7 +66,7 @@ def describe(point: Mapping[str, Array]) -> str:
 
 
 def chunks(points: Mapping[str, Array]) -> Iterator[tuple[slice, Points]]:
-    """Runs of consecutive points, and where each lies."""
+    """The points in parts of about `CHUNK` numbers, each with its slice."""
     step = max(1, CHUNK // max(1, sum(values[:1].size for values in points.values())))
     for start in range(0, count(points), step):
         place = slice(start, start + step)

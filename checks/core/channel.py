@@ -36,7 +36,7 @@ class Channel:
             yield event
 
     def ticket(self, series: str) -> int:
-        """1, 2, 3, ...: each number of a series goes to one caller, in whatever process."""
+        """The next number of a series, from 1. No two callers get the same, in any process."""
         with (self.folder / f"{series}.tickets").open("ab", buffering=0) as file:
             file.write(b".")
             return file.tell()

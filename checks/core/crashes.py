@@ -1,4 +1,4 @@
-"""An exception, as a record tells of it."""
+"""Describing an exception for the record, with the place in the user's code that raised it."""
 
 import site
 import sysconfig
@@ -33,7 +33,7 @@ def explain(error: BaseException) -> str:
 def traceback_of(error: BaseException) -> str:
     """The traceback, from the first frame that is neither this package's nor a test runner's."""
     report = traceback.TracebackException.from_exception(error)
-    first = next((n for n, frame in enumerate(report.stack) if _is_called(frame)), 0)
+    first = next((n for n, frame in enumerate(report.stack) if _is_users(frame)), 0)
     del report.stack[:first]
     return "".join(report.format())
 
@@ -53,7 +53,8 @@ def is_foreign(path: Path) -> bool:
     return bool(installed_package(path)) or not path.is_relative_to(_STANDARD)
 
 
-def _is_called(frame: FrameSummary) -> bool:
+def _is_users(frame: FrameSummary) -> bool:
+    """Whether a frame is of the user's code, or of a library other than a test runner."""
     path = Path(frame.filename)
     package = installed_package(path)
     # Frames of compiled and generated code have no source line.
@@ -62,7 +63,7 @@ def _is_called(frame: FrameSummary) -> bool:
 
 def _users_frame(frames: list[FrameSummary]) -> FrameSummary | None:
     """The last frame that is not installed; or if all are, the last in the package first called."""
-    called = [(f, installed_package(Path(f.filename))) for f in frames if _is_called(f)]
+    called = [(f, installed_package(Path(f.filename))) for f in frames if _is_users(f)]
     own = [frame for frame, package in called if package is None]
     own = own or [frame for frame, package in called if package == called[0][1]]
     return own[-1] if own else None

@@ -107,6 +107,14 @@ class Row(Schema):
     note: str = ""
     """Why the sampled mean and sd are no guide to this element, if they are not."""
 
+    @property
+    def errors(self) -> tuple[float, float]:
+        """The error of the mean, in sds, and of the sd, as a share. NaN if they are no guide."""
+        if self.note or self.exact is None or not 0 < self.exact.sd < math.inf:
+            return math.nan, math.nan
+        shift = (self.sampled.mean - self.exact.mean) / self.exact.sd
+        return shift, self.sampled.sd / self.exact.sd - 1
+
 
 class Panel(Schema):
     """What it takes to draw one quantity: draws under the exact law, and the ECDF difference."""

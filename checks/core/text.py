@@ -1,12 +1,13 @@
-"""Text that is safe and right wherever it is shown."""
+"""Plurals, and escapes for characters that cannot be shown."""
 
 
 def counted(count: int, noun: str) -> str:
-    """
+    """A number with its noun.
+
     >>> counted(1, "case"), counted(1200, "case")
     ('1 case', '1,200 cases')
     """
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def one_line(text: str) -> str:
@@ -15,7 +16,7 @@ def one_line(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    r"""Control characters, as in a coloured traceback, spelt out: XML and terminals choke on them.
+    r"""Escape control characters, such as a coloured traceback's. They break XML and terminals.
 
     >>> print(printable("\x1b[31mσ²"))
     \x1b[31mσ²

@@ -16,11 +16,13 @@ from checks.core.sample import Sample
 from checks.goodness.stuck import MIN_DRAWS
 
 _INSPECTED, _COLUMNS, _MOST_WALKERS = 131_072, 4, 4096
+"""The most rows and columns in which a pattern is looked for, and the longest lag."""
 _REPEATS = 0.01
 """Repeats in a smaller share of the rows than this are left where they are."""
 _NEAR = 1 / 64
 """A repeat within this share of a chain's length is ordinary autocorrelation."""
 _HEAVIEST, _FINITE_VARIANCE = 10.0, 0.5
+"""If a weight is over this many times the mean, their Pareto k must be below this."""
 _SHELLS = 32
 
 
@@ -44,7 +46,7 @@ class Arrangement:
         return {name: v.reshape(*self.shape, *v.shape[1:]) for name, v in taken.items()}
 
     def reorder(self, places: Array, note: str) -> None:
-        """`places` is (chain, draw), and counts through the rows as they now stand."""
+        """Rearrange the rows. `places` is a (chain, draw) array of their present positions."""
         self.index = (places if self.index is None else self.index[places]).ravel()
         self.shape = places.shape
         self.notes.append(note)
@@ -57,8 +59,9 @@ def arrange(
     rng: np.random.Generator,
     ordered: bool = True,
 ) -> Arrangement:
-    """`exact` gives exact draws with the same digits as the sample's, to show what chance repeats.
+    """Separate interleaved walkers, resample by any weights, and bring distant repeats together.
 
+    `exact(n)` gives n exact draws with the sample's digits, to show how many repeats chance makes.
     Chains of unequal length are cut again at equal distances. Cutting each to the shortest would
     throw draws away, and a join between independent chains only lowers the autocorrelation.
     """
@@ -79,7 +82,7 @@ def arrange(
 
 
 def _walkers(points: Points) -> int | None:
-    """The lag at which one series resembles itself, if it does not at any shorter lag."""
+    """The number of interleaved walkers, if any: the lag of a lone peak of autocorrelation."""
     x = np.hstack([rows(values[:_INSPECTED])[:, :_COLUMNS] for values in points.values()])
     sides = np.asarray(x[:, :_COLUMNS] > np.median(x[:, :_COLUMNS], axis=0), dtype=float)
     power = abs(fft.rfft(sides - sides.mean(axis=0), 2 * len(x), axis=0)) ** 2
@@ -146,6 +149,7 @@ def _gather_repeats(
     directions = {key: rng.normal(size=values[0].size) for key, values in points.items()}
 
     def keys_of(some: Points) -> Array:
+        """One number for each row, by a random projection: equal rows get equal keys."""
         return np.asarray(
             sum((rows(some[key]) * way).sum(axis=1) for key, way in directions.items())
         )
@@ -169,5 +173,6 @@ def _gather_repeats(
 
 
 def _repeats(values: Array) -> int:
+    """How many values equal an earlier one."""
     ordered = np.sort(values)
     return int((ordered[1:] == ordered[:-1]).sum())

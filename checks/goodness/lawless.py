@@ -21,7 +21,7 @@ _FEWEST, _MOST, _VALUES = 4000, 60_000, 4_000_000
 
 
 class Lawless:
-    """`draws` are (chain, draw, ...) arrays."""
+    """Tests and pictures of such elements of `draws`, which are (chain, draw, ...) arrays."""
 
     def __init__(
         self, claim: Claim, draws: Points, ordered: bool, rng: np.random.Generator

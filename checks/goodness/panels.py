@@ -42,9 +42,8 @@ def panels(
         return
     shape, known = values.shape[2:], dict(scores or {})
     every = {label(name, index): index for index in np.ndindex(shape)}
-    chosen = [*dict.fromkeys([*(element for element in first if element in every), *every])][
-        :ELEMENTS
-    ]
+    preferred = [element for element in first if element in every]
+    chosen = list(dict.fromkeys([*preferred, *every]))[:ELEMENTS]
     if not known.keys() >= set(chosen):
         z = elements.normal_scores(values, rng)[..., 0]
         known = {element: z[:, :, *every[element]] for element in chosen}
@@ -68,9 +67,10 @@ def ranked_panel(
     def exact(method: str, at: Any) -> Array:
         if method == "ppf":
             return np.asarray(np.quantile(ordered, at, method="nearest"))
-        half = (at[1] - at[0]) if method == "pdf" else 0
-        below, upto = (np.searchsorted(ordered, at + side * half, "right") for side in (-1, 1))
-        return np.asarray((upto - below) / (2 * half) if half else upto) / len(ordered)
+        if method == "cdf":
+            return np.asarray(np.searchsorted(ordered, at, "right") / len(ordered))
+        step = at[1] - at[0]
+        return np.asarray((exact("cdf", at + step) - exact("cdf", at - step)) / (2 * step))
 
     z = rank_scores(draws.ravel(), ordered, rng).reshape(draws.shape)
     return _panel(name, draws, z, exact, expected.dtype.kind != "f", spectrum, False)
@@ -85,7 +85,7 @@ def _panel(
     spectrum: Spectrum,
     predictive: bool,
 ) -> Panel:
-    """`exact(method, at)` gives the element's "ppf", "cdf" or "pdf"."""
+    """One element's panel. `exact(method, at)` gives its "ppf", "cdf" or "pdf"."""
     edges = _edges(draws, exact("ppf", [_EDGE, 0.25, 0.75, 1 - _EDGE]), discrete)
     if discrete:
         grid = (edges[1:] + edges[:-1]) / 2

@@ -28,7 +28,7 @@ _NEAR_BOUND = 100
 
 @dataclass(frozen=True)
 class Grid:
-    """The values that a variable's draws can take."""
+    """The values that rounded draws can take: so many digits or decimals, or float32."""
 
     digits: int | None
     decimals: int | None
@@ -103,7 +103,8 @@ class Rounding:
                 with np.errstate(all="ignore"):
                     # A sum or an inverse in single precision is off by several steps.
                     if simplex:
-                        near = abs(given.sum(axis=-1) - 1) <= step.sum(axis=-1) + 1e-6 * grid.single
+                        slack = step.sum(axis=-1) + (1e-6 if grid.single else 0)
+                        near = abs(given.sum(axis=-1) - 1) <= slack
                         values = values / np.where(near, values.sum(axis=-1), 1)[..., None]
                     if symmetric:
                         root = np.sqrt(np.diagonal(step, axis1=-2, axis2=-1))
@@ -140,6 +141,7 @@ class Rounding:
 
     @np.errstate(all="ignore")
     def _within_cells(self, name: str, values: Array, step: Array, quartiles: Array) -> Array:
+        """Spread each value over its cell: evenly in a narrow one, by the law in a wide one."""
         elements = element_law(self._marginals[name])
         if elements is None or elements.circular:
             return values

@@ -55,9 +55,8 @@ def plot_draws(
         grid, density = (edges[1:] + edges[:-1]) / 2, np.diff(exact.cdf(edges)) / width
     else:
         edges = np.linspace(low, high, bins + 1)
-        grid = np.union1d(np.linspace(low, high, _CURVE), np.linspace(near[0], near[1], _CURVE))[
-            1:-1
-        ]
+        wide, fine = np.linspace(low, high, _CURVE), np.linspace(near[0], near[1], _CURVE)
+        grid = np.union1d(wide, fine)[1:-1]
         density = exact.pdf(grid)
     counts = np.histogram(values, edges)[0]
     heights = counts / values.size / np.diff(edges)
@@ -95,7 +94,7 @@ def _frame(values: Array, law: ScalarLaw) -> Span:
 
 
 def plot_trace(draws: ArrayLike, law: Any, ax: Axes | None = None, *, name: str) -> Axes:
-    """The usual trace, over what it lacks: the exact median and 95% interval."""
+    """Each chain's trace, over the exact median and 95% interval."""
     exact, ax = scalar_law(law, name), labelled(ax, "draw", name)
     ax.axhspan(*map(float, exact.interval(0.95)), color=BAND, label="exact 95%")
     for index, chain in enumerate(chains_of(draws)):

@@ -44,7 +44,8 @@ def styles_of(labels: Iterable[str]) -> dict[str, Style]:
 
 
 def colour_of(label: str, default: str) -> str:
-    return _METHODS.get(label.lower(), (default,))[0]
+    style = _METHODS.get(label.lower())
+    return style[0] if style else default
 
 
 def legend(ax: Axes) -> None:

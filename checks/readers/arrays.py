@@ -8,6 +8,7 @@ import numpy as np
 
 from checks.core.arrays import Array, Points
 from checks.core.sample import require_size
+from checks.core.weights import means_weights
 from checks.readers.draws import Draws, as_labels, as_numbers, in_chains
 from checks.readers.names import Layout, Wanted, notes_on
 from checks.readers.table import CHAIN, DRAW, column_called, from_frame, in_memory, read_table
@@ -26,7 +27,7 @@ def read_frame(frame: Any, wanted: Wanted, weighting: Weighting) -> Draws:
 
 
 def read_mapping(given: Mapping[Any, Any], wanted: Wanted, weighting: Weighting) -> Draws:
-    """Each array is fetched when it is needed, since an .npz file loads it then."""
+    """Read a dict of arrays. Only those that are needed are fetched, since an .npz loads lazily."""
     keys = list(given)
     names = [str(key) for key in keys]
     if _is_table(given, names):
@@ -53,15 +54,15 @@ def read_mapping(given: Mapping[Any, Any], wanted: Wanted, weighting: Weighting)
 def read_records(
     records: Sequence[Mapping[Any, Any]], wanted: Wanted, weighting: Weighting
 ) -> Draws:
-    """One dict for each chain, as posteriordb has them, or one dict for each draw."""
+    """Read a list of dicts: one for each chain, as posteriordb has them, or one for each draw."""
     keys = dict.fromkeys(key for record in records for key in record)
     shared = {
         key: [record[key] for record in records]
         for key in keys
         if all(key in record for record in records)
     }
-    for i in weighting.columns([str(key) for key in keys], ()) if weighting.given is None else ():
-        if (key := list(keys)[i]) not in shared:
+    for key in keys:
+        if key not in shared and weighting.given is None and means_weights(str(key)):
             raise ValueError(f"only some of the list's entries have weights, in {key}")
     return read_mapping(shared, wanted, weighting)
 
@@ -71,7 +72,7 @@ def read_unnamed(values: Array, source: str, wanted: Wanted, weighting: Weightin
 
 
 def named(values: Array, source: str, wanted: Wanted) -> Points:
-    """An array with no name is the only variable. Or else its last axis runs over parameters."""
+    """Name a bare array: as the only variable, or else by the columns of its last axis."""
     (name, shape), *others = wanted.shapes.items()
     column = values.ndim > 1 and values.shape[-1] == 1 and not shape
     if not (others or wanted.renames or column):
@@ -140,6 +141,7 @@ def _is_parameter(name: str, values: Any, draws: Draws) -> bool:
 
 
 def _labelled(values: Any) -> _Chains:
+    """The chains of an xarray variable, by the names of its dimensions."""
     name = str(values.name)
     if "sample" in values.dims and "draw" in values.coords:
         return [values.sizes["sample"]], as_numbers(values.transpose("sample", ...), name)
@@ -150,7 +152,7 @@ def _labelled(values: Any) -> _Chains:
 
 
 def _chains(given: Any, name: str, rank: int) -> _Chains:
-    """`rank` is the number of axes that one draw has."""
+    """The chains of an array or a list of arrays. `rank` is the number of axes of one draw."""
     if {"chain", "draw"} <= set(getattr(given, "dims", ())):
         return _labelled(given)
     if isinstance(given, list | tuple) and given and np.ndim(given[0]) > rank:
@@ -195,6 +197,7 @@ def _variable(name: str, layout: Layout, elements: Iterable[_Chains]) -> _Chains
 
 
 def _aligned(parts: Mapping[str, _Chains]) -> Draws:
+    """The variables as one set of draws. Their chains must have the same lengths."""
     (first, (lengths, _)), *_ = parts.items()
     for name, (own, values) in parts.items():
         if own != lengths:

@@ -36,7 +36,8 @@ def is_empty(line: str) -> bool:
 
 
 def fields(line: str, separator: str) -> list[str]:
-    """
+    """Split a line. A separator within quotes or brackets does not count.
+
     >>> fields('a, "b, c",x[1,2],', ",")
     ['a', 'b, c', 'x[1,2]', '']
     """
@@ -48,7 +49,7 @@ def fields(line: str, separator: str) -> list[str]:
 
 
 def find(opening: Sequence[str], names: Sequence[str] | None = None) -> Dialect | None:
-    """From the first lines of a file. `names` are for a file that has no header."""
+    """The layout of a file, from its first lines. `names` are for a file with no header."""
     content = [
         (number, line)
         for number, line in enumerate(opening)
@@ -100,7 +101,7 @@ def _commented(opening: Sequence[str], content: Sequence[_Line]) -> Dialect | No
 
 
 def _separator(line: str, count: int | None = None) -> str | None:
-    """What splits `line` into numbers, and into `count` of them if that is given."""
+    """The separator that splits `line` into numbers: into `count` of them, if that is given."""
     for separator in _SEPARATORS:
         row = fields(line, separator)
         if count in (None, len(row)) and all(_is_value(field) or not field for field in row):

@@ -115,7 +115,7 @@ def in_chains(points: Points, others: Points, chain: Labels | None, draw: Array 
 
 
 def _sorted(chain: Labels) -> Labels:
-    """The labels in their own order, 9 before 10, so that shuffled rows give the same chains."""
+    """Number the chains in the order of their names, 9 before 10, whatever the order of rows."""
     names = [name.removesuffix(".0") for name in chain.names]
     for name in names:
         if re.fullmatch(r"|nan|<?na>?|none|null|#.*[!?]|#n/a", name, re.I):
@@ -127,7 +127,7 @@ def _sorted(chain: Labels) -> Labels:
 
 
 def _repeats(draw: Array, values: Array) -> Array:
-    """How often each draw number has been seen before: with no chain column, that is the chain.
+    """The chain of each row in a table with no chain column: how often its number came before.
 
     If the values come again with the numbers, the rows were resampled, and are all one chain.
     """
@@ -145,7 +145,7 @@ def _repeats(draw: Array, values: Array) -> Array:
 
 
 def _require_one_value(points: Points, draw: Array, lengths: list[int]) -> None:
-    """A draw may be listed again, as resampling leaves it, but not with other values."""
+    """Refuse a draw number that is repeated with other values. Resampling repeats the same."""
     again = draw[1:] == draw[:-1]
     again[np.cumsum(lengths[:-1], dtype=int) - 1] = False
     repeated = np.flatnonzero(again)

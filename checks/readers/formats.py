@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -68,7 +69,7 @@ def read_file(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
 
 
 def may_hold_draws(path: File) -> bool:
-    """By its name: whether it is in a format of draws, or of data that might be draws."""
+    """Whether a file's name has the ending of a format that draws are saved in, read or not."""
     return PurePath(paths.name_of(path)).suffix in _OF_DRAWS
 
 
@@ -78,6 +79,7 @@ def is_store(path: File) -> bool:
 
 
 def _reader(file: File) -> _Reader:
+    """Choose by the first bytes, then by the name. What is neither known nor refused is text."""
     if file.is_dir():
         if not is_store(file):
             raise ValueError("this folder is not a zarr store: name the files in it")
@@ -221,7 +223,7 @@ def _arrow_table(header: list[str], batches: Callable[[list[str]], Any], rows: i
 
 
 def _hdf5(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
-    """emcee's backend, or else NetCDF-4."""
+    """Read an HDF5 file: emcee's backend, or else NetCDF-4."""
     import h5py
 
     with opened(file) as stream:
@@ -240,12 +242,12 @@ def _hdf5(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
 
 
 def walkers(chain: Any, steps: int, wanted: Wanted) -> Table:
-    """emcee's (step, walker, parameter) array. Steps past `steps` are room that was never used."""
+    """The first `steps` of emcee's (step, walker, parameter) array, as a table."""
     _, count, size = chain.shape
     names = [str(walker) for walker in range(count)]
 
     def blocks(numeric: Sequence[int], labelled: Sequence[int]) -> Iterator[Block]:
-        stride = -(-block_rows(size) // count)
+        stride = math.ceil(block_rows(size) / count)
         for start in range(0, steps, stride):
             rows = chain[start : min(start + stride, steps)].reshape(-1, size)
             yield [rows[:, i] for i in numeric], [Labels(names, np.arange(len(rows)) % count)]

@@ -53,7 +53,7 @@ class Wanted:
 
     @property
     def notes(self) -> list[str]:
-        """On renames that may not do what the user meant."""
+        """A warning for each rename that keeps a standard deviation from being squared."""
         return [
             f"{old} was read as {new} as it is: without that renaming it would be squared"
             for old, new in self.renames.items()
@@ -146,7 +146,8 @@ def _root(name: str) -> str | None:
 
 
 def _parse(column: str) -> tuple[str, tuple[str, ...]]:
-    """
+    """Split a column's name into its variable and its indices.
+
     >>> _parse("cov[0, 1]"), _parse("sd.y.2"), _parse("sd.y")
     (('cov', ('0', '1')), ('sd.y', ('2',)), ('sd.y', ()))
     """
@@ -161,7 +162,7 @@ def _parse(column: str) -> tuple[str, tuple[str, ...]]:
 def _layout(
     name: str, elements: Sequence[tuple[tuple[str, ...], int]], columns: Sequence[str]
 ) -> Layout:
-    """Elements are placed by their indices, so the base and the order of columns do not matter."""
+    """Place a variable's columns by their indices, which may start at 0 or 1, in any order."""
     places: dict[tuple[str, ...], int] = {}
     for index, position in elements:
         if index in places or len(index) != len(elements[0][0]):

@@ -23,26 +23,27 @@ _BESIDE_CHAINS = re.compile(
 
 
 def chain_files(paths: Iterable[Path]) -> list[File]:
-    """Archives are opened, and a file that only describes chains stands for them."""
+    """The files of chains that `paths` stand for: patterns, archives, and indexes to chains."""
     files = [file for path in paths for file in _expanded(path)]
-    chains = [file for file in files if not describes_chains(file)]
+    chains = [file for file in files if not _describes_chains(file)]
     if not chains:
         chains = [chain for file in files for chain in _described(file)]
     if not chains:
         raise ValueError(f"{files[0]}: it holds no draws, and there is no chain beside it")
-    return (
-        list({str(file): file for file in chains}.values()) if len(files) > len(chains) else chains
-    )
+    if len(files) > len(chains):  # Several of them may describe the same chain.
+        return list({str(file): file for file in chains}.values())
+    return chains
 
 
-def describes_chains(file: File) -> bool:
+def _describes_chains(file: File) -> bool:
+    """Whether a file is a CODA index, or one that GetDist or Cobaya keeps beside its chains."""
     if re.fullmatch(r".*index\.txt|.*\.ind", name_of(file)):
         return bool(_described(file)) or name_of(file).startswith("coda")
     return bool(_BESIDE_CHAINS.fullmatch(name_of(file)))
 
 
 def name_of(file: File) -> str:
-    """In lower case, and without the ending of a compression."""
+    """A file's name in lower case, without .gz, .bz2 or .xz."""
     name = PurePath(file.name.lower())
     return name.stem if name.suffix in _COMPRESSIONS else name.name
 
@@ -64,7 +65,7 @@ def parameter_names(chain: File) -> File | None:
 
 
 def size_of(file: File) -> int:
-    """In bytes. A compressed file holds more."""
+    """A file's size in bytes, before any .gz, .bz2 or .xz is undone."""
     return file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
 
 
@@ -138,5 +139,5 @@ def _neighbours(file: File) -> list[File]:
 
 
 def _in_order(files: Iterable[File]) -> list[File]:
-    """Chain 9 comes before chain 10."""
+    """Sort files so that chain 9 comes before chain 10."""
     return sorted(files, key=lambda file: (len(str(file)), str(file)))

@@ -1,5 +1,6 @@
 """What the comments at the top of a Stan CSV file say about its rows."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,7 +48,10 @@ class Run:
         raise ValueError(f"this is the output of Stan's {method} method, which has no draws")
 
     def require_whole(self, rows: int, ended: bool, closed: bool) -> None:
-        """`ended`: the last row has its line end. `closed`: Stan's timings follow it."""
+        """Refuse a file with more or fewer rows than its header promises.
+
+        `ended` says that the last row has its line end, and `closed` that Stan's timings follow it.
+        """
         if closed and self.path_draws and rows % self.path_draws == 0:
             return  # A path may fail, or be saved in a file of its own.
         expected = rows if self.draws is None else self.skipped + self.draws
@@ -64,7 +68,7 @@ class Run:
 
 
 def refuse_diagnostics(header: Sequence[str]) -> None:
-    """A diagnostic file names each parameter, then its momentum, then its gradient."""
+    """Refuse a diagnostic file. Its columns are the parameters, their momenta and gradients."""
     names = [name.lower() for name in header if name and not name.endswith("__")]
     own = names[: len(names) // 3]
     derived = [f"{prefix}_{name}" for prefix in "pg" for name in own]
@@ -76,7 +80,7 @@ def refuse_diagnostics(header: Sequence[str]) -> None:
 
 
 def _method(run: Mapping[str, str]) -> str:
-    """RStan names only the algorithm."""
+    """The method that wrote the file. RStan names only the algorithm."""
     if "method" in run:
         return run["method"]
     if run.get("algorithm") in ("lbfgs", "bfgs", "newton"):
@@ -91,7 +95,8 @@ def _sampled(run: Mapping[str, str]) -> tuple[int, int | None]:
     if samples is None and "iter" in run:
         samples = int(run["iter"]) - warmup
     saved = run.get("save_warmup") in _TRUE and run.get("algorithm") != "fixed_param"
-    return -(-warmup // thin) if saved else 0, None if samples is None else -(-samples // thin)
+    skipped = math.ceil(warmup / thin) if saved else 0
+    return skipped, None if samples is None else math.ceil(samples / thin)
 
 
 def _count(run: Mapping[str, str], *keys: str) -> int | None:

@@ -35,7 +35,10 @@ class Table:
     def collect(
         self, groups: Sequence[Sequence[int]], labelled: Sequence[int], counted: int
     ) -> tuple[list[Array], list[Labels]]:
-        """A matrix for each group of columns, and the labels. `counted` columns hold draws."""
+        """Read the table: a matrix for each group of columns, and each column of labels.
+
+        `counted` is the number of columns that count toward the limit on size.
+        """
         require_size(self.rows * counted)
         matrices = [Growing([len(group)]) for group in groups]
         codes = [Growing(typecode="i") for _ in labelled]

@@ -75,7 +75,7 @@ class Text:
             self.run.require_whole(total, self.ended, closed)
 
     def _chunks(self) -> Iterator[str]:
-        """Whole lines. Blank ones at the end of the file are left out."""
+        """The text below the header, in blocks of whole lines, less any blank lines at its end."""
         size = max(_BLOCK, 2000 * len(self._dialect.header))
         text = "".join(self._opening[self._dialect.line :])
         while more := self._file.read(size) + self._file.readline():
@@ -87,6 +87,7 @@ class Text:
         yield text[: text.find("\n", end) + 1 or None]
 
     def _is_row(self, line: str) -> bool:
+        """Whether a line is a draw. An empty one is, if it may be a draw of NaN."""
         if not is_empty(line):
             return not is_comment(line)
         cells = line.count(self._dialect.separator) + 1
@@ -94,7 +95,7 @@ class Text:
         return whole and not self._numbered and line not in self._spacing
 
     def _rows(self, text: str) -> str:
-        """The rows alone, as Arrow needs them."""
+        """The text as Arrow needs it: rows only, with plain minus signs and decimal points."""
         separator = self._dialect.separator
         if separator == " " or _UNUSUAL_LINE.search("\n" + text[:1]) or _UNUSUAL_LINE.search(text):
             rows = [line for line in _lines(text) if self._is_row(line)]
@@ -195,6 +196,7 @@ def _point(match: re.Match[str]) -> str:
 
 
 def _no_table(lines: int, names: Sequence[str] | None) -> str:
+    """Why a file with this many lines of content could not be read as a table."""
     if lines < 3:
         return "the file holds no draws: it is empty or truncated"
     if names is not None:

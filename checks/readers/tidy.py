@@ -17,7 +17,7 @@ _INDICES = "ijk"
 
 
 def widened(table: Table, wanted: Wanted, weighting: Weighting) -> Table:
-    """`table` with one column an element: itself, unless it is tidy."""
+    """A tidy table with one column for each element. Any other table is returned as it is."""
     header = table.header
     used = [i for i, name in enumerate(header) if name in wanted.shapes]
     variable, value, chain, draw = (
@@ -41,7 +41,7 @@ def widened(table: Table, wanted: Wanted, weighting: Weighting) -> Table:
     wide = names + [header[i] for i in draw + weights + chain]
 
     def column(i: int, block: slice, first: Array) -> Array:
-        """Columns that are not elements are taken from the rows `first`."""
+        """Part of column i of the result. Draw, weight and chain come from the rows `first`."""
         if i < len(names):
             return values[places[i][block]]
         if i < len(names) + len(shared):

@@ -40,6 +40,7 @@ def against_baseline(
     then, now = baseline.settings.samplers, record.settings.samplers
 
     def selected(case: CaseResult) -> bool:
+        """Whether the run's patterns cover a case of the baseline."""
         family = case.id.partition("/")[0]
         if case.id in left_out:
             return False
@@ -48,6 +49,7 @@ def against_baseline(
         )
 
     def asked(case: CaseResult) -> bool:
+        """Whether the run should have a result for it, given its samplers too."""
         if case.key in keys or f"{case.id} {NO_SAMPLER}" in keys:
             return True
         if not selected(case):
@@ -71,6 +73,7 @@ def no_match(path: str | Path, baseline: Record) -> str:
 
 
 def _stripped(case: CaseResult) -> CaseResult:
+    """A case with only what `diff` reads, and with few digits."""
     failing, sampling = bool(case.verdict.severity), None
     if case.sampling is not None:
         fit, gradients = case.sampling.fits[-1], case.sampling.gradients

@@ -56,13 +56,13 @@ def diff(old: Record, new: Record) -> Difference:
         code = 1
     return Difference(
         compared=len(known),
-        changes=list(dict.fromkeys(changes)),  # What no sampler has a part in is said once.
+        changes=list(dict.fromkeys(changes)),  # A formula's changes repeat under each sampler.
         exit_code=code if old.cases else USAGE,
     )
 
 
 def _pairs(old: Record, new: Record) -> list[tuple[CaseResult, CaseResult]]:
-    """Each case with its earlier self. One that stopped before sampling has no sampler to match."""
+    """Pairs of an old and a new result of one case. One with no sampler pairs with any sampler."""
     before: dict[str, dict[str, CaseResult]] = {}
     for case in old.cases:
         before.setdefault(case.id, {})[case.sampler] = case
@@ -85,6 +85,7 @@ def _about(case: CaseResult, kind: Kind, text: str) -> Change:
 
 
 def _of_verdict(a: CaseResult, b: CaseResult, old: Record, new: Record) -> Change | None:
+    """What to report of the verdict of a case, which was `a` in `old` and is `b` in `new`."""
     moved = f"{a.verdict} → {b.verdict}: {b.reason}"
     if _near_miss(a, b, new.settings.resolution):
         return _about(b, "note", f"within noise: {moved}")

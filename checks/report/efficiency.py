@@ -41,7 +41,7 @@ type _Pairs = Sequence[tuple[CaseResult, CaseResult]]
 
 
 def changes(old: Record, new: Record, pairs: _Pairs) -> Iterator[Change]:
-    """One for each sampler that changed as a whole, and for each case that stands out."""
+    """A change for each sampler that moved as a whole, and for each case that stands out."""
     alike: dict[tuple[str, str, str], list[Change]] = {}
     for change in _by_measure(old, new, pairs):
         alike.setdefault((change.kind, change.id, change.sampler), []).append(change)

@@ -59,7 +59,6 @@ def render(record: Record) -> str:
         figures=_figures,
         number=_number,
         shown_rows=_shown_rows,
-        errors=_errors,
     )
 
 
@@ -91,6 +90,7 @@ def _largest(values: Iterable[float]) -> float:
 
 
 def _bytes(values: Iterable[float], low: float, high: float) -> str:
+    """Each value as one byte on the scale from `low` to `high`, in base 64."""
     levels = (
         round((value - low) / (high - low) * _STEPS) if low <= value <= high else _MISSING
         for value in values
@@ -115,22 +115,15 @@ def _number(value: float, spec: str) -> str:
     return format(value, spec) if math.isfinite(value) else "–"
 
 
-def _errors(row: Row) -> tuple[float, float]:
-    """Of the mean, in sds, and of the sd, as a share. NaN where the moments are no guide."""
-    if row.note or row.exact is None or not 0 < row.exact.sd < math.inf:
-        return math.nan, math.nan
-    return (row.sampled.mean - row.exact.mean) / row.exact.sd, row.sampled.sd / row.exact.sd - 1
-
-
 def _shown_rows(sampling: Sampling) -> list[Row]:
-    """Every row of a short table. Of a long one, those at fault and then those farthest out."""
+    """All the rows of a short table; of a long one, those at fault and the furthest from exact."""
     rows = sampling.summary
     if len(rows) <= _TABLE_ROWS:
         return rows
     named = [name for test in sampling.fits[-1].tests[:1] for name in test.elements]
 
     def concern(row: Row) -> tuple[bool, bool, float]:
-        sizes = [abs(error) for error in _errors(row) if not math.isnan(error)]
+        sizes = [abs(error) for error in row.errors if not math.isnan(error)]
         mixing = row.r_hat if sampling.fits[-1].unmixed and row.r_hat > 0 else None
         return row.marked and row.name in named, row.marked, mixing or max(sizes, default=0.0)
 

@@ -43,7 +43,7 @@ def render(record: Record) -> str:
 
 
 def _of_case(record: Record, case: CaseResult) -> _Test:
-    """An inconclusive case is an error, since a skipped one would show as green."""
+    """A case as a test. An inconclusive one is an error, since a skipped one would show green."""
     outcome = (None, "error", "failure")[case.verdict.severity]
     timing = record.timings.get(case.key)
     return _Test(

@@ -1,4 +1,8 @@
-"""Whether a failure is the one that a baseline already has, and no larger."""
+"""Whether a failure is the one that a baseline already has, and no larger.
+
+Each function compares one kind of evidence, old against new. It returns `ANOTHER` or `LARGER` if
+the new is worse, and None if it is not.
+"""
 
 import math
 import re
@@ -89,7 +93,9 @@ def _of_formula(old: CaseResult, new: CaseResult, same_seed: bool) -> str | None
 def _of_no_answer(old: Sampling, new: Sampling) -> str | None:
     then, now = old.fits[-1], new.fits[-1]
     if now.unmixed:
-        return ANOTHER if not then.unmixed else LARGER if 10 * now.ess < then.ess else None
+        if not then.unmixed:
+            return ANOTHER
+        return LARGER if 10 * now.ess < then.ess else None
     if then.unmixed:
         return None
     if now.p_value < _CLEAR and not then.rejects:
@@ -98,7 +104,7 @@ def _of_no_answer(old: Sampling, new: Sampling) -> str | None:
 
 
 def _of_draws(old: Sampling, new: Sampling) -> Iterator[str | None]:
-    """A record lists only a few findings, so the tables are compared too."""
+    """Compare the findings, and also the summary tables: a record keeps only a few findings."""
     known, found = old.fits[-1].tests, new.fits[-1].tests
     then = {row.name: errors for row in old.summary if (errors := _errors(row))}
     clear = [test for place, test in enumerate(found) if place == 0 or test.p_value < _CLEAR]
@@ -131,11 +137,11 @@ def _of_test(old: FitTest, new: FitTest) -> str | None:
 
 def _errors(row: Row) -> list[tuple[float, float]]:
     """The errors of the mean, in sds, and of the sd, as a share, each with its standard error."""
-    if row.note or row.exact is None or not 0 < row.exact.sd < math.inf:
+    shift, stretch = row.errors
+    if row.exact is None or math.isnan(shift):
         return []
-    ratio, ess = row.sampled.sd / row.exact.sd, max(1.0, min(row.ess_bulk, row.ess_tail))
-    shift = (row.sampled.mean - row.exact.mean) / row.exact.sd
-    return [(shift, row.mcse_mean / row.exact.sd), (ratio - 1, 2 * ratio / ess**0.5)]
+    ess = max(1.0, min(row.ess_bulk, row.ess_tail))
+    return [(shift, row.mcse_mean / row.exact.sd), (stretch, 2 * (1 + stretch) / ess**0.5)]
 
 
 def _of_format_1(reason: str, tests: list[FitTest]) -> str | None:

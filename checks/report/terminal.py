@@ -26,7 +26,7 @@ type Update = Callable[[CaseResult | None, int, int], None]
 def progress(noun: str = "case") -> Iterator[tuple[Update, Callable[[str], None]]]:
     """A bar in a terminal; a line a case in a log. Both go to standard error.
 
-    It gives one function for each finished case, and one for news of a long one.
+    It gives two functions: one to call as each case finishes, and one with a long case's progress.
     """
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
@@ -112,10 +112,10 @@ def _figures(record: Record, case: CaseResult) -> list[str]:
     if case.sampling is None:
         return [""] * 4
     fit = case.sampling.fits[-1]
-    rate, yield_ = record.ess_per_second(case), case.sampling.ess_per_gradient
+    rate, per_gradient = record.ess_per_second(case), case.sampling.ess_per_gradient
     return [
         f"{fit.ess:,.0f}",
         "" if rate is None else f"{rate:,.0f}",
-        "" if yield_ is None else f"{yield_:.2g}",
+        "" if per_gradient is None else f"{per_gradient:.2g}",
         " ".join(words.resolution(fit)),
     ]

@@ -1,4 +1,4 @@
-"""What every report says in the same words."""
+"""The sentences that the terminal, HTML, JUnit and Markdown reports share."""
 
 import math
 import re
@@ -66,9 +66,10 @@ def pooled(found: Pooled) -> str:
 
 
 def further_findings(case: CaseResult) -> list[FitTest]:
-    """What is wrong with the marked elements beyond what the reason says, each thing once.
+    """The rejecting tests to show after the one in the reason.
 
-    A wrong mean or sd moves an element's tails, and what depends on it: those add nothing.
+    Those that a wrong mean or sd explains are left out: the same element's tails, and quantities
+    that are computed from it.
     """
     if case.sampling is None or case.verdict.severity < 2:
         return []
@@ -108,7 +109,7 @@ def has_wrong_law(case: CaseResult) -> bool:
 
 
 def inefficiency(case: CaseResult) -> str:
-    """How few of its draws count, for a sampler that agreed only by taking very many."""
+    """Draws for each effective one, in words, if the sampler agreed only by taking very many."""
     fit = case.sampling.fits[-1] if case.sampling and has_table(case) else None
     if fit is None or case.verdict != Verdict.AGREE or not fit.ess > 0:
         return ""
@@ -148,7 +149,7 @@ def advice(case: CaseResult) -> str:
 
 
 def command(record: Record, case: CaseResult) -> str:
-    """What to run to get this one result again."""
+    """The command, or else the Python call, that gives this one result again."""
     if case.command:
         return case.command
     samplers = [case.sampler]

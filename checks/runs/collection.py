@@ -41,7 +41,7 @@ def run_tests(module: ModuleType, tree: ast.Module, run: FileRun) -> None:
 
 
 class _Executed(pytest.Module):
-    """The script as it stands: importing it would make its top-level checks again."""
+    """Gives pytest the module that has run. Importing it would repeat its top-level checks."""
 
     executed: ModuleType
 
@@ -50,6 +50,8 @@ class _Executed(pytest.Module):
 
 
 class _Plugin:
+    """Tells the run which test is under way, and of each one that crashes or is not run."""
+
     def __init__(self, module: ModuleType, tree: ast.Module, run: FileRun) -> None:
         self.module, self.run, self.failures_before = module, run, 0
         self.unfinished: dict[str, str] = {}
@@ -76,6 +78,7 @@ class _Plugin:
         return None
 
     def _refuse_methods(self, collector: Any, name: str, cls: Any) -> None:
+        """Report a class with methods that are named like tests, and that nothing would run."""
         if cls.__module__ != "__main__" and not collector.istestclass(cls, name):
             return
         idle = [method for method in dir(cls) if is_check(method) and method not in self.mentioned]
@@ -114,7 +117,7 @@ class _Plugin:
         self.failures_before = len(self.run.failures)
 
     def pytest_runtest_setup(self, item: Any) -> None:
-        """unittest passes a method that it cannot drive."""
+        """Fail a generator or coroutine in a TestCase, which unittest would pass unrun."""
         if item.cls and issubclass(item.cls, unittest.TestCase):
             awaits = issubclass(item.cls, unittest.IsolatedAsyncioTestCase)
             if _is_generator(item.obj):

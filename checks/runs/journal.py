@@ -21,11 +21,11 @@ class _Line(Schema):
     case: Result
     timing: Timing
     modules: dict[str, str] = Field(default_factory=dict)
-    """Those that no earlier line has."""
+    """The digests of code and files that no earlier line has."""
 
 
 class Journal:
-    """The first line is a record with no cases; each later line is one case."""
+    """A file whose first line is a record with no cases, and each later line one finished case."""
 
     def __init__(self, folder: Path, header: Record) -> None:
         self._folder, self._header = folder, header
@@ -33,7 +33,7 @@ class Journal:
         self.modules: dict[str, str] = {}
 
     def recover(self) -> list[Finished]:
-        """What an earlier run in this folder finished. It must have been the same run."""
+        """What an earlier run in this folder finished. Its settings and code must be the same."""
         if self._path.exists():
             first, *rest = self._path.read_bytes().splitlines() or [b""]
             earlier, lines = Record.parse(first, self._path), list(filter(None, map(_parse, rest)))

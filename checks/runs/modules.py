@@ -105,7 +105,12 @@ def _is_data(path: Path) -> bool:
     """Whether a file is the user's, and not a library's, the system's or a cache."""
     from checks.samplers.fast import cache as compiled
 
-    others = ("/proc", "/sys", platformdirs.user_cache_path(), compiled.folder().absolute())
+    others = (
+        Path("/proc"),
+        Path("/sys"),
+        platformdirs.user_cache_path(),
+        compiled.folder().absolute(),
+    )
     if path.suffix == ".pyc" or any(map(path.is_relative_to, others)):
         return False
     return _unit(str(path)) == path

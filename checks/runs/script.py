@@ -20,7 +20,7 @@ is_check = re.compile(r"check_|test[_A-Z0-9]").match
 
 @dataclass(frozen=True)
 class Entered:
-    """What follows belongs to this test."""
+    """A test has started. Later events belong to it."""
 
     name: str
     line: int | None = None
@@ -76,7 +76,7 @@ def main() -> None:
 
 
 def _refuse_lost_definitions(tree: ast.Module, module: ModuleType, run: FileRun) -> None:
-    """Tests that pytest cannot find, since the script stopped short of them or replaced them."""
+    """Report the tests that pytest cannot find: the script ended before them, or redefined them."""
     seen = set()
     for node in tree.body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):

@@ -62,7 +62,7 @@ def run(lesson: Lesson) -> list[Cell]:
 
 
 def cells(lesson: Lesson) -> Iterator[Cell]:
-    """An exercise's source is here the expression for its `Exercise`."""
+    """The cells of a lesson, not yet run. An exercise's source is the code for its `Exercise`."""
     text = lesson.path.read_text(encoding="utf-8")
     exercises = {}
     for function in ast.parse(text).body:
@@ -110,6 +110,7 @@ def _execute(source: str, namespace: dict[str, Any]) -> Any:
 
 
 def _tried(state: State, before: list[Cell], namespace: dict[str, Any]) -> State:
+    """An experiment with its outputs, from running the cells since the last controls again."""
     start = max(index for index, cell in enumerate(before) if cell.kind == "settings")
     changed = namespace | state.values
     outputs = [_execute(cell.source, changed) for cell in before[start:] if cell.kind == "code"]
@@ -118,7 +119,9 @@ def _tried(state: State, before: list[Cell], namespace: dict[str, Any]) -> State
 
 def _caption(labels: dict[str, str], values: dict[str, Any]) -> str:
     def words(value: Any) -> str:
-        return {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return str(value)
 
     return " · ".join(f"{label}: {words(values[name])}" for name, label in labels.items())
 

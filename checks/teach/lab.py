@@ -32,7 +32,7 @@ class _Placed(Target):
 
 
 class Lab:
-    """Runs real samplers on a model, at a few thousand draws in a fraction of a second.
+    """Runs real samplers on one model again and again, quickly enough for a live control.
 
     `pm.sample` compiles on every call. Here only a sampler's first run does, and whatever the
     model holds as `pm.Data` may change from one run to the next.
@@ -104,10 +104,8 @@ class Lab:
                 raise ValueError(f"step_size must be positive and finite, not {step_size}")
             self._step_sizes[:], run, tune = step_size, self._untuned, 0
         with self._data.holding(data or {}):
-            target, starts = (
-                _Placed(self._density),
-                [start] if isinstance(start, Mapping) else start,
-            )
+            target = _Placed(self._density)
+            starts = [start] if isinstance(start, Mapping) else start
             target.places = cycle([self._vector(s) for s in starts]) if starts else None
             sizes = {"draws": int(draws), "tune": tune, "chains": int(chains)}
             return tracer(self._density, run_sampler(run, target, seed=seed, **sizes), {})()

@@ -1,4 +1,4 @@
-"""The boxes in which a student writes her answers."""
+"""The boxes in which a student writes answers."""
 
 import html
 import os

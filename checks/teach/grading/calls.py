@@ -18,7 +18,7 @@ SHAPE, RATE = 4.0, 2.0
 
 
 def logp(x: float) -> float:
-    """Unnormalised, as in real work."""
+    """The log density of that gamma law, less a constant, as in real work."""
     x = x.item() if isinstance(x, np.ndarray) else x
     return (SHAPE - 1) * math.log(x) - RATE * x - 7 if x > 0 else -math.inf
 

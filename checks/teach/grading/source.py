@@ -27,8 +27,8 @@ type Answer = Callable[..., Any] | str | Source
 def function_in(source: Source, arguments: tuple[str, ...]) -> Callable[..., Any]:
     """Run the source, and return the function that it offers for these arguments.
 
-    That is the one with the name asked for. Failing that, it takes arguments of these names, and no
-    other such function calls it.
+    That is the one with the name asked for. Failing that, it is the one that takes arguments of
+    these names and that no other such function calls.
 
     >>> code = "def step(x, rng): return x + jump(rng)\\ndef jump(rng): return rng.normal()"
     >>> function_in(Source(code), ("x", "logp", "rng")).__name__
