@@ -56,6 +56,8 @@ class Weighting:
             elif _are_weights(name, values, name in variables, len(draws.lengths)):
                 advice = f". If {name} is a parameter, {_NOT_WEIGHTS}"
                 found[name] = _logs(values, means_log_weights(name), what, advice)
+            elif values.min() >= 0:
+                draws.notes.append(f"{name} was taken for a parameter; else give --weights {name}")
         if found:
             (first, draws.log_weights), *others = found.items()
             for name, logs in others:

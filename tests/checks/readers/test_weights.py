@@ -100,6 +100,12 @@ def test_parameters_and_equal_weights_are_not_weights(draws):
     assert read(draws, WANTED).log_weights is None
 
 
+def test_a_w_that_could_be_weights_is_not_passed_over_in_silence():
+    x, wanted = np.arange(20.0), Wanted({"x": ()})
+    assert "--weights w" in read({"x": x, "w": x}, wanted).notes[0]
+    assert not read({"x": x, "w": x - 5}, wanted).notes
+
+
 def test_a_variable_with_a_law_is_not_the_weights():
     assert read(frame(weight=WEIGHTS), Wanted({"weight": ()})).log_weights is None
 
