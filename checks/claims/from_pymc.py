@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pymc as pm
 from pymc.distributions.custom import CustomDistRV, CustomSymbolicDistRV
+from pymc.distributions.mixture import MixtureRV
 from pymc.distributions.transforms import _default_transform
 from pymc.logprob.abstract import MeasurableOp
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform
+from pytensor.graph import ancestors
 
 from checks.model.program import Batched, Program, evaluate, is_random
 from checks.model.rewrites import simplified
@@ -78,7 +80,9 @@ class _Wrapped(Law):
         self.dist, self.discrete = dist, not dist.dtype.startswith("float")
         self._value, self._logp = value, Batched([value], simplified([logp]))
         self._draw = Program([], simplified([dist]))
-        self.user_written = isinstance(dist.owner.op, CustomDistRV | CustomSymbolicDistRV)
+        ops = [getattr(v.owner.op, "base_rv_op", v.owner.op) for v in ancestors([dist]) if v.owner]
+        self.user_written = any(isinstance(op, CustomDistRV | CustomSymbolicDistRV) for op in ops)
+        self.mixed = any(isinstance(op, MixtureRV) for op in ops)
         try:
             self._shape = self._draw(rng=np.random.default_rng(0))[0].shape
         except NotImplementedError as error:

@@ -154,6 +154,7 @@ class _New(_Scalar):
         kinds = [kind.__name__ for kind in type(claim).__mro__]
         super().__init__(claim, "DiscreteDistribution" in kinds)
         self.user_written, self.has_sampler = "CustomDistribution" in kinds, False
+        self.mixed = isinstance(claim, stats.Mixture)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
         # Not logcdf, which SciPy integrates numerically for a law that has only a plain CDF.

@@ -11,6 +11,7 @@ from closed_form.arrays import Array, Seed, Shape, Size, as_shape
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.scalar import ScalarLaw
+from closed_form.distributions.vector_mixture import VectorMixture
 
 
 def is_law(claim: Any) -> bool:
@@ -64,6 +65,12 @@ def known_to_be_normalised(law: Law) -> bool:
         return True
     has_sampler = getattr(law, "has_sampler", True)
     return isinstance(law, ScalarLaw) and bool(total_mass(law, has_sampler)[1].max() < 1e-4)
+
+
+def is_mixture(law: Law) -> bool:
+    """Whether a law has components, of which a light one may be missed by all its draws."""
+    law = law.law if isinstance(law, Repeated) else law
+    return isinstance(law, VectorMixture) or getattr(law, "mixed", False)
 
 
 def shape_of(law: Law) -> Shape:

@@ -12,6 +12,11 @@ from checks.claims.arguments import Values, call_with, raised, required
 from checks.claims.laws import is_function
 from checks.core.problem import Claims
 
+_RENAME = (
+    ". It was given the data that it names: if it is a log density of a new value, "
+    "give its argument another name"
+)
+
 
 def on_data(claims: Claims, data: Values, model: Any) -> Claims:
     """The claims, with their functions of the data called."""
@@ -44,12 +49,14 @@ def given_data(claim: Any, data: Values, model: Any, kind: str, name: str | None
             raise ValueError(f"the claim for {label} takes {spare[0]}, which the model lacks")
         named = {argument: data[argument] for argument in arguments if argument not in others}
         return partial(claim, **named) if named else claim
+    ambiguous = kind == "predictive" and len(arguments) == 1
     try:
         with np.errstate(all="ignore"):
             made = call_with(claim, data)
     except Exception as error:
-        raise raised(label, error, {key: data[key] for key in sorted(data.read)}) from error
-    if kind == "predictive" and len(arguments) == 1 and isinstance(made, Real | np.ndarray):
+        failure = raised(label, error, {key: data[key] for key in sorted(data.read)})
+        raise ValueError(f"{failure}{_RENAME if ambiguous else ''}") from error
+    if ambiguous and isinstance(made, Real | np.ndarray):
         data.read = read  # A log density, with the new value named after its variable.
         return claim
     return made

@@ -3,24 +3,21 @@
 Every number and hint is a claim too, so each is worked out from the model or left out.
 """
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
-from checks.claims.from_scipy import with_loc_for_scale
 from checks.claims.kernel import Kernel
-from checks.claims.laws import Repeated, element_law, shape_of
 from checks.core.arrays import Array, describe, label, take
 from checks.core.evidence import Check
-from checks.formula.distance import ALIKE, distance_between, distance_on, moments
+from checks.formula.contrast import contrast
+from checks.formula.distance import ALIKE, distance_on, moments
+from checks.formula.figures import brief
 from checks.formula.posterior import Finding, claimed_density
 from checks.formula.precision import same_law
-from checks.formula.slips import alike, close, parameters, slips
 from checks.model.density import Density, Given
 from checks.model.starts import Impossible
-from checks.model.variables import data_of, truncated_data
 from checks.solve.conjugate import exact_posterior
 from checks.solve.quadrature import Grid
 from checks.solve.truth import Truth
@@ -28,11 +25,7 @@ from closed_form.distributions.beta import Beta
 from closed_form.distributions.gamma import Gamma, InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
-from closed_form.distributions.multivariate import MultivariateNormal
-from closed_form.distributions.normal import Normal, StudentT
-from closed_form.distributions.positive import Pareto
-
-__all__ = ["brief", "contrast", "diagnose", "moments", "sentence"]
+from closed_form.distributions.normal import Normal
 
 _NAMED = 3
 """Variables whose slips are spelt out."""
@@ -45,16 +38,12 @@ _STATISTICS: dict[type, Callable[[Array], list[Array]]] = {
     Beta: lambda x: [np.log(x), np.log1p(-x)],
 }
 """Exponential families, and the statistics in which their log densities are linear."""
-_DISTINCT = (*_STATISTICS, StudentT, Pareto)
-"""Families that share no law."""
-_AS_SCALE = {"scale": "scale= before it", "rate": "scale=1 / rate"}
-_ARRAY = re.compile(r"\[[-+\d.e,\s\[\]infa]*\]")
 
 
 def diagnose(
     claim: Joint | Kernel | None, finding: Finding, truth: Truth, precision: float, subject: str
 ) -> str:
-    """The sentences of a mismatch. `subject` is what was claimed, as "this model's posterior"."""
+    """Explain a mismatch in sentences. `subject` is what was claimed, as "the posterior"."""
     failure = next(check for check in finding.checks if check.passed is False)
     try:
         return _diagnosed(claim, finding, failure, truth, precision, subject)
@@ -79,14 +68,11 @@ def _diagnosed(
     derived = truth.derived
     if derived is None:
         words, telling = _measured(claim, finding, truth, subject)
-        if support:
-            named = _culprit(claim, finding, truth) if "..." in support else []
-            return " ".join([words + support, *map(sentence, named)])
-        if telling:
-            return words
-        return " ".join(
-            [words, *map(sentence, _culprit(claim, finding, truth) or [failure.message])]
-        )
+        if support:  # Name the element too, if the message has cut a long array short.
+            told = _culprit(claim, finding, truth) if "..." in support else []
+        else:
+            told = [] if telling else _culprit(claim, finding, truth) or [failure.message]
+        return " ".join([words + support, *map(sentence, told)])
     faults = []
     for name in claim.names:
         if pair := _counterparts(claim, name, truth):
@@ -106,44 +92,13 @@ def _diagnosed(
     return " ".join(faults[:_NAMED]) + more + support
 
 
-def contrast(name: str, claimed: Law, true: Law, truth: Truth) -> str:
-    """Why a law is not the true one."""
-    mine = claimed.law if isinstance(claimed, Repeated) else claimed
-    if isinstance(mine, MultivariateNormal) and isinstance(true, Normal):
-        true = MultivariateNormal(true.mean(), true.var()[..., None] * np.eye(shape_of(true)[-1]))
-    if type(mine) is type(true) and type(true).__module__.startswith("closed_form"):
-        model = truth.density.model
-        data = data_of(model)
-        sizes = {rv.name: len(data[rv.name]) for rv in model.observed_RVs if data[rv.name].ndim}
-        why = _forgotten(name, mine, true, truth) or slips(mine, true, sizes)
-        if cut := truncated_data(model):
-            why += f"; PyMC truncates the fractions in {cut[0]}, which it reads as whole numbers"
-        return why
-    for meant, how in zip(with_loc_for_scale(mine), _AS_SCALE, strict=False):
-        if alike(meant, true):
-            return f"SciPy took the {how} for a location: write {_AS_SCALE[how]}"
-    elements = element_law(true)
-    if true.event_shape and elements is not None and type(mine) is type(elements):
-        if alike(mine, elements):
-            return "the marginals are right, but the elements are not independent"
-        return f"the elements are not independent, and {slips(mine, elements, {})}"
-    distinct = type(mine) in _DISTINCT and type(true) in _DISTINCT
-    facts = ["it is not in the claimed family"] if distinct else []
-    facts += filter(None, [distance_between(claimed, true, truth.rng)])
-    return ", and ".join(facts) or "the two differ, though little where the mass is"
-
-
-def brief(law: Law | Joint) -> str:
-    """A law as it prints, less any array of more than three numbers."""
-    return _ARRAY.sub(lambda array: array[0] if array[0].count(",") < 3 else "[…]", repr(law))
-
-
 def sentence(words: str) -> str:
+    """Give some words a capital and a full stop."""
     return words[0].upper() + words[1:].removesuffix(".") + "."
 
 
 def _fault(name: str, whose: str | None, mine: Law, right: Law, truth: Truth, subject: str) -> str:
-    """One wrong law. Where the two are too long to compare by eye, the slip comes first."""
+    """Describe one wrong law. If the two are too long to compare by eye, the slip comes first."""
     why, laws = contrast(name, mine, right, truth), f"{brief(mine)}; {subject} is {brief(right)}"
     if "[" in laws:
         return f"The claim for {whose or name} is wrong: {why}. You claimed {laws}."
@@ -155,6 +110,7 @@ def _of_support(message: str) -> str:
 
 
 def _the_truth(truth: Truth, subject: str) -> list[str]:
+    """State the true marginals, or that the posterior is improper, if either is known."""
     if truth.derived:
         laws = [f"{name} ~ {brief(law)}" for name, law in truth.derived.items()]
         return [f"{subject} has {'; '.join(laws[: 2 * _NAMED])}"]
@@ -162,7 +118,7 @@ def _the_truth(truth: Truth, subject: str) -> list[str]:
 
 
 def _counterparts(claim: Joint, name: str, truth: Truth) -> tuple[Law, Law, str] | None:
-    """A factor of the claim, the true law that it stands for, and what both are given."""
+    """Pair a factor of the claim with its true law, and name the values that both are given."""
     assert truth.derived is not None
     if not claim.parents[name]:
         return claim.marginal(name), truth.derived[name], ""
@@ -177,41 +133,8 @@ def _counterparts(claim: Joint, name: str, truth: Truth) -> tuple[Law, Law, str]
     return None
 
 
-def _forgotten(name: str, claimed: Law, true: Law, truth: Truth) -> str | None:
-    """Whether the claim leaves out the data or the prior, found by deriving the model without."""
-    density = truth.density
-    if name not in density.names or alike(claimed, true):
-        return None  # A flat prior or no data would otherwise explain any tiny difference.
-
-    def law_under(terms: list[str]) -> Law | None:
-        part: Density = density.of_terms({term: density.terms[term] for term in terms})
-        with suppress(ValueError):
-            if derived := exact_posterior(part, truth.rng):
-                return derived[name]
-        return None
-
-    prior = law_under(density.names)
-    if alike(claimed, prior):
-        return "that is the prior, with the data left out"
-    mine, right = parameters(claimed), parameters(true)
-    if prior is not None and type(prior) is type(true) and "mean" not in right:
-        wrong = [key for key in right if not close(mine[key], right[key])]
-        lacking = [key for key in wrong if close(mine[key] + parameters(prior)[key], right[key])]
-        if wrong and lacking == wrong:
-            if all(np.all(abs(parameters(prior)[key] - 1) < 1e-9) for key in wrong):
-                return f"off by one in {' and '.join(wrong)}, as if the prior were left out"
-            return f"the prior, {brief(prior)}, is left out of {' and '.join(wrong)}"
-    # With no prior a variable has no bounds either, so keep them, as a term that is 0 or -inf.
-    flat = {key: (term > -np.inf).log() for key, term in density.terms.items() if key == name}
-    with suppress(ValueError):
-        alone = exact_posterior(density.of_terms(density.terms | flat), truth.rng)
-        if alone and alike(claimed, alone[name]):
-            return "that is the likelihood alone, with the prior left out"
-    return None
-
-
 def _measured(claim: Joint, finding: Finding, truth: Truth, subject: str) -> tuple[str, bool]:
-    """With no formula for the posterior: how far off the claim is, and whether that says enough."""
+    """Say by quadrature how far off the claim is, and whether those figures show the error."""
     single = len(claim.names) == 1
     claimed = claim.marginal(claim.names[0]) if single else claim
     start = f"You claimed {brief(claimed)}"
@@ -236,7 +159,7 @@ def _measured(claim: Joint, finding: Finding, truth: Truth, subject: str) -> tup
 
 @np.errstate(all="ignore")
 def _culprit(claim: Joint | Kernel | None, finding: Finding, truth: Truth) -> list[str]:
-    """The one element of many that accounts for the error at the failing probe, if one does.
+    """Name the one element of many that accounts for the error at the failing probe, if any.
 
     It is found by halving the elements in which that probe differs from a typical one.
     """

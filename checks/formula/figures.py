@@ -1,12 +1,23 @@
-"""Numbers for messages, with no more digits than are true."""
+"""Numbers and laws for messages, with no more digits than are true or useful."""
+
+import re
 
 import numpy as np
 
 from checks.core.arrays import Array
+from closed_form.distributions.joint import Joint
+from closed_form.distributions.law import Law
+
+_ARRAY = re.compile(r"\[[-+\d.e,\s\[\]infa]*\]")
+
+
+def brief(law: Law | Joint) -> str:
+    """Print a law, leaving out any array of more than three numbers."""
+    return _ARRAY.sub(lambda array: array[0] if array[0].count(",") < 3 else "[…]", repr(law))
 
 
 def apart(true: float, claimed: float, digits: int = 4) -> tuple[str, str]:
-    """Two numbers, with as many more digits as it takes to tell them apart.
+    """Print two numbers, with as many more digits as it takes to tell them apart.
 
     >>> apart(0.12345678, 0.5), apart(0.12345678, 0.12345711)
     (('0.1235', '0.5'), ('0.1234568', '0.1234571'))
@@ -17,7 +28,7 @@ def apart(true: float, claimed: float, digits: int = 4) -> tuple[str, str]:
 
 
 def quartiles(name: str, draws: Array) -> str:
-    """Where some draws lie. Their mean and sd would be finite even where the law's are not.
+    """Give the quartiles of some draws. A mean and sd would mislead where the law has none.
 
     >>> quartiles("y", np.arange(1000, 1101))
     'y has quartiles of about 1025, 1050, 1075'

@@ -11,9 +11,9 @@ from checks.claims.laws import as_law, element_law, has_cdf
 from checks.claims.reader import Variables, by_name
 from checks.core.arrays import Array, Points, describe, label, rows
 from checks.core.evidence import Check
-from checks.formula.diagnosis import brief, contrast
+from checks.formula.contrast import contrast
 from checks.formula.distance import moments
-from checks.formula.figures import apart, quartiles
+from checks.formula.figures import apart, brief, quartiles
 from checks.formula.missing import without_missing
 from checks.formula.precision import same_law
 from checks.formula.pushforward import Nodes, Sampled, affine_law, quantile_nodes
@@ -25,10 +25,12 @@ from closed_form.distributions.law import Law
 from closed_form.distributions.multivariate import MultivariateNormal
 
 _DEGREES = 6
+"""Of the polynomials that a continuous marginal is tested with."""
 _NEIGHBOURS = 30
 """The earlier elements of a vector that each one's dependence is tested with."""
 _WORST = 8
 _SAFETY = 4
+"""Times the estimated error of a posterior mean."""
 _BLIND = 3e-3
 """A shift of a hundredth of an sd moves the first Legendre moment by 0.006."""
 
@@ -51,7 +53,10 @@ class Marginal:
         self._whole = example.dtype.kind != "f"
 
     def check(self, truth: Truth, precision: float, proven: Law | None = None) -> Check:
-        """`proven` is this variable's marginal in a posterior claim that has passed."""
+        """Compare the claim with the true marginal's formula, or else with posterior means.
+
+        `proven` is this variable's marginal in a posterior claim that has passed.
+        """
         name, law = self.name, self.law
         outcome = partial(Check, name=f"marginal of {name}")
         if law.discrete != self._whole and (self.free or self._whole):
@@ -72,7 +77,11 @@ class Marginal:
                 reason = "the claimed law has no CDF"
                 break
             values = self.values(rule.points)
-            tests = _masses(law, values, rule) if law.discrete else _vanishing(law, values)
+            tests = (
+                _discrete_tests(law, values, rule)
+                if law.discrete
+                else _continuous_tests(law, values)
+            )
             means, errors = np.transpose([rule.mean(f) for f in tests])
             tolerances = _SAFETY * errors + 100 * precision
             if (wrong := abs(means) > tolerances).any():
@@ -110,7 +119,7 @@ class Marginal:
             yield Sampled(truth.derived, truth.density.space.dim, truth.rng)
 
     def _difference(self, values: Array, rule: Rule, test: int) -> str:
-        """What shows the claim to be wrong. `test` is the first function whose mean is not zero."""
+        """Say how the claim is wrong. `test` is the first function whose mean is not zero."""
         law, rough = self.law, isinstance(rule, Sampled)
         if law.discrete:
             _, index, value, mass = _worst_values(law, values, rule)[test]
@@ -139,7 +148,7 @@ def _itself(name: str, points: Points) -> Array:
 
 
 def _same_normal(claimed: Law, true: Law, precision: float) -> bool:
-    """By their parameters: the density of a nearly singular normal magnifies rounding."""
+    """Compare normal laws by parameters: a nearly singular density magnifies rounding."""
     if not (isinstance(claimed, MultivariateNormal) and isinstance(true, MultivariateNormal)):
         return False
     sds = true.std()
@@ -148,8 +157,11 @@ def _same_normal(claimed: Law, true: Law, precision: float) -> bool:
     return bool(max(shift.max(), change.max()) <= precision)
 
 
-def _vanishing(law: Law, values: Array) -> Iterator[Array]:
-    """Functions of continuous values whose means are zero if the law is theirs."""
+def _continuous_tests(law: Law, values: Array) -> Iterator[Array]:
+    """Yield functions of continuous values whose means are zero if the law is theirs.
+
+    They are Legendre polynomials of each element's CDF, and products of pairs of elements.
+    """
     uniform = 2 * special.ndtr(np.nan_to_num(rows(law.normal_scores(values, rng=0)), nan=40)) - 1
     uniform = np.ascontiguousarray(uniform.T)
     for place, u in enumerate(uniform):
@@ -159,8 +171,8 @@ def _vanishing(law: Law, values: Array) -> Iterator[Array]:
             yield (u**2 - 1 / 3) * (other**2 - 1 / 3)
 
 
-def _masses(law: Law, values: Array, rule: Rule) -> Iterator[Array]:
-    """The same for discrete values: each is an indicator, less its claimed probability."""
+def _discrete_tests(law: Law, values: Array, rule: Rule) -> Iterator[Array]:
+    """Yield the indicators of the worst discrete values, each less its claimed probability."""
     for _, index, value, _ in _worst_values(law, values, rule):
         there = rows(np.moveaxis(values, 0, len(index))[index] == value).all(axis=1)
         yield there - np.asarray(law.pdf(value))[index]
@@ -186,6 +198,7 @@ def _worst_values(
 
 @np.errstate(all="ignore")
 def _same_elements(law: Law, values: Array, weights: Array) -> bool:
+    """Whether every element has about the claimed mean and sd."""
     mean = np.average(values, axis=0, weights=weights)
     sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
     return bool(np.all(abs(law.mean() - mean) + abs(law.std() - sd) < 0.03 * sd))

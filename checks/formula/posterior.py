@@ -8,10 +8,10 @@ import numpy as np
 
 from checks.claims.factors import calls_the_user
 from checks.claims.kernel import Kernel
-from checks.claims.laws import known_to_be_normalised, log_density
+from checks.claims.laws import is_mixture, known_to_be_normalised, log_density
 from checks.core.arrays import Array, Points, count, describe, rows, take
 from checks.core.evidence import Check
-from checks.formula.precision import DOUBLE, EXACT, SINGLE, nudge
+from checks.formula.precision import DOUBLE, EXACT, ROUNDED_AWAY, SINGLE, nudge
 from checks.model.density import Density
 from checks.model.program import nudged
 from checks.solve.identity import BLIND, NEGLIGIBLE, Identity
@@ -21,15 +21,16 @@ from checks.solve.truth import Truth
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.multivariate import MultivariateNormal, MultivariateT
 
-_ROUNDED_AWAY = 30.0
-"""A probability this far below the rest, in logs, is lost when it is written as 1 − p."""
 _FEW = 16
+"""Draws for a first, cheap pass, where each point may cost a call of a user's function."""
 _SUBNORMAL = (-746.0, -700.0)
 """The log of a density that has lost digits to underflow."""
 
 
 @dataclass(frozen=True)
 class Finding:
+    """The checks of a posterior claim, and the comparison that they came from."""
+
     checks: list[Check]
     identity: Identity | None = None
 
@@ -41,7 +42,7 @@ class Finding:
 def check_posterior(
     claim: Joint | Kernel, truth: Truth, precision: float, name: str = "posterior"
 ) -> Finding:
-    """Whether the claim is prior × likelihood over a constant, and whether that has finite mass."""
+    """Check that the claim is prior × likelihood over a constant, and that its mass is right."""
     density, rng = truth.density, truth.rng
     claimed = claimed_density(claim, density)
     if isinstance(claim, Kernel):
@@ -60,8 +61,9 @@ def check_posterior(
         return finding
     if more := suspects(density, claimed, finding.identity, joint):
         finding = _compared(claim, at.plus(more), truth, precision, name)
-    if finding.passed and finding.identity and (total := _total(claim, finding.identity, truth)):
-        return Finding([*finding.checks, total], finding.identity)
+    identity = finding.identity
+    if finding.passed and identity and (total := _total(claim, identity, truth, precision)):
+        return Finding([*finding.checks, total], identity)
     return finding
 
 
@@ -75,21 +77,21 @@ def claimed_density(claim: Joint | Kernel, density: Density) -> Callable[[Points
 def _compared(
     claim: Joint | Kernel, at: Probes, truth: Truth, precision: float, name: str
 ) -> Finding:
-    """The support and the shape of the claim at these probes."""
+    """Check the support and the shape of the claim at these probes."""
     density, rng = truth.density, truth.rng
     if isinstance(claim, Kernel):
-        logq, slack = _of_kernel(claim, density, at)
+        logq, slack = _kernel_and_slack(claim, density, at)
     elif precision == EXACT:
         identity = Identity(density, log_density(claim, at.points), at, rng, claim.error)
         return Finding([identity.support(), identity.shape(name)], identity)
     else:
-        logq, slack = _of_laws(claim, at.points)
+        logq, slack = _laws_and_slack(claim, at.points)
     with np.errstate(invalid="ignore"):
         depth = 1 + np.nan_to_num(abs(logq - logq[0]), posinf=0)
     slack = slack + ((_SUBNORMAL[0] < logq) & (logq < _SUBNORMAL[1]))
     identity = Identity(partial(_model, density), logq, at, rng, slack + DOUBLE * depth)
     if np.isnan(logq).any():
-        _require_numbers(identity, claim, _depth(density, at) <= _ROUNDED_AWAY)
+        _require_numbers(identity, claim, _depth(density, at) <= ROUNDED_AWAY)
     shape = identity.shape(name)
     if shape.passed is False and precision == SINGLE:
         slack = slack + SINGLE * depth + _float32_shift(identity, density, rng)
@@ -97,39 +99,46 @@ def _compared(
         shape = identity.shape(name)
         if shape.passed:
             shape = shape.model_copy(update={"message": f"{shape.message}, to float32 precision"})
-    support = identity.support(
-        _ROUNDED_AWAY if density.space.discrete else NEGLIGIBLE, rounded=True
-    )
+    support = identity.support(ROUNDED_AWAY if density.space.discrete else NEGLIGIBLE, rounded=True)
     return Finding([support, shape], identity)
 
 
 def _model(density: Density, points: Points, jitter: np.random.Generator | None) -> Array:
-    """The model's side. Jitter moves the points too, as the claim's first operation rounds them."""
+    """The model's log density. Jitter also moves the points, since the claim rounds them too."""
     if jitter is not None:
         points = {name: nudged(values, jitter) for name, values in points.items()}
     return density(points, jitter)
 
 
-def _total(claim: Joint | Kernel, identity: Identity, truth: Truth) -> Check | None:
-    """What is amiss, if anything, with the total mass of a claim that has the right shape."""
+def _total(
+    claim: Joint | Kernel, identity: Identity, truth: Truth, precision: float
+) -> Check | None:
+    """Check the total mass of a claim that has the right shape. None if nothing is amiss.
+
+    The identity's constant is the log evidence only if the claim puts a mass of one where the
+    posterior is. A user's own density need not, nor a mixture with a stray component.
+    """
     outcome = partial(Check, name="total mass")
     if isinstance(claim, Kernel):
         return outcome(passed=None, message=truth.improper) if truth.improper else None
     laws = claim.conditionals(take(identity.points, 0))
     unknown = [name for name, law in laws.items() if not known_to_be_normalised(law)]
-    if not unknown:
+    if not (unknown or (precision != EXACT and any(map(is_mixture, laws.values())))):
         return None
     if truth.derived:
         true, error = truth.derived.log_evidence, 0.0
     elif (grid := truth.grid) and grid.error < BLIND / 4:
         true, error = grid.log_total, 4 * grid.error
-    else:
+    elif unknown:
         message = f"the law of {unknown[0]} has the right shape, but its total mass is unknown"
         return outcome(passed=None, message=message)
+    else:
+        return None
     gap = true - identity.constant
     if abs(gap) <= 1e-6 + error + identity.constant_tolerance(abs(gap)):
         return None
-    message = f"the claim has the right shape, but its total mass is {np.exp(gap):.6g}, not 1"
+    mass = "its total mass" if unknown else "its mass near the posterior"
+    message = f"the claim has the right shape, but {mass} is {np.exp(gap):.6g}, not 1"
     return outcome(passed=False, message=message)
 
 
@@ -141,7 +150,7 @@ def _within_prior(claim: Kernel, density: Density, points: Points) -> Array:
 
 
 @np.errstate(all="ignore")
-def _of_kernel(claim: Kernel, density: Density, at: Probes) -> tuple[Array, Array]:
+def _kernel_and_slack(claim: Kernel, density: Density, at: Probes) -> tuple[Array, Array]:
     """The claimed log density, and the error that plain arithmetic can put in it.
 
     log(1 − p) loses as many digits as 1 − p is small, and at last is infinite. So does the whole
@@ -149,7 +158,7 @@ def _of_kernel(claim: Kernel, density: Density, at: Probes) -> tuple[Array, Arra
     """
     logq = _within_prior(claim, density, at.points)
     depth = _depth(density, at)
-    lost = np.isinf(logq) & np.isfinite(depth) & (depth > _ROUNDED_AWAY)
+    lost = np.isinf(logq) & np.isfinite(depth) & (depth > ROUNDED_AWAY)
     slack = np.nan_to_num(np.minimum(2.0**-48 * np.exp(depth), density.data_size))
     return np.where(lost, np.nan, logq), slack
 
@@ -173,7 +182,7 @@ def _wrong_kind(claim: Joint, density: Density) -> Check | None:
 
 
 @np.errstate(all="ignore")
-def _of_laws(claim: Joint, points: Points) -> tuple[Array, Array]:
+def _laws_and_slack(claim: Joint, points: Points) -> tuple[Array, Array]:
     """The claimed log density, and the error that the rounding of its parameters can put in it."""
     logq, slack = np.zeros(count(points)), np.zeros(count(points))
     first = claim.conditionals(take(points, 0))
@@ -182,7 +191,7 @@ def _of_laws(claim: Joint, points: Points) -> tuple[Array, Array]:
         logq += terms.sum(axis=1)
         slack += first[name].error
         if law.discrete:
-            slack += np.minimum(2.0**-50 * np.exp(-terms), _ROUNDED_AWAY).sum(axis=1)
+            slack += np.minimum(2.0**-50 * np.exp(-terms), ROUNDED_AWAY).sum(axis=1)
         elif isinstance(example := first[name], MultivariateNormal | MultivariateT):
             # An inverse loses as many digits as its condition number has.
             factor = example.spread.factor

@@ -1,11 +1,13 @@
 """How much rounding a right claim may carry."""
 
+import inspect
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pytensor.compile import SharedVariable
-from pytensor.graph import graph_inputs
+from pytensor.graph import Variable, graph_inputs
 
 from checks.core.arrays import Array
 from checks.model.density import Density
@@ -17,29 +19,35 @@ DOUBLE = 1e-8
 """The relative error allowed in a claimed log density: users' arithmetic is not always stable."""
 SINGLE = 1e-5
 """The same, for a claim that may have been worked out in float32."""
+ROUNDED_AWAY = 30.0
+"""A probability this far below the rest, in logs, is lost when it is written as 1 − p."""
 _TIGHTEST = 1e-10
 """A derived law is itself fitted, and no more exact than this."""
-_NUDGES = {EXACT: 2.0**-48, DOUBLE: 2.0**-48, SINGLE: 2.0**-20}
+_PARAMETERS = ("params", "factors", "args", "kwds", "_original_parameters")
+"""The attributes in which our laws and SciPy's keep their parameters."""
+_DRAWS = 48
+_COUNTS = 2**18
+"""The most probabilities of a discrete law to compare."""
+_RARE = -14.0
+"""A log probability under this loses more than the allowance when it is written as 1 − p."""
 
 
 def precision_of(density: Density, *claims: Any) -> float:
     """`SINGLE` if the data or the claims hold float32 numbers: NumPy sums those in float32."""
-    roots = graph_inputs(list(density.terms.values()))
-    data = [
-        r.get_value() if isinstance(r, SharedVariable) else getattr(r, "data", 0) for r in roots
-    ]
-    single = any(values.dtype == np.float32 for values in _numbers(claims))
-    return SINGLE if single or any(map(_was_float32, _numbers(data))) else DOUBLE
+    arrays = _numbers([*density.terms.values(), *claims])
+    return SINGLE if any(map(_was_float32, arrays)) else DOUBLE
 
 
 def nudge(precision: float) -> float:
     """The relative error of a parameter after a few operations."""
-    return _NUDGES[precision]
+    return 2.0**-20 if precision == SINGLE else 2.0**-48
 
 
 def same_law(claimed: Law, true: Law, precision: float, rng: np.random.Generator) -> bool:
-    """Whether two laws of one variable differ by no more than rounding."""
-    x = np.concatenate([law.rvs(48, rng=rng) for law in (true, claimed)])
+    """Whether two laws of one variable differ by no more than rounding, at draws of both."""
+    x = np.concatenate([law.rvs(_DRAWS, rng=rng) for law in (true, claimed)])
+    if true.discrete and not (true.event_shape or claimed.event_shape):
+        x = np.concatenate([x, _likely_counts(true, x)])
     with np.errstate(invalid="ignore"):
         p, q, moved = true.logpdf(x), claimed.logpdf(x), true.logpdf(x * (1 + nudge(precision)))
         if p.shape != q.shape:
@@ -53,20 +61,43 @@ def same_law(claimed: Law, true: Law, precision: float, rng: np.random.Generator
         return bool(((p == q) | (abs(p - q) <= allowed)).all())
 
 
-def _numbers(claim: Any) -> Iterator[Array]:
-    if isinstance(claim, np.ndarray | np.floating | float):
-        yield np.asarray(claim)
-    elif isinstance(claim, Mapping | list | tuple):
-        for part in claim.values() if isinstance(claim, Mapping) else claim:
-            yield from _numbers(part)
+def _likely_counts(law: Law, draws: Array) -> Array:
+    """Every value of a discrete law near its draws, with a draw in place of any that is rare."""
+    low, high = draws.min(), draws.max()
+    low, high = 2 * low - high - 1, 2 * high - low + 1
+    if (high - low) * draws[0].size > _COUNTS:
+        return draws[:0]
+    values = np.multiply.outer(np.arange(low, high + 1), np.ones(draws.shape[1:]))
+    return np.where(law.logpdf(values) > _RARE, values, draws[0])
+
+
+def _numbers(held: Any, in_function: bool = False) -> Iterator[Array]:
+    """Yield the arrays in a law, a graph or a collection, and those that a function refers to."""
+    parts: list[Any] = []
+    if isinstance(held, np.ndarray | np.floating | float):
+        yield np.asarray(held)
+    elif isinstance(held, Variable):
+        for root in graph_inputs([held]):
+            if isinstance(root, SharedVariable):
+                parts.append(root.get_value(borrow=True))
+            elif getattr(root, "dtype", "").startswith("float") and hasattr(root, "data"):
+                parts.append(root.data.astype(float))  # PyTensor holds a plain 2.5 as float32.
+    elif isinstance(held, Mapping | list | tuple):
+        parts = list(held.values() if isinstance(held, Mapping) else held)
+    elif isinstance(held, partial):
+        parts = [held.func, held.args, held.keywords]
+    elif inspect.isfunction(held) and not in_function:
+        names = inspect.getclosurevars(held)
+        yield from _numbers([names.nonlocals, names.globals, held.__defaults__], in_function=True)
     else:
-        for attribute in ("params", "args", "kwds", "factors", "_original_parameters"):
-            if attribute in getattr(claim, "__dict__", ()):
-                yield from _numbers(getattr(claim, attribute))
+        attributes = getattr(held, "__dict__", {})
+        parts = [attributes[name] for name in _PARAMETERS if name in attributes]
+    for part in parts:
+        yield from _numbers(part, in_function)
 
 
 def _was_float32(values: Array) -> bool:
-    """Whether data are float32 numbers. PyMC has widened them, so only their values can tell.
+    """Whether these are float32 numbers. Once PyMC has widened them, only their values can tell.
 
     They are if all survive the round trip through float32, and some need nearly all of its digits.
     Whole numbers and halves that are small enough for float32 to hold any of them do not count.

@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from checks.core.arrays import Array, label
+from checks.formula.figures import apart
 from closed_form.distributions.law import Law
 from closed_form.distributions.spread import Spread
 from closed_form.distributions.wishart import Wishart
 
 _FITTED = 2e-10
 """The relative error of a derived parameter."""
+_FLOAT32 = 2.0**-22
+"""The relative error of a few operations in float32."""
 _RECIPROCAL = {
     "rate": "a scale was given for the rate, or the rate as SciPy's scale",
     "scale": "the scale is the reciprocal of what it should be",
@@ -26,6 +29,7 @@ _OF_SD: dict[str, Callable[[Array], Array]] = {
 
 
 def parameters(law: Law) -> dict[str, Array]:
+    """A law's parameters as plain arrays."""
     return {
         name: value.matrix() if isinstance(value, Spread) else np.asarray(value)
         for name, value in law.params.items()
@@ -33,10 +37,12 @@ def parameters(law: Law) -> dict[str, Array]:
 
 
 def close(a: Array, b: ArrayLike) -> bool:
+    """Whether two parameters agree to about six digits."""
     return bool(np.allclose(a, b, rtol=1e-6, atol=1e-9 * np.max(np.abs(np.asarray(b)))))
 
 
 def alike(a: Law, b: Law | None) -> bool:
+    """Whether two laws are of one family, with close parameters."""
     return (
         b is not None
         and type(a) is type(b)
@@ -46,7 +52,7 @@ def alike(a: Law, b: Law | None) -> bool:
 
 @np.errstate(all="ignore")
 def slips(claimed: Law, true: Law, sizes: Mapping[str, int]) -> str:
-    """How a law differs from the true one of its family. `sizes` count the observations."""
+    """Say how a law differs from the true one of its family. `sizes` count the observations."""
     mine, right = parameters(claimed), parameters(true)
     differs = {
         name: abs(mine[name] - right[name]) > _FITTED * _scale(name, right[name], true)
@@ -91,16 +97,10 @@ def _rounded_to(mine: Array, right: Array) -> str | None:
     return None
 
 
-def _apart(a: float, b: float) -> tuple[str, str]:
-    """Two numbers, with enough digits to tell them apart."""
-    digits = 6 + max(0, int(np.log10(max(abs(a), abs(b)) / abs(a - b))) - 3)
-    return f"{a:.{digits}g}", f"{b:.{digits}g}"
-
-
 def _slips(
     name: str, mine: Array, right: Array, differs: Array, sizes: Mapping[str, int]
 ) -> Iterator[str]:
-    """Explanations of one parameter, the best first. The last always applies."""
+    """Yield explanations of one wrong parameter, the best first. The last always applies."""
     mine, right, differs = np.broadcast_arrays(mine, right, differs)
     if name in ("cov", "scale") and right.ndim == 2 and np.array_equal(right, right.T):
         if close(mine @ right + 1, np.eye(len(right)) + 1):
@@ -127,12 +127,14 @@ def _slips(
         yield f"{name} is rounded to {rounding}, and only the exact value agrees"
     factor = np.median(ratio[right != 0])
     if right.size > 1 and factor > 0 and close(gap, (factor - 1) * right):
-        yield f"{name} is {_apart(factor, 1)[0]} times what it should be"
+        yield f"{name} is {apart(factor, 1, 6)[0]} times what it should be"
     for words, multiple in (("twice", 2), ("half", 0.5), ("minus", -1)):
         if close(ratio, multiple):
             yield f"{name} is {words} what it should be"
     if close(gap, gap.flat[0]):
-        yield f"{name} is too {side} by {abs(gap.flat[0]):.6g}"
+        slight = np.all(abs(gap) < _FLOAT32 * abs(right))
+        hint = ", which arithmetic in float32 would explain" if slight else ""
+        yield f"{name} is too {side} by {abs(gap.flat[0]):.6g}{hint}"
     worst = np.unravel_index(abs(gap).argmax(), gap.shape)
-    should, instead = _apart(float(right[worst]), float(mine[worst]))
+    should, instead = apart(float(right[worst]), float(mine[worst]), 6)
     yield f"{label(name, map(int, worst))} should be {should}, not {instead}"

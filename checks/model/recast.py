@@ -112,6 +112,9 @@ class _Space(Space):
         both = {**points, **self._change.backward(points[self._change.name])}
         return {name: both[name] for name in self._old.names}
 
+    def of_model(self, points: Mapping[str, Array]) -> Mapping[str, Array]:
+        return self._old.of_model(self.old(points))
+
     def support_point(self, rng: np.random.Generator | None = None) -> Points:
         return take(self.new(stack([self._old.support_point()])), 0)
 

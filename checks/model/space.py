@@ -23,6 +23,8 @@ def named_like(rv: Any, value: Any) -> Any:
 
 
 class Space:
+    """A model's free variables, as named `points` and as flat unconstrained `rows`."""
+
     def __init__(self, model: Any) -> None:
         self.model = model
         self.names: list[str] = [rv.name for rv in model.free_RVs]
@@ -47,6 +49,10 @@ class Space:
         values = self._support_point(rng=rng or np.random.default_rng(0))
         return dict(zip(self.names, values, strict=True))
 
+    def of_model(self, points: Mapping[str, Array]) -> Mapping[str, Array]:
+        """Express points of this space as values of all the model's free variables."""
+        return points
+
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return {name: value.shape for name, value in self.support_point().items()}
@@ -57,7 +63,7 @@ class Space:
         point = [value[None] for value in self.support_point().values()]
         return [free.shape[1:] for free in self._forward(*point)]
 
-    @property
+    @cached_property
     def dim(self) -> int:
         return sum(prod(shape) for shape in self.free_shapes)
 
@@ -88,13 +94,13 @@ class Space:
         places = self.unpack(np.arange(self.dim))
         return {name: np.ravel(part) for name, part in zip(self.names, places, strict=True)}
 
-    @property
+    @cached_property
     def whole(self) -> Array:
         """True at the places of discrete variables."""
         flags = [np.full(len(part), name in self.discrete) for name, part in self.columns.items()]
         return np.concatenate(flags)
 
-    @property
+    @cached_property
     def angles(self) -> Array:
         """True at the places of circular variables, where the density repeats every turn."""
         circular = self._transformed_by("circular")
@@ -192,6 +198,9 @@ class Section(Space):
             else np.broadcast_to(value, (count(points), *value.shape))
             for name, value in self.state.items()
         }
+
+    def of_model(self, points: Mapping[str, Array]) -> Mapping[str, Array]:
+        return self.full.of_model(self.completed(points))
 
     def support_point(self, rng: np.random.Generator | None = None) -> Points:
         return {name: self.state[name] for name in self.names}

@@ -11,8 +11,8 @@ from checks.core.arrays import Array
 from checks.model.density import Density
 from checks.solve.scouts import tame
 
-NEGLIGIBLE = 50.0
-"""In log density, below the mode."""
+NO_MASS = 50.0
+"""A point this far below the mode, in log density, adds nothing to an integral."""
 _STEPS = 2.0 ** np.arange(-30, 40)
 
 
@@ -84,7 +84,7 @@ def _edge(density: Density, walkers: Array, place: int, side: int) -> float:
     values = np.concatenate([[start], start + side * _STEPS])
     heights = density.unconstrained(at(values))
     last = np.flatnonzero(np.isfinite(heights))[-1]
-    if last == len(_STEPS) or heights[max(0, last - 1)] < heights[0] - NEGLIGIBLE:
+    if last == len(_STEPS) or heights[max(0, last - 1)] < heights[0] - NO_MASS:
         return side * np.inf
     inside, outside = values[last : last + 2]
     for _ in range(10):
@@ -95,7 +95,7 @@ def _edge(density: Density, walkers: Array, place: int, side: int) -> float:
     points = space.constrain(beyond)
     exact = np.allclose(space.unconstrain(points), beyond, rtol=1e-12, atol=1e-12)
     empty = np.isneginf(density(points, np.random.default_rng(0))).all()
-    matters = density.unconstrained(at(np.array([inside])))[0] > heights[0] - NEGLIGIBLE
+    matters = density.unconstrained(at(np.array([inside])))[0] > heights[0] - NO_MASS
     within = (side * (walkers[:, place] - outside) < 0).all()
     is_edge = exact and empty and matters and within and tame(density, points).all()
     return float(inside) if is_edge else side * np.inf

@@ -10,11 +10,15 @@ from checks.model.starts import starts
 from checks.solve.families import Variable
 from checks.solve.gaussian import Gaussian
 from checks.solve.scouts import tame
+from checks.solve.spacing import spaced
 
 _NEAR = np.array([*range(12, 26, 2), 60.0, 100, 140, 180])
 """Steps for a transformed variable, which overflows or rounds onto its bound within these."""
 _FAR = np.array([1e30, 1e50, 1e70])
 _AXES = 24
+"""Elements that are followed in any case, and again those whose mass seems to fall least."""
+_WORK = 5_000_000
+"""Elements that are screened, times data size."""
 _FLAT_ELEMENTS = 200
 
 
@@ -45,7 +49,9 @@ def _along_axes(density: Density, row: Array) -> Iterator[str]:
     space = density.space
     places = np.flatnonzero(~space.whole & ~space.angles)
     names = {int(place): name for name, columns in space.columns.items() for place in columns}
-    for place in places[np.linspace(0, len(places) - 1, min(len(places), _AXES)).astype(int)]:
+    if len(places) > _AXES:
+        places = np.union1d(spaced(places, _AXES), _slowest_to_fall(density, row, places))
+    for place in places.tolist():
         axis, name = np.arange(len(row)) == place, names[place]
         for sign in (-1, 1):
             if (end := _end_of_level_ray(density, row * ~axis, sign * axis)) is not None:
@@ -55,6 +61,22 @@ def _along_axes(density: Density, row: Array) -> Iterator[str]:
                     continue
                 index = np.unravel_index(place - space.columns[name][0], values.shape)
                 yield f"as {label(name, map(int, index))} goes to {_limit(values[index])}"
+
+
+def _slowest_to_fall(density: Density, row: Array, places: Array) -> Array:
+    """Screen many elements at two far steps each way, and return those whose mass falls least."""
+    places = spaced(places, max(_AXES, _WORK // 8 // max(len(row), density.data_size)))
+    steps = np.outer([-1, 1], [*_NEAR[3:5], *_FAR[:2]])
+    rays = np.tile(row, (len(places), *steps.shape, 1))
+    rays[np.arange(len(places)), ..., places] = steps
+    flat = rays.reshape(-1, len(row))
+    held = tame(density, density.space.constrain(flat))
+    heights = np.full(len(flat), np.nan)
+    heights[held] = density.unconstrained(flat[held]) if held.any() else []
+    near, far = np.moveaxis(np.diff(heights.reshape(len(places), 2, 2, 2))[..., 0], -1, 0)
+    untransformed = held.reshape(len(places), 2, 4)[..., -1]
+    rises = np.where(untransformed, far + np.log(_FAR[1] / _FAR[0]), near)
+    return np.asarray(places[np.argsort(-np.fmax(*rises.T))[:_AXES]])
 
 
 def _end_of_level_ray(density: Density, origin: Array, direction: Array) -> Array | None:

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import optimize
 
 from checks.core.arrays import Array
-from checks.solve.chart import NEGLIGIBLE, Chart
+from checks.solve.chart import NO_MASS, Chart
 from checks.solve.scouts import along_lines, at_landmarks, tame
+from checks.solve.summits import hidden_summits
 
 _CLIMBS = 10
 _SCANNED = 2048
@@ -53,10 +54,10 @@ def modes_of(chart: Chart, starts: Array) -> list[Mode] | None:
             modes.append(mode)
     if len(others):
         far = [abs(m.sds((others - m.centre)[:, free])).max(axis=1) > _RESOLVED for m in modes]
-        if (np.all(far, axis=0) & (chart(others) > first.height - NEGLIGIBLE / 2)).any():
+        if (np.all(far, axis=0) & (chart(others) > first.height - NO_MASS / 2)).any():
             return None
     most = max(mode.log_mass for mode in modes)
-    return [mode for mode in modes if mode.log_mass > most - NEGLIGIBLE]
+    return [mode for mode in modes if mode.log_mass > most - NO_MASS]
 
 
 def _scouts(chart: Chart, mode: Mode) -> Array:
@@ -68,7 +69,9 @@ def _scouts(chart: Chart, mode: Mode) -> Array:
     peaks, _ = along_lines(density, row[0], widths, min(_SCANNED, _WORK // density.data_size))
     point, moved = space.constrain(row), space.constrain(row + widths)
     marks = at_landmarks(density, point, {name: abs(moved[name] - point[name]) for name in point})
-    rows = np.concatenate([peaks, space.unconstrain(marks)[tame(density, marks)]])
+    summits = hidden_summits(density, row[0], widths, point)
+    summits = summits[tame(density, space.constrain(summits))] if len(summits) else summits
+    rows = np.concatenate([peaks, summits, space.unconstrain(marks)[tame(density, marks)]])
     return chart.coordinates(rows[np.isfinite(rows).all(axis=1)])
 
 

@@ -15,7 +15,7 @@ from scipy import ndimage, special
 from checks.core.arrays import Array, Points, take
 from checks.core.progress import progress
 from checks.model.density import Density
-from checks.solve.chart import NEGLIGIBLE, Chart
+from checks.solve.chart import NO_MASS, Chart
 from checks.solve.modes import Mode, modes_of
 from checks.solve.probes import interior
 
@@ -143,7 +143,7 @@ def _nodes(
             groups.append((state[None], own))
     parts = [_about(chart, some, mode, own, axis) for some, own in groups for mode in own]
     nodes = _Nodes(*map(np.concatenate, zip(*parts, strict=True)))
-    keep = nodes.logs > nodes.logs.max(initial=-np.inf) - 2 * NEGLIGIBLE
+    keep = nodes.logs > nodes.logs.max(initial=-np.inf) - 2 * NO_MASS
     return _Nodes(*(column[keep] for column in nodes)) if keep.any() else None
 
 
@@ -158,8 +158,8 @@ def _about(
     free = mode.centre[~whole] + np.sinh(t) @ mode.frame.T
     volume = np.log(2 * reach / max(1, length - 1) or 1) * dim - _crowding(mode, free, whole)
     if len(modes) > 1:
-        rivals = [_SHARPNESS * _crowding(other, free, whole) for other in modes]
-        volume += _SHARPNESS * _crowding(mode, free, whole) - special.logsumexp(rivals, axis=0)
+        rivals = [_log_share(other, free, whole, reach) for other in modes]
+        volume += _log_share(mode, free, whole, reach) - special.logsumexp(rivals, axis=0)
     x = np.empty((len(states) * len(free), len(whole)))
     x[:, whole], x[:, ~whole] = states.repeat(len(free), axis=0), np.tile(free, (len(states), 1))
     logs, usable = np.tile(volume, len(states)), np.ones(len(x), dtype=bool)
@@ -178,7 +178,7 @@ def _about(
     neighbours = np.ones((1,) + (3,) * dim, dtype=bool)
     rim = ~ndimage.binary_erosion(usable.reshape(len(states), *[length] * dim), neighbours).ravel()
     lattice = np.tile((steps % 2) @ 2 ** np.arange(dim), len(states)).astype(int)
-    keep = usable & (logs > logs[usable].max(initial=-np.inf) - 2 * NEGLIGIBLE)
+    keep = usable & (logs > logs[usable].max(initial=-np.inf) - 2 * NO_MASS)
     return _Nodes(x[keep], logs[keep], lattice[keep], rim[keep])
 
 
@@ -186,6 +186,12 @@ def _crowding(mode: Mode, free: Array, whole: Array) -> Array:
     """The log of how densely a mode's nodes lie at these continuous coordinates."""
     sds = mode.sds(free - mode.centre[~whole])
     return np.asarray(-np.log(np.hypot(1, sds)).sum(axis=1) - np.linalg.slogdet(mode.frame)[1])
+
+
+def _log_share(mode: Mode, free: Array, whole: Array, reach: float) -> Array:
+    """A mode's unnormalised share of each point. It fades out before the mode's nodes end."""
+    out = mode.sds(free - mode.centre[~whole]) / np.sinh(reach - 1.5)
+    return np.asarray(_SHARPNESS * (_crowding(mode, free, whole) - (out**2).sum(axis=1)))
 
 
 def _leaks(chart: Chart, x: Array, weights: Array, box: Array) -> Array:
@@ -210,7 +216,7 @@ def _box(chart: Chart, starts: Array, budget: int) -> Array | None:
         wide = np.minimum(low, drawn.min(axis=0)), np.maximum(high, drawn.max(axis=0))
         if np.prod(wide[1] - wide[0] + 1) <= max(budget / 4, min(budget, _OWN_MODES)):
             low, high = wide
-    floor = chart(centre[None])[0] - NEGLIGIBLE
+    floor = chart(centre[None])[0] - NO_MASS
     grown = True
     while grown:
         grown = False

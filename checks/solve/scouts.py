@@ -7,6 +7,7 @@ import numpy as np
 from checks.core.arrays import Array, Points, concatenate, count, take
 from checks.model.density import Density
 from checks.solve.probes import interior, singular
+from checks.solve.spacing import spaced
 
 _REACH = 28.0
 """In sinh⁻¹ of widths: a line runs out to about 1e12 widths."""
@@ -26,8 +27,7 @@ def along_lines(density: Density, row: Array, widths: Array, size: int) -> tuple
     places = np.flatnonzero(~density.space.whole)
     if not len(places):
         return np.empty((0, len(row))), np.empty((0, len(row)))
-    chosen = places[np.linspace(0, len(places) - 1, min(len(places), _AXES)).astype(int)]
-    directions = [np.arange(len(row)) == place for place in chosen]
+    directions = [np.arange(len(row)) == place for place in spaced(places, _AXES)]
     if len(places) > 1:
         directions.append(~density.space.whole)
     stride = max(1, size // len(directions) // _FEWEST_STEPS)
@@ -53,7 +53,7 @@ def at_landmarks(density: Density, point: Points, spread: Points) -> Points:
     density(point)
     arrays = [a for a in density.constants if a.dtype.kind in "fi" and a.size]
     numbers = np.unique(np.concatenate([[0.0], *(_some(a.ravel()) for a in arrays)]))
-    numbers = _spaced(numbers[np.isfinite(numbers)], _LANDMARKS)
+    numbers = spaced(numbers[np.isfinite(numbers)], _LANDMARKS)
     parts = [point]
     for name in [name for name in density.names if name not in density.space.discrete][:_AXES]:
         shape = point[name].shape[1:]
@@ -76,12 +76,8 @@ def _rows(arrays: list[Array], shape: tuple[int, ...]) -> Iterator[Array]:
     """Whole values for a vector or a matrix, from the arrays that end in its shape."""
     for array in arrays if shape else ():
         if array.shape[-len(shape) :] == shape:
-            yield _spaced(array.reshape(-1, *shape), _OF_DATA)
+            yield spaced(array.reshape(-1, *shape), _OF_DATA)
 
 
 def _some(values: Array) -> Array:
-    return values if len(values) <= _LANDMARKS else _spaced(values, _OF_DATA)
-
-
-def _spaced(values: Array, size: int) -> Array:
-    return np.asarray(values[np.linspace(0, len(values) - 1, min(size, len(values))).astype(int)])
+    return values if len(values) <= _LANDMARKS else spaced(values, _OF_DATA)

@@ -16,6 +16,8 @@ from checks.model.density import Density
 from checks.solve.identity import NEGLIGIBLE, Identity
 from checks.solve.probes import BOUND_ELEMENTS, bounds_of, with_element
 from checks.solve.scouts import along_lines, at_landmarks, tame
+from checks.solve.spacing import spaced
+from checks.solve.summits import climb, hidden_summits
 from closed_form.distributions.joint import Joint
 
 _STATES = 2**16
@@ -30,7 +32,9 @@ _CONDITIONAL = 16
 _RANGED = 16
 """Elements of a discrete variable from which the range of its values is found."""
 _SUSPECTS = 32
+_CLIMBED_AXES = 8
 _MASSLESS = 40.0
+"""A point this far below a typical one, in log density, holds no mass that matters."""
 
 
 @np.errstate(all="ignore")
@@ -62,33 +66,63 @@ class _Search:
         self.share = _CONDITIONAL if density.conditional else 1
 
     def far_modes(self) -> Points:
-        """Those scouts at which the model has more density than the claim, or differs near mass."""
-        space = self.space
-        free = space.unconstrain(self.typical)
+        """Look for a mode that the model has and the claim lacks, or the reverse."""
+        free = self.space.unconstrain(self.typical)
         usable = np.isfinite(free).all(axis=1)
-        if space.whole.all() or not usable.any():
+        if self.space.whole.all() or not usable.any():
             return self.nothing
         free, base = free[usable], take(self.typical, [usable.argmax()])
         widths = np.median(abs(free - np.median(free, axis=0)), axis=0)
-        size = min(_SCANNED, _WORK // 16 // self.cost) // min(self.share, 4)
-        lines = np.concatenate(along_lines(self.density, free[0], widths + (widths == 0), size))
-        spread = {name: np.median(abs(v - v[0]), axis=0) for name, v in self.typical.items()}
-        marks = space.unconstrain(at_landmarks(self.density, base, spread))
-        scouts = np.concatenate([free[:1], marks[np.isfinite(marks).all(axis=1)], lines])
-        points = space.constrain(scouts)
-        points = take(points, tame(self.density, points))
-        if not count(points):
+        widths += widths == 0
+        points, logp = self._possible(self._scouts(base, free[0], widths))
+        if not len(logp):
             return self.nothing
-        logp = self.density(points)
-        points, logp = take(points, np.isfinite(logp)), logp[np.isfinite(logp)]
-        if not count(points):
-            return self.nothing
-        logq, model = self._claimed(points), logp - self.identity.constant
-        heights = logp + sum(space.log_jacobians(space.unconstrain(points)).values())
-        with np.errstate(invalid="ignore"):
-            lacking = np.isfinite(logq) & (model - logq > 1 + 1e-6 * abs(logq - self.identity.peak))
+        logq, rows = self._claimed(points), self.space.unconstrain(points)
+        heights = logp + self._log_jacobian(rows)
+        excess = np.where(np.isfinite(logq), logq - logp + self.identity.constant, 0)
+        plain = abs(excess) > 1 + 1e-6 * abs(logq - self.identity.peak)
         massive = heights > heights[0] - _MASSLESS
-        return _highest(points, lacking | (massive & self._differ(logp, logq)), heights)
+        wrong = (plain & (excess < 0)) | (massive & self._differ(logp, logq))
+        if wrong.any() or not plain.any():
+            return _highest(points, wrong, heights)
+        return self._claims_own_mode(rows[plain], free[0], widths)
+
+    def _scouts(self, base: Points, row: Array, widths: Array) -> Array:
+        """Rows at which another mode may show, after `row`, which is `base` unconstrained."""
+        size = min(_SCANNED, _WORK // 16 // self.cost) // min(self.share, 4)
+        spread = {name: np.median(abs(v - v[0]), axis=0) for name, v in self.typical.items()}
+        marks = self.space.unconstrain(at_landmarks(self.density, base, spread))
+        lines = along_lines(self.density, row, widths, size)
+        summits = hidden_summits(self.density, row, widths, self.typical)
+        return np.concatenate([row[None], marks[np.isfinite(marks).all(axis=1)], *lines, summits])
+
+    def _claims_own_mode(self, too_high: Array, row: Array, widths: Array) -> Points:
+        """Climb the claim from the nearest row where it is too high, and return a false summit.
+
+        Being too high far out is no fault in itself: a formula may clip what holds no mass.
+        """
+
+        def height(rows: Array) -> Array:
+            return self._claimed(self.space.constrain(rows)) + self._log_jacobian(rows)
+
+        offsets = abs(too_high - row) / widths
+        nearest = offsets.max(axis=1).argmin()
+        axes = np.flatnonzero(~self.space.whole & (offsets[nearest] > 1))
+        top = climb(height, too_high[nearest], widths, spaced(axes, _CLIMBED_AXES))[None]
+        points, logp = self._possible(top)
+        if not len(logp) or not height(top)[0] > height(row[None])[0] - _MASSLESS:
+            return self.nothing
+        return take(points, self._differ(logp, self._claimed(points)))
+
+    def _possible(self, rows: Array) -> tuple[Points, Array]:
+        """The points of those rows at which the model has a finite log density, and its values."""
+        points = self.space.constrain(rows)
+        points = take(points, tame(self.density, points))
+        logp = self.density(points) if count(points) else np.empty(0)
+        return take(points, np.isfinite(logp)), logp[np.isfinite(logp)]
+
+    def _log_jacobian(self, rows: Array) -> Array:
+        return np.asarray(sum(self.space.log_jacobians(rows).values()))
 
     def discrete_states(self, limit: int) -> Iterator[Points]:
         """Every state if there are few; else every value of each element, with the rest held."""
@@ -127,7 +161,7 @@ class _Search:
     def _element_by_element(self, name: str, values: Array, budget: int) -> Iterator[Points]:
         """As many elements alone as the budget allows, and then all of them at once."""
         size = self.base[name].size
-        places = np.linspace(0, size - 1, np.clip(budget // len(values), 1, size)).astype(int)
+        places = spaced(np.arange(size), max(1, budget // len(values)))
         yield from self._each(name, np.repeat(places, len(values)), np.tile(values, len(places)))
         if len(places) < size:
             yield from self._judged(
@@ -137,7 +171,7 @@ class _Search:
     def _range(self, name: str, most: int) -> Array:
         """The values of a discrete variable to try: all, or if it has too many, the likely ones."""
         own = self.base[name].ravel()
-        places = np.linspace(0, len(own) - 1, min(len(own), _RANGED)).astype(int)
+        places = spaced(np.arange(len(own)), _RANGED)
         offsets = np.outer([-1, 1], np.unique(np.round(1.5 ** np.arange(30)))).ravel()
         tried = (own[places, None] + offsets).ravel()
         logp = self.density(with_element(self.base, name, np.repeat(places, len(offsets)), tried))

@@ -95,3 +95,20 @@ def test_float32_data_do_not_hide_a_slip():
         pm.Exponential("y", pm.Gamma("lam", 2, 1), observed=y)
     assert checks.verify(model, stats.gamma(1002, scale=1 / (1 + y.sum())), sample=False)
     assert not checks.verify(model, stats.gamma(1002, scale=1 / y.sum()), sample=False)
+
+
+def test_whole_numbers_in_float32_are_known_by_the_claim():
+    y = np.array([3, 1, 4, 1, 5, 9, 2], dtype=np.float32)
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("x"), 1, observed=y)
+    mean, sd = 7 * y.mean() / 8, np.sqrt(np.float32(1 / 8))
+    evidence = stats.multivariate_normal(np.zeros(7), np.eye(7) + 1).logpdf(y)
+
+    def verify(posterior=None, **claims):
+        return checks.verify(model, posterior, sample=False, **claims)
+
+    verify(lambda x: -(x**2) / 2 - 7 * (x - y.mean()) ** 2 / 2).assert_agrees()
+    verify(pm.Normal.dist(mean, sd)).assert_agrees()
+    verify(log_evidence=float(np.float32(evidence))).assert_agrees()
+    assert not verify(pm.Normal.dist(3.125, 1.000001 / 8**0.5))
+    assert "float32 would explain" in verify(stats.norm(7 * float(y.mean()) / 8, 8**-0.5)).reason

@@ -6,6 +6,7 @@ import pytest
 from scipy import special, stats
 
 import checks
+import closed_form as cf
 
 X = np.linspace(0, 3, 6)[:, None]
 Y = np.sin(X[:, 0]) + np.array([0.3, -0.2, 0.5, 0.1, -0.6, 0.2])
@@ -86,3 +87,16 @@ def test_missing_counts_leave_the_marginal_and_the_evidence_exact():
     claims = {"marginals": {"lam": stats.gamma(5, scale=0.5)}, "log_evidence": np.log(4 / 2**5)}
     checks.verify(model, sample=False, **claims).assert_agrees()
     assert verdict(model, lam=stats.gamma(5, scale=1 / 7)) == "formula_mismatch"
+
+
+def test_a_marginal_beside_its_posterior_is_held_at_every_value():
+    right = np.random.default_rng(0).dirichlet(np.full(3000, 5))
+    with pm.Model() as model:
+        pm.Categorical("z", right)
+    swapped = right.copy()
+    swapped[[5, 9]] = right[[9, 5]]
+    for p, expected in ((right, "agree"), (swapped, "formula_mismatch")):
+        result = checks.verify(
+            model, cf.Categorical(right), marginals=cf.Categorical(p), sample=False
+        )
+        assert result.verdict == expected

@@ -86,3 +86,30 @@ def test_a_typed_evidence_that_ends_in_zero(typed, verdict):
     with pm.Model() as model:
         pm.Binomial("y", 10, pm.Beta("p", 1, 1), observed=3)
     assert checks.verify(model, log_evidence=typed, sample=False).verdict == verdict
+
+
+@pytest.mark.parametrize("place", [77, 123, 298])
+def test_a_small_error_in_one_element_of_hundreds(place):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 3))
+    y = x @ [1, 2, 3] + rng.normal(size=300)
+    with pm.Model() as model:
+        pm.Normal("y", x @ pm.Normal("beta", shape=3), 1, observed=y)
+    hat = x @ np.linalg.solve(x.T @ x + np.eye(3), x.T)
+    claim = stats.norm(hat @ y + 0.02 * (np.arange(300) == place), np.sqrt(1 + np.diag(hat)))
+    assert f"y[{place}]" in verify(model, claim).reason
+
+
+def test_a_log_density_that_is_wrong_only_beyond_the_data():
+    y = np.random.default_rng(0).uniform(0, 5, 3000)
+    with pm.Model() as model:
+        pm.Uniform("y", 0, pm.Pareto("bound", 2, 1), observed=y)
+    verify(model, lambda new: -3003 * np.log(max(new, y.max()))).assert_agrees()
+    assert (
+        verify(model, lambda new: -2990 * np.log(max(new, y.max()))).verdict == "formula_mismatch"
+    )
+
+
+def test_a_log_density_that_names_the_data_is_told_so(waits):
+    with pytest.raises(ValueError, match="give its argument another name"):
+        verify(waits, lambda y: -float(y))

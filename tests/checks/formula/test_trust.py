@@ -163,3 +163,21 @@ def test_the_jitter_of_a_gaussian_process():
         assert result and ("jitter" in str(result)) == named
     result = textbook(0.04 + 2e-6)
     assert result.verdict == "formula_mismatch" and "jitter" not in str(result)
+
+
+@pytest.mark.filterwarnings("ignore:No safe default transform")
+def test_a_density_of_ones_own_inside_a_mixture(counts):
+    doubled = pm.CustomDist.dist(
+        logp=lambda x: pm.logp(pm.Gamma.dist(9, 3), x) + np.log(2),
+        random=lambda rng, size: rng.gamma(9, 1 / 3, size),
+    )
+    claim = pm.Mixture.dist([0.5, 0.5], [doubled, pm.Gamma.dist(9, 3)])
+    assert "integrates to 1.5" in verify(counts, claim).reason
+
+
+def test_one_empty_group_of_many_under_a_flat_prior():
+    seen = np.delete(np.arange(60), 31)
+    with pm.Model() as model:
+        pm.Exponential("y", pm.HalfFlat("rate", shape=60)[seen], observed=np.ones(59))
+    result = verify(model, lambda rate: (np.log(rate) - rate)[seen])
+    assert result.verdict == "inconclusive" and "as rate[31] goes to ∞" in result.reason

@@ -36,6 +36,44 @@ def test_a_far_mode_of_one_element_in_thirty():
     assert "As mu[17] alone" in verify(model, stats.norm(y / 101, 1.01**-0.5)).reason
 
 
+def test_a_narrow_mode_off_every_axis():
+    sd = 1e-3
+    with pm.Model() as model:
+        a, b = pm.Normal("a"), pm.Normal("b")
+        spike = -((a - 1.3) ** 2 + (b + 0.7) ** 2) / 2 / sd**2 - 2 * np.log(sd)
+        pm.Potential("spike", pt.logaddexp(0, spike))
+    assert verify(model, {"a": stats.norm(), "b": stats.norm()}).verdict == "formula_mismatch"
+    evidence = np.log1p(2 * np.pi * stats.norm(0, np.hypot(1, sd)).pdf([1.3, -0.7]).prod())
+    verify(model, log_evidence=evidence).assert_agrees()
+    assert verify(model, log_evidence=0.0).verdict == "formula_mismatch"
+
+
+def test_a_narrow_mode_at_no_number_of_the_model():
+    with pm.Model() as model:
+        x, shift = pm.Normal("x", 0, 10), pm.Normal("shift", 5, 0.01)
+        pm.NormalMixture("y", [0.99, 0.01], [x, 3 * x + shift], [1, 1e-4], observed=2.2)
+    wide = stats.norm(2.2 / 1.01, 1.01**-0.5)
+    assert verify(model, {"x": wide, "shift": stats.norm(5, 0.01)}).verdict == "formula_mismatch"
+    assert checks.verify_conditional(model, "x", lambda shift: wide).verdict == "formula_mismatch"
+
+
+def test_a_narrow_mode_behind_a_condition():
+    with pm.Model() as model:
+        a, b = pm.Normal("a"), pm.Normal("b")
+        inside = (abs(a - 1.3) < 0.01) & ~(abs(b + 0.4) >= 0.01)
+        pm.Potential("box", pt.switch(inside, 10.0, 0.0))
+    assert verify(model, {"a": stats.norm(), "b": stats.norm()}).verdict == "formula_mismatch"
+
+
+def test_a_mode_that_only_the_claim_has():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("x", 1000, 1), 1, observed=1000.0)
+    assert "at x = -1000" in verify(model, lambda x: -((abs(x) - 1000) ** 2)).reason
+    verify(model, lambda x: -((x - 1000) ** 2) / 2 - min((x - 1000) ** 2 / 2, 1e4)).assert_agrees()
+    stray = pm.NormalMixture.dist([0.9999, 0.0001], [1000, 1150.0], [0.5**0.5, 0.01])
+    assert "is 0.9999, not 1" in verify(model, stray).reason
+
+
 def test_one_category_of_thousands():
     means = np.random.default_rng(0).normal(size=3000)
     with pm.Model() as model:
