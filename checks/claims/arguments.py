@@ -23,6 +23,7 @@ class Values(dict[str, Any]):
         self.read: set[str] = set()
 
     def has(self, name: str) -> bool:
+        """Whether the name is given, or can be supplied."""
         return name in self or name in self.more
 
     def __getitem__(self, name: str) -> Any:
@@ -68,7 +69,7 @@ class _Sole(np.ndarray):
 
 
 def with_integers(points: Mapping[str, Array], discrete: Collection[str]) -> dict[str, Array]:
-    """The points, with discrete variables as integers, so that they can be used as indices."""
+    """Cast the discrete variables to integers, so that a user's function can index by them."""
     return {k: np.asarray(v).astype(np.int64) if k in discrete else v for k, v in points.items()}
 
 
@@ -96,6 +97,7 @@ def call_with(function: Callable[..., Any], values: Values, sole: bool = False) 
 
 
 def call_with_one(function: Callable[..., Any], value: Any) -> Any:
+    """Pass the value as the function's one required argument, even if that is keyword-only."""
     (name,) = required(function)
     if inspect.signature(function).parameters[name].kind is inspect.Parameter.KEYWORD_ONLY:
         return function(**{name: value})
@@ -103,7 +105,7 @@ def call_with_one(function: Callable[..., Any], value: Any) -> Any:
 
 
 def raised(name: str, error: Exception, at: Mapping[str, Array]) -> ValueError:
-    """What to raise when the user's function does."""
+    """Build the error that reports an exception in the user's function, and where it came."""
     where = f" at {describe(at)}" if at else ""
     cause = error.args[0] if isinstance(error, KeyError) and error.args else error
     return ValueError(f"the claim for {name} raised {type(error).__name__}{where}: {cause}")

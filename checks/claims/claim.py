@@ -28,6 +28,8 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Claim:
+    """A joint law, marginal laws and predictions. Any of them may be missing."""
+
     joint: Joint | None
     marginals: Mapping[str, Law] = field(default_factory=dict)
     predictions: Sequence[Prediction] = ()
@@ -39,4 +41,5 @@ class Claim:
 
     @property
     def shapes(self) -> dict[str, Shape]:
+        """The shape of each variable."""
         return {name: np.shape(value) for name, value in self.drawable.rvs(rng=0).items()}

@@ -18,7 +18,7 @@ _COMPARED = 3
 
 
 class Conditional:
-    """The user's function of one point, as a function of many, which is what `Joint` calls."""
+    """Wraps a user's function of one point so that it takes many, as `Joint` requires."""
 
     def __init__(
         self,
@@ -40,6 +40,7 @@ class Conditional:
         return self._at_once(values) or self._one_by_one(values)
 
     def at(self, point: Points) -> Law:
+        """Call the function at one point, and read its result as a law."""
         try:
             claim = self.function(**Values(point))
         except Exception as error:
@@ -47,10 +48,11 @@ class Conditional:
         return as_law(claim, self.name, self.shapes[self.name])
 
     def _at_once(self, points: Points) -> Law | None:
-        """One call for all the points, if that gives the laws that single calls give.
+        """Try one call for all the points, and keep it if it gives the laws that single calls give.
 
-        This is only a short cut. Each parent gets the axes that it needs to broadcast against the
-        variable, and a function that cannot take such arrays is called point by point.
+        No signature tells whether a function takes arrays, and one call a point is far slower. Each
+        parent gets the axes that it needs to broadcast against the variable. Whatever the function
+        raises here, it raises again point by point if that was a real error.
         """
         size, shape = count(points), self.shapes[self.name]
         lined_up = {
@@ -66,6 +68,7 @@ class Conditional:
         return None
 
     def _one_by_one(self, points: Points) -> Law:
+        """Call the function at each point. Only at the first, a typical one, must it succeed."""
         laws: list[Law | None] = [self.at(take(points, 0))]
         with progress(f"Calling the claim for {self.name}", count(points)) as advance:
             for place in range(1, count(points)):

@@ -49,6 +49,7 @@ _OURS: dict[str, Callable[..., Law]] = {
 
 
 def pymc_law(dist: Any) -> Law:
+    """Convert a `.dist()` to our own law of that family if there is one, and else wrap it."""
     op = getattr(dist.owner, "op", None)
     if getattr(op, "name", None) in _OURS and isinstance(op, MeasurableOp):
         parameters = _fixed([*op.dist_params(dist.owner)])
@@ -70,12 +71,15 @@ def pymc_law(dist: Any) -> Law:
 
 
 def _fixed(outputs: list[Any]) -> list[Any]:
+    """Return the graphs unchanged, or raise if they hold a random variable."""
     if is_random(outputs):
         raise ValueError("its parameters must be numbers, not random variables")
     return outputs
 
 
 class _Wrapped(Law):
+    """A law whose density and draws come from PyMC's graphs."""
+
     def __init__(self, dist: Any, value: Any, logp: Any) -> None:
         self.dist, self.discrete = dist, not dist.dtype.startswith("float")
         self._value, self._logp = value, Batched([value], simplified([logp]))
@@ -111,7 +115,7 @@ class _Wrapped(Law):
 
     @cached_property
     def _bounds(self) -> tuple[Array, Array]:
-        """Those of the transform that PyMC would sample under."""
+        """The bounds of the transform that PyMC would sample under."""
         node = self.dist.owner
         transform = _default_transform(node.op, self.dist)
         if isinstance(transform, IntervalTransform):
@@ -133,6 +137,8 @@ class _Wrapped(Law):
 
 
 class _Scalar(_Wrapped, ScalarLaw):
+    """A wrapped law of single numbers, which may have a CDF too."""
+
     _normal_scores = ScalarLaw._normal_scores
 
     @cached_property

@@ -50,6 +50,7 @@ _VECTOR: dict[str, Callable[[Any], Law]] = {
 
 
 def scipy_law(claim: Any) -> Law:
+    """Convert a SciPy distribution to our own law of that family, or else wrap it."""
     if isinstance(claim, stats.rv_continuous | stats.rv_discrete):
         if claim.numargs or claim.name in vars(stats):
             raise ValueError(f"call scipy.stats.{claim.name} with its parameters")
@@ -57,7 +58,9 @@ def scipy_law(claim: Any) -> Law:
     if hasattr(claim, "dist") and hasattr(claim, "kwds"):
         return _frozen(claim)
     if hasattr(claim, "icdf"):
-        return Normal(claim.mu, claim.sigma) if isinstance(claim, stats.Normal) else _New(claim)
+        return (
+            Normal(claim.mu, claim.sigma) if isinstance(claim, stats.Normal) else _NewStyle(claim)
+        )
     kind = type(claim).__name__
     if not kind.endswith("_frozen"):
         raise ValueError(f"{kind} is not a distribution with its parameters set")
@@ -75,7 +78,7 @@ def _frozen(claim: Any) -> Law:
 
 
 def with_loc_for_scale(law: Law) -> list[Law]:
-    """What a SciPy law may have been meant as, if its `loc` was given as a scale or a rate."""
+    """The laws that were meant, if a positional `loc` was intended as a scale or as a rate."""
     if not isinstance(law, _Frozen) or law.discrete or "loc" in law.claim.kwds:
         return []
     shapes, loc, scale = law.claim.dist._parse_args(*law.claim.args, **law.claim.kwds)
@@ -89,6 +92,8 @@ def _is_scipys(kind: type) -> bool:
 
 
 class _Scalar(ScalarLaw):
+    """What SciPy's two styles of univariate distribution share."""
+
     def __init__(self, claim: Any, discrete: bool) -> None:
         self.claim, self.discrete = claim, discrete
         self._bounds = tuple(map(floats, claim.support()))
@@ -107,6 +112,8 @@ class _Scalar(ScalarLaw):
 
 
 class _Frozen(_Scalar):
+    """A classic frozen distribution, such as `stats.truncnorm(0, 1)`."""
+
     def __init__(self, claim: Any) -> None:
         own = [kind for kind in type(claim.dist).__mro__[:-1] if not _is_scipys(kind)]
         self.user_written = bool(own)
@@ -149,7 +156,9 @@ class _Frozen(_Scalar):
         return f"{name.removesuffix('_gen')}({', '.join(parts)})"
 
 
-class _New(_Scalar):
+class _NewStyle(_Scalar):
+    """A new-style random variable, such as `stats.Uniform(a=0, b=1)`."""
+
     def __init__(self, claim: Any) -> None:
         kinds = [kind.__name__ for kind in type(claim).__mro__]
         super().__init__(claim, "DiscreteDistribution" in kinds)

@@ -26,7 +26,7 @@ class Kernel:
         self.function, self.label = function, ", ".join(names)
 
     def __call__(self, points: Points) -> Array:
-        """NaN where the function raises, except at the first point, which is a typical one."""
+        """Evaluate at each point, with NaN where the function raises after the first."""
         points, values = with_integers(points, self._discrete), np.full(count(points), np.nan)
         with progress(f"Evaluating the log density of {self.label}", len(values)) as advance:
             values[:1] = [self._first(take(points, 0))] if len(values) else []
@@ -41,6 +41,7 @@ class Kernel:
             return call_with(self.function, Values(point), sole=len(point) == 1)
 
     def _first(self, point: Points) -> float:
+        """Evaluate at a typical point, where a failure is the user's mistake and is explained."""
         try:
             value = self._call(point)
             if not (isinstance(value, dict) or (is_law(value) and not hasattr(value, "owner"))):
@@ -52,6 +53,7 @@ class Kernel:
 
     @property
     def _reading(self) -> str:
+        """Tells the user how the function's signature was read."""
         return (
             f"It takes {', '.join(required(self.function))}, so it is read as a log density. A "
             "function of the data names its arguments after observed variables and pm.Data"
@@ -62,6 +64,7 @@ class Kernel:
 
 
 def _number(value: Any) -> float:
+    """Sum what the function returned: a number, an array or a PyTensor expression."""
     if hasattr(value, "owner"):  # From pm.logp.
         from checks.model.program import evaluate
 

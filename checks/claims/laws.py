@@ -20,6 +20,7 @@ def is_law(claim: Any) -> bool:
 
 
 def is_function(claim: Any) -> bool:
+    """Whether a claim is a function. SciPy's distributions are callable too."""
     return callable(claim) and not is_law(claim)
 
 
@@ -97,6 +98,7 @@ def element_law(law: Law) -> Any | None:
 
 
 def has_cdf(law: Law) -> bool:
+    """Whether a law can give normal scores, which the tests on draws need."""
     try:
         law.normal_scores(law.rvs(rng=0), rng=0)
     except NotImplementedError:
@@ -163,6 +165,7 @@ class Repeated(Law):
         return self.law.var()
 
     def marginals(self) -> ScalarLaw:
+        """The law of each element."""
         return _RepeatedScalar(self.law.marginals(), shape_of(self))
 
     def __repr__(self) -> str:
@@ -186,7 +189,7 @@ class _RepeatedScalar(Repeated, ScalarLaw):
 
 
 class Reshaped(Law):
-    """A law of an array, as that of another shape. `order` is where each of its elements goes."""
+    """A law whose draws are rearranged into another shape. `order` is where each element goes."""
 
     def __init__(self, law: Law, event_shape: Shape, order: Array | None = None) -> None:
         self.law, self.event_shape = law, event_shape
@@ -234,12 +237,13 @@ def _user_written(law: Law) -> bool:
 
 
 def _library(claim: Any) -> str | None:
-    """Whether an object is from SciPy or PyTensor, by its class, so that neither is imported."""
+    """Name an object's library, SciPy or PyTensor, from its class, so that neither is imported."""
     roots = {kind.__module__.partition(".")[0] for kind in type(claim).__mro__}
     return next((name for name in ("scipy", "pytensor") if name in roots), None)
 
 
 def _shaped(law: Law, name: str, shape: Shape) -> Law:
+    """Broadcast a law to a variable's shape, or raise if it does not fit."""
     if shape_of(law) == shape:
         return law
     cut = len(shape) - len(law.event_shape)

@@ -12,14 +12,18 @@ from closed_form.distributions.wishart import InverseWishart
 
 
 class _Matrix(Law):
+    """A law of a matrix about `loc`, with a spread for its rows and one for its columns."""
+
     loc: Array
     rows: Spread
     columns: Spread
 
     def _white(self, x: Array) -> Array:
+        """Standardise x by the row and column spreads."""
         return self.rows.inverse_factor @ (x - self.loc) @ self.columns.inverse_factor.mT
 
     def _log_volume(self) -> Array:
+        """The log Jacobian of undoing `_white`."""
         return (
             self.columns.size * self.rows.log_det() + self.rows.size * self.columns.log_det()
         ) / 2

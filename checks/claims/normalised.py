@@ -21,7 +21,10 @@ type _Function = Callable[[Array], Array]
 
 
 def normalised(kernel: Kernel, points: Points) -> ScalarLaw:
-    """The draws say only where to start looking, and whether the mass is on whole numbers."""
+    """Normalise the log density of one scalar, by summing or integrating it.
+
+    The draws say only where to start looking, and whether the mass is on whole numbers.
+    """
     (name, values), *others = points.items()
     if others or values.ndim > 1:
         raise ValueError(
@@ -45,6 +48,7 @@ def normalised(kernel: Kernel, points: Points) -> ScalarLaw:
 
 
 def _counts(name: str, log_density: _Function, inside: Array) -> ScalarLaw:
+    """Tabulate a law of whole numbers, over a range that grows until its ends hold nothing."""
     margin = 50 + inside[-1] - inside[0]
     while (size := inside[-1] - inside[0] + 2 * margin) < MAX_VALUES:
         values = inside[0] - margin + np.arange(size)
@@ -59,7 +63,7 @@ def _counts(name: str, log_density: _Function, inside: Array) -> ScalarLaw:
 
 
 def _end(log_density: _Function, centre: float, side: int) -> float:
-    """Where the density ends on one side, beyond the furthest place at which it is found."""
+    """Find where the support ends on one side: by a geometric scan, and then by bisection."""
     tried = centre + side * (abs(centre) or 1) * np.concatenate(
         [[0], 2 ** np.arange(-40, 60, 0.25)]
     )

@@ -19,7 +19,7 @@ _RENAME = (
 
 
 def on_data(claims: Claims, data: Values, model: Any) -> Claims:
-    """The claims, with their functions of the data called."""
+    """Call every claim that is a function of the data, and put its result in its place."""
     made = {kind: given_data(claim, data, model, kind) for kind, claim in claims.parts.items()}
     for kind, claim in made.items():
         if claim is None:
@@ -28,11 +28,13 @@ def on_data(claims: Claims, data: Values, model: Any) -> Claims:
 
 
 def given_data(claim: Any, data: Values, model: Any, kind: str, name: str | None = None) -> Any:
-    """The claim, with any function of the data in it called. `data.read` tells if there was one.
+    """Call any function of the data in one claim. `data.read` then tells if there was one.
 
     The signature decides. A function of the data takes observed variables and `pm.Data` by name,
     or all of them as `data`. One that takes other arguments too is given those that are data.
     `kind` is the argument of `verify` that holds the claim, and `name` its variable there.
+
+    Only `predictive=lambda y: ...` is open to two readings, so there the result decides.
     """
     if isinstance(claim, Mapping) and not hasattr(claim, "joint"):
         return {key: given_data(part, data, model, kind, str(key)) for key, part in claim.items()}

@@ -45,6 +45,7 @@ class Variables:
         return cls(space.shapes, others, space.discrete)
 
     def require(self, name: str, role: str) -> None:
+        """Raise unless the name is a free variable. `role` opens the message: "the claim names"."""
         if name in self.shapes:
             return
         near = difflib.get_close_matches(str(name), self.shapes, n=1)
@@ -56,7 +57,7 @@ class Variables:
 
 
 def read_posterior(claim: Any, variables: Variables) -> Joint | Kernel:
-    """A claim about all the variables together."""
+    """Read a claim about all the variables together, as a joint law or as a log density."""
     names, built_in = list(variables.shapes), isinstance(claim, ConjugateModel)
     claim = _unwrapped(claim)
     if is_function(claim):
@@ -100,7 +101,7 @@ def stated_marginals(claim: Any, joint: Joint) -> dict[str, Law]:
 
 
 def read_claim(claims: Claims, shapes: Mapping[str, Shape], points: Points | None = None) -> Claim:
-    """A claim about variables of these shapes, where there is no model to check it on.
+    """Read claims about variables of these shapes, where there is no model to check them on.
 
     `points` are draws of them, which a log density needs.
     """
@@ -150,7 +151,7 @@ def own_shapes(claim: Any, sole: Collection[str] = ()) -> dict[str, Shape]:
 
 
 def by_name(claim: Any, candidates: Collection[str], argument: str) -> dict[str, Any]:
-    """A dict of claims. A lone law will do where there is only one variable that it could mean."""
+    """Read claims as a dict by variable. A lone law will do if it could mean only one."""
     if isinstance(claim, Joint):
         return dict(claim.factors)
     if isinstance(claim, Mapping):

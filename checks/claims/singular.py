@@ -21,7 +21,7 @@ def normal_law(mean: Array, cov: Array) -> Law:
 
 
 class SingularNormal(Law):
-    """Its density is with respect to length in the flat on which it lies, as in SciPy and PyMC."""
+    """A normal law on a subspace. Its density is per volume of that, as in SciPy and PyMC."""
 
     def __init__(self, mean: Array, cov: Array, rank: int) -> None:
         values, vectors = np.linalg.eigh(cov)

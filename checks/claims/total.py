@@ -8,6 +8,7 @@ from closed_form.distributions.law import Law
 _OFFSETS = np.geomspace(1e-15, 1e15, 380)
 _BOOLE = np.array([7, 32, 12, 32, 7]) / 90
 _ELEMENTS = 200
+"""The most elements whose totals are computed."""
 _TERMS = 2**20
 _DRAWS = 64
 
@@ -17,6 +18,7 @@ class NotNormalised(ValueError):
 
 
 def require_normalised(law: Law, name: str, has_sampler: bool) -> None:
+    """Raise `NotNormalised` if any element's total differs from one by more than its error."""
     total, error = total_mass(law, has_sampler)
     wrong = abs(total - 1) > 1e-6 + 10 * error
     if wrong.any():
@@ -54,7 +56,7 @@ def _around(law: Law, centre: Array) -> Array:
 
 
 def _peak(law: Law, draws: Array) -> Array:
-    """A point of high density: the best of a scan, and then of closer scans around it."""
+    """Find a point of high density: the best of a scan, and then of closer scans around it."""
     x = np.sort(np.concatenate([_around(law, np.zeros(law.batch_shape)), draws]), axis=0)
     for _ in range(4):
         x = np.round(x) if law.discrete else x
@@ -66,7 +68,7 @@ def _peak(law: Law, draws: Array) -> Array:
 
 
 def _integrated(law: Law, peak: Array, draws: Array) -> tuple[Array, Array]:
-    """Boole's rule on each cell and on its halves. Their gap is the error."""
+    """Integrate by Boole's rule on each cell and on its halves. Their gap is the error."""
     low, high = law.support()
     draws = np.where((draws > low) & (draws < high), draws, peak)
     cuts = np.sort(np.concatenate([_around(law, peak), draws]), axis=0)
@@ -82,7 +84,7 @@ def _integrated(law: Law, peak: Array, draws: Array) -> tuple[Array, Array]:
 
 
 def _summed(law: Law, peak: Array, draws: Array) -> tuple[Array, Array]:
-    """Over a window about the peak, widened until its ends hold nothing."""
+    """Sum over a window about the peak, widened until its ends hold nothing."""
     reach = 256
     while True:
         offsets = np.arange(-reach, reach + 1).reshape(-1, *[1] * peak.ndim)

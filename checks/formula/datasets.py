@@ -22,7 +22,7 @@ _LARGE = 100_000
 """Data of more values than this are simulated only twice at their own size."""
 
 type Trial = Callable[[Points, Points], str | bool]
-"""From data and parameters to what is wrong there, or else to whether all could be checked."""
+"""Takes data and parameters. Returns what is wrong, or else whether all could be checked."""
 
 
 def check_datasets(
@@ -33,7 +33,7 @@ def check_datasets(
     total: int,
     rng: np.random.Generator,
 ) -> Check:
-    """The claims of `verify`, which read these data."""
+    """Examine the claims of `verify` on about `total` data sets. `read` names the data they use."""
     datasets = Datasets(density, read, rng)
 
     def trial(data: Points, _: Points) -> str | bool:
@@ -86,7 +86,8 @@ def on_datasets(datasets: Datasets, trial: Trial, read: Collection[str], total: 
                     "if that number is written into the formula, take it from the data."
                 )
             return outcome(passed=False, message=message)
-        passed += [size] * found
+        if found:
+            passed.append(size)
     if len(passed) < min(total, 2):
         message = (
             "the claim could not be checked on simulated data sets: pass datasets=0 to skip that"

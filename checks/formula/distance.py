@@ -51,7 +51,7 @@ def distance_on(grid: Grid, claim: Joint, density: Density) -> str | None:
 def moments(
     name: str, claimed: Law, values: Array, weights: Array | None = None, digits: int = 4
 ) -> str:
-    """The mean and sd of the element where the claim is furthest from some weighted values.
+    """Describe the mean and sd of the element where the claim is furthest from weighted values.
 
     For an angle it is the mean direction, and for tails too heavy for an sd, the quartiles.
     """
@@ -90,7 +90,7 @@ def _mean_and_sd(values: Array, shares: Array) -> tuple[Array, Array]:
 
 
 def _to_digits_of(sd: Any, value: Any, digits: int) -> str:
-    """A number to the precision that matters beside `sd`: 1e-17 is 0, and 1000.25 keeps its end."""
+    """Print a number to the digits that matter beside `sd`: 1e-17 as 0, and 1000.25 whole."""
     if not (np.isfinite(value) and 0 < sd < np.inf):
         return f"{value:.{digits}g}"
     if abs(value) < sd * 10.0**-digits:
@@ -99,11 +99,12 @@ def _to_digits_of(sd: Any, value: Any, digits: int) -> str:
 
 
 def _shortfall(log_ratio: Array) -> Array:
-    """Its mean under the true law, given log (claimed / true), is the total variation distance."""
+    """max(0, 1 − claimed / true), whose mean under the true law is the total variation distance."""
     return np.asarray(-np.expm1(np.minimum(log_ratio, 0)))
 
 
 def _of_draws(shortfall: Array, error: float = 0.0) -> str | None:
+    """The distance in words, from the shortfall at draws of the true law."""
     if np.isnan(shortfall).mean() > 0.01:
         return None
     standard_error = np.nanstd(shortfall) / np.sqrt(len(shortfall))
@@ -111,6 +112,7 @@ def _of_draws(shortfall: Array, error: float = 0.0) -> str | None:
 
 
 def _distance(value: float, error: float) -> str | None:
+    """Put a distance into words, with the digits that its error leaves. None if it leaves none."""
     if not (value > 1e-12 and error < value / 4):
         return None
     figure = f"{value:.2g}" if error < value / 30 else f"roughly {value:.1g}"

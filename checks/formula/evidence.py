@@ -28,6 +28,7 @@ _TYPED_DIGITS = 11
 
 
 def read_evidence(claim: Any) -> float:
+    """Read a claimed log evidence as one float."""
     try:
         (value,) = np.ravel(np.asarray(claim, dtype=float))
     except (TypeError, ValueError):
@@ -40,15 +41,17 @@ def read_evidence(claim: Any) -> float:
 def check_evidence(
     claimed: float, proven: Identity | None, truth: Truth, precision: float, reported: float = 0.0
 ) -> Check:
-    """`proven` is the identity of a normalised posterior claim that has passed.
+    """Compare a claimed log evidence with the true one, and explain any gap.
 
+    `proven` is the identity of a normalised posterior claim that has passed, if there is one.
     `reported` is the error that the formula itself admits to.
     """
     size = abs(claimed) if np.isfinite(claimed) else 0.0
     slack = precision / 10 * (1 + size + truth.density.data_size) if precision == SINGLE else 0.0
     if precision != EXACT:
         slack += 1e-11 * (1 + size) + _last_digit(claimed) / 2
-    slack, truth = slack + reported, truth if proven else without_missing(truth)
+    slack += reported
+    truth = truth if proven else without_missing(truth)
     if identity := proven or (truth.derived and truth.derived.identity):
         true, check = identity.constant, identity.evidence(claimed, slack)
     elif grid := truth.grid:
@@ -68,7 +71,7 @@ def check_evidence(
 
 
 def _by_grid(claimed: float, grid: Grid, passed: bool | None) -> str:
-    """The finding, with only the decimals that the grid's error leaves."""
+    """Word the result of a grid, with only the decimals that its error leaves."""
     if passed is None:
         return f"{grid.method} is too coarse to check the log evidence. Claim a posterior with it"
     decimals = int(np.clip(np.floor(-np.log10(grid.error + 1e-10)), 0, 9))
@@ -88,6 +91,7 @@ def _last_digit(value: float) -> float:
 
 
 def _explanations(claimed: float, true: float, tolerance: float, truth: Truth) -> Iterator[str]:
+    """Yield the common slips that would give exactly the claimed value."""
     if claimed == round(true, 1):
         yield "it is right to one decimal only, and a typed figure is held to two"
     if abs(claimed + true) <= tolerance:
@@ -108,7 +112,7 @@ def _explanations(claimed: float, true: float, tolerance: float, truth: Truth) -
 
 
 def _constants(truth: Truth) -> Iterator[tuple[str, float]]:
-    """Terms of the log evidence that do not hold a parameter."""
+    """Yield the terms of the log evidence that hold no parameter, each with its name."""
     density = truth.density
     data = data_of(density.model)
     for rv in density.model.observed_RVs:

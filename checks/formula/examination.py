@@ -80,6 +80,7 @@ class Examination:
 
     @property
     def failed(self) -> bool:
+        """Whether any check shows a claim to be wrong."""
         return any(check.passed is False for check in self.checks)
 
     @cached_property
@@ -127,6 +128,7 @@ class Examination:
         return shown
 
     def _read(self, model: Any, density: Density) -> None:
+        """Read each kind of claim. One that cannot be checked goes to `_unread` as a check."""
         claims = self._claims
         if claims.posterior is not None:
             with _normalised(self._finding.checks):
@@ -147,6 +149,7 @@ class Examination:
             self.log_evidence = read_evidence(claims.log_evidence)
 
     def _check(self, truth: Truth) -> None:
+        """Run every check against this truth, in place of any earlier results."""
         claims, precision = self._claims, self.precision
         if self.posterior is not None:
             self._finding = Finding([])
@@ -196,10 +199,12 @@ class Examination:
 
     @cached_property
     def _stated(self) -> dict[str, Law]:
+        """The marginal laws that the posterior claim itself gives."""
         joint = self.posterior
         return stated_marginals(self._claims.posterior, joint) if isinstance(joint, Joint) else {}
 
     def _predictions(self) -> list[Prediction]:
+        """The claims about Deterministics and new values that draws can be held to."""
         every = [
             Prediction(claim.name, claim.law, claim.values, independent=False)
             for claim in self.marginals
@@ -223,4 +228,5 @@ def _normalised(checks: list[Check]) -> Iterator[None]:
 
 
 def _can_sample(law: Law) -> bool:
+    """Whether draws can test this law, at a bearable cost."""
     return bool(np.prod(shape_of(law)) <= _MAX_PREDICTED and (law.event_shape or has_cdf(law)))

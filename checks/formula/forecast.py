@@ -21,11 +21,11 @@ _POINTS_AN_OUTCOME = 8
 def check_forecast(
     forecast: Forecast, density: Density, identity: Identity, rng: np.random.Generator
 ) -> Check:
-    """log p(y*|y) = log p(θ, y) + log p(y*|θ) − log p(θ|y, y*) − log p(y), at any θ."""
+    """Check that log p(y*|y) = log p(θ, y) + log p(y*|θ) − log p(θ|y, y*) − log p(y), at any θ."""
     law, observation = forecast.law, observation_of(density, forecast.dist)
     outcomes = _outcomes(law, observation, identity, rng)
     claimed = rows(np.asarray(law.logpdf(outcomes))).sum(axis=1)
-    likeliest = np.argsort(~identity.central * 1 + ~identity.usable, kind="stable")
+    likeliest = np.lexsort([~identity.usable, ~identity.central])
     known = take(identity.points, likeliest[:_POINTS_AN_OUTCOME])
     parts, logq, slack = [], [], law.error
     for outcome, logpdf in zip(outcomes, claimed, strict=True):

@@ -8,7 +8,7 @@ from checks.solve.truth import Truth
 
 
 def without_missing(truth: Truth, kept: str | None = None) -> Truth:
-    """The truth about a model without them, which has the same evidence and other marginals."""
+    """Drop the imputed values but `kept`. That changes neither the evidence nor other marginals."""
     model = truth.density.model
     shared = {rv.owner for rv in model.observed_RVs}  # As a multivariate law's elements are.
     missing = [

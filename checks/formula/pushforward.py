@@ -13,7 +13,7 @@ from checks.model.elementwise import elementwise_source
 from checks.model.rewrites import simplified
 from checks.model.variables import given_parameters, reads
 from checks.solve.conjugate import Derived
-from checks.solve.gaussian import MAX_CORRELATED, Gaussian
+from checks.solve.gaussian import MAX_CORRELATED, Gaussian, triangular
 from closed_form.distributions.law import Law
 from closed_form.distributions.multivariate import MultivariateNormal, MultivariateT
 from closed_form.distributions.normal import Normal, StudentT
@@ -42,7 +42,7 @@ class Nodes:
 
 
 class Sampled:
-    """Independent exact draws. Four times the error of a bounded mean is seven standard errors."""
+    """Independent exact draws, used like a grid."""
 
     def __init__(self, derived: Derived, dim: int, rng: np.random.Generator) -> None:
         size = int(np.clip(_VALUES // dim, *_DRAWS))
@@ -50,14 +50,15 @@ class Sampled:
         self.weights, self.method = np.full(size, 1 / size), f"{size:,} exact draws"
 
     def mean(self, values: Array) -> tuple[float, float]:
+        """The mean, and an error of which the allowed four times is seven standard errors."""
         size = len(values)
         return float(values.mean()), 1.75 * (values.std() / np.sqrt(size) + 4 / size)
 
 
 def quantile_nodes(name: str, density: Density, derived: Derived, steps: bool) -> Nodes | None:
-    """For a Deterministic whose elements each follow one element of a free variable.
+    """Place nodes for a Deterministic whose elements each follow one element of a variable.
 
-    `steps` if it is discrete, which takes more nodes.
+    None for any other. `steps` is true if it is discrete, which takes more nodes.
     """
     variable = density.model[name]
     read = reads(variable, density.model)
@@ -93,8 +94,8 @@ def affine_law(
         return None
     state = derived.joint.rvs(rng=0)
     gaussian = Gaussian(Given(density, list(real), state))
-    factor = np.diag(gaussian.factor) if gaussian.factor.ndim == 1 else gaussian.factor
-    factor = factor * (scale / np.linalg.norm(factor, axis=1))[:, None]
+    factor = gaussian.matrix * (scale / gaussian.sds)[:, None]
+    # A step along each axis gives the slopes, and random trials test that they are all there is.
     trials = (
         np.random.default_rng(0).normal(size=(32, len(loc))) * np.geomspace(0.1, 100, 32)[:, None]
     )
@@ -111,8 +112,7 @@ def affine_law(
         return Normal(found[0], spread) if np.isinf(df[0]) else StudentT(df[0], found[0], spread)
     if found.ndim != 2 or np.linalg.matrix_rank(slopes / sds) < len(sds):
         return None
-    root = np.linalg.qr(slopes, mode="r").T
-    cov = Spread(root * np.sign(np.diag(root)))
+    cov = Spread(triangular(slopes.T))
     return (
         MultivariateNormal(found[0], cov)
         if np.isinf(df[0])

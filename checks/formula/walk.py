@@ -57,7 +57,7 @@ class Walk:
 
     @np.errstate(all="ignore")
     def density(self, free: Array) -> tuple[Array, Array, Array]:
-        """The values in the natural space, logp, and logp with the Jacobian."""
+        """Return the natural values, their logp, and that plus the log Jacobian."""
         if self.transform is None:
             logp = self.units.logp(free)
             return free, logp, logp
@@ -68,7 +68,7 @@ class Walk:
 
     @np.errstate(all="ignore")
     def __call__(self, values: Array, logp: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Where the walk ends, and logp there. Start and end are exchangeable if logp is right."""
+        """Return the end and its logp. Start and end are exchangeable if logp is right."""
         free = self.unconstrain(values)
         height = self.density(free)[2] if self.transform else logp
         for _ in range(self.steps):
@@ -84,6 +84,7 @@ class Walk:
         return values, logp
 
     def _increments(self, count: int, rng: np.random.Generator) -> Array:
+        """Draw a symmetric proposal step for each unit of each point."""
         units, width = np.arange(self.units.count), self.width
         shape = (count, len(units))
         one, other = rng.integers(len(self._pilot), size=(2, *shape))

@@ -19,7 +19,7 @@ from checks.model.variables import data_of, view
 def swappable(
     model: Any, observed: Collection[str], resizable: bool = False
 ) -> tuple[Any, dict[str, Any]]:
-    """A copy of the model whose `observed` values are shared variables of its own, and those.
+    """Copy the model with these observed values as shared variables. Returns it, and those.
 
     `pm.observe` would do, but it refuses any model that has an `initval`.
     """
@@ -67,6 +67,7 @@ class Data:
         return substituted({self.slots[name]: value for name, value in values.items()})
 
     def _checked(self, values: Mapping[str, ArrayLike]) -> dict[Any, Array]:
+        """Convert values to their slots' types, refusing unknown names and fractions of counts."""
         if unknown := set(values) - set(self.slots):
             raise ValueError(
                 f"data names {min(unknown)}, but the model's pm.Data are {[*self.slots]}"

@@ -27,12 +27,13 @@ _GROWN = 1000
 _TRIES, _NEAR = 12, 8
 _NUDGE = 1e-7
 _NO_DRAW = (ValueError, IndexError, OverflowError, NotImplementedError)
+"""What NumPy and PyMC raise for parameters that they cannot draw at."""
 _EXTREME = 1e15
 """Values beyond this many times the model's own data, either way, only test overflow."""
 
 
 class Datasets:
-    """Varies only what the claim reads: the rest may be written into it."""
+    """Simulates data sets. Only the data in `read` vary: the rest may be written into the claim."""
 
     def __init__(self, original: Density, read: Collection[str], rng: np.random.Generator) -> None:
         self.own, self._rng = data_of(original.model), rng
@@ -69,6 +70,7 @@ class Datasets:
 
     @property
     def varies(self) -> bool:
+        """Whether anything that the claim reads can be varied."""
         return bool(self._observed or self._numbers)
 
     @property
@@ -77,7 +79,7 @@ class Datasets:
         return max((len(np.atleast_1d(self.own[name])) for name in self._observed), default=1)
 
     def sizes(self) -> list[int]:
-        """Those at which the model still makes sense, in rising order."""
+        """The numbers of observations at which the model still makes sense, in rising order."""
         own = self.size
         others = {*_SMALL, 2 * own + 1} if own <= _GROWN else {*_SMALL}
         # Too few observations leave an improper prior improper.
@@ -85,7 +87,7 @@ class Datasets:
         return sorted([own, *(size for size in others if self._resizable and self._fits(size))])
 
     def simulate(self, size: int, vary_numbers: bool) -> tuple[Points, Points] | None:
-        """What differs from the model's own data, and the parameters that it was drawn at.
+        """Simulate a data set. Returns the data that changed and the parameters that gave them.
 
         None if nothing usable came.
         """
@@ -107,6 +109,7 @@ class Datasets:
         return None
 
     def _resized(self, size: int, arguments: list[Array], inputs: Points) -> Points:
+        """Draw `size` observations, and cut or repeat the data that have a row for each."""
         lengths = [len(self.own[name]) for name in self._observed if self.own[name].ndim]
         copies = 1 if size == self.size else -(-size // min(lengths))
         draws = [self._draw(*arguments, rng=self._rng) for _ in range(copies)]
@@ -136,7 +139,7 @@ class Datasets:
         return False
 
     def _can_vary(self, name: str) -> bool:
-        """True of a scalar, and of an array of measurements: not of labels, counts or flags.
+        """Whether a `pm.Data` may be changed: a scalar or measurements, not labels or counts.
 
         The density tells them apart, since it responds smoothly only to measurements.
         """
@@ -163,6 +166,7 @@ class Datasets:
         }
 
     def _is_tame(self, data: Points) -> bool:
+        """Whether simulated observations are within a plausible range of the model's own."""
         for name in self._observed:
             sizes, own = abs(data[name]), abs(self.own[name]).max(initial=0) or 1
             least = own / _EXTREME if data[name].dtype.kind == "f" else 0
@@ -178,7 +182,7 @@ class Datasets:
 
 
 def schedule(sizes: list[int], total: int) -> Iterator[tuple[int, bool]]:
-    """Each data set's size, and whether its `pm.Data` are varied too."""
+    """Yield each data set's size, and whether its `pm.Data` are varied too."""
     each = -(-total // len(sizes))
     if each == 1:
         return ((size, (len(sizes) - place) % 2 == 1) for place, size in enumerate(sizes))
@@ -186,7 +190,7 @@ def schedule(sizes: list[int], total: int) -> Iterator[tuple[int, bool]]:
 
 
 def _other(value: Array, moves: bool, rng: np.random.Generator) -> Array:
-    """A whole number stays whole, a covariance valid, and a design's columns of 0 and 1 stay."""
+    """Change a value at random. Counts stay whole, covariances valid, and 0/1 columns fixed."""
     if not value.ndim and value == np.round(value):
         return np.asarray(value + (rng.integers(1, 6) if moves else rng.integers(3)))
     factors = rng.uniform(0.5, 2, value.shape)
@@ -203,6 +207,7 @@ def _is_symmetric(values: Array) -> bool:
 
 
 def _cycled(values: Array, size: int) -> Array:
+    """Cut or repeat the rows to this number."""
     return values[np.arange(size) % len(values)]
 
 

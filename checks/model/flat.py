@@ -38,13 +38,13 @@ def flat_gradient(space: Space, values: list[Any], logp: Any) -> Any:
 
 
 def interpreted(space: Space, values: list[Any], logp: Any) -> LogpAndGrad:
-    """The graph from `plain_logp`, evaluated by NumPy with no compiler."""
+    """Make a function that evaluates the graph from `plain_logp` with NumPy, and no compiler."""
     program = Program(values, simplified([logp, flat_gradient(space, values, logp)]))
     return _of_vector(space, values, program)
 
 
 def compiled_by_pymc(space: Space) -> LogpAndGrad:
-    """Compiled through PyMC's public API."""
+    """Compile the log density and its gradient through PyMC's public API."""
     values, logp = plain_logp(space)
     logp = rewrite_graph(logp, include=["canonicalize", "stabilize"])
     function = space.model.compile_fn(
@@ -57,6 +57,8 @@ def compiled_by_pymc(space: Space) -> LogpAndGrad:
 
 
 def _of_vector(space: Space, values: list[Any], function: Callable[..., Any]) -> LogpAndGrad:
+    """Wrap a function of the value variables so that it takes one flat vector."""
+
     def logp_and_grad(x: Array) -> tuple[float, Array]:
         parts = zip(space.unpack(np.asarray(x)), values, strict=True)
         try:

@@ -15,6 +15,7 @@ JITTER = pytensor.shared(np.float64(JITTER_DEFAULT), name="GP jitter")
 
 
 def has_jitter(model: Any) -> bool:
+    """Whether any covariance of the model has PyMC's default jitter added."""
     return bool(_jittered([*model.basic_RVs, *model.potentials, *model.deterministics]))
 
 

@@ -27,6 +27,7 @@ class Observation:
     def logp(
         self, points: Points, outcomes: Array, jitter: np.random.Generator | None = None
     ) -> Array:
+        """The log likelihood of each outcome at its own point."""
         (logp,) = self._logp(*(points[name] for name in self._names), outcomes, jitter=jitter)
         return np.where(np.isnan(logp), -np.inf, logp)
 
@@ -36,7 +37,7 @@ class Observation:
 
 
 def observation_of(density: Density, dist: Any) -> Observation:
-    """Built once for each `.dist()` of a model."""
+    """Get the `Observation` of a `.dist()`, which is built once and then kept with the density."""
     if dist not in density.compiled:
         density.compiled[dist] = Observation(density, dist)
     kept: Observation = density.compiled[dist]

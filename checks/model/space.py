@@ -18,7 +18,7 @@ from checks.model.rewrites import simplified, tensor
 
 
 def named_like(rv: Any, value: Any) -> Any:
-    """A tensor, with the named dimensions of a variable from `pymc.dims`."""
+    """Give a tensor the named dimensions of `rv`, if that comes from `pymc.dims`."""
     return value if isinstance(rv, pt.TensorVariable) else as_xtensor(value, dims=rv.dims)
 
 
@@ -65,15 +65,16 @@ class Space:
 
     @cached_property
     def dim(self) -> int:
+        """The length of a row."""
         return sum(prod(shape) for shape in self.free_shapes)
 
     def unconstrain(self, points: Mapping[str, Array]) -> Array:
-        """Points to rows. A point outside a transform's domain gets a NaN."""
+        """Convert points to rows. A point outside a transform's domain gets a NaN."""
         free = self._forward(*(points[name] for name in self.names))
         return np.concatenate([rows(values) for values in free], axis=1, dtype=float)
 
     def constrain(self, flat: Array) -> Points:
-        """Rows, under any leading axes, to points. Discrete variables are rounded."""
+        """Convert rows, under any leading axes, to points. Discrete variables are rounded."""
         lead = flat.shape[:-1]
         parts = [
             np.round(part) if name in self.discrete else part
@@ -166,6 +167,7 @@ class Space:
         return self._of_unconstrained(terms)
 
     def _of_unconstrained(self, outputs: Sequence[Any]) -> Batched:
+        """Make a function of the unconstrained variables from graphs of the random ones."""
         variables = self.model.value_vars
         inputs = [
             pt.tensor(shape=value.type.shape, dtype="int64" if name in self.discrete else "float64")

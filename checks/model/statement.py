@@ -45,10 +45,8 @@ def description_of(model: Any) -> Description:
     y ~ Poisson(lam * t)
     y = [3, 0]; t = [1.5, 2]
     """
-    writer, variables = (
-        _Writer(model),
-        [*model.free_RVs, *model.deterministics, *model.observed_RVs],
-    )
+    writer = _Writer(model)
+    variables = [*model.free_RVs, *model.deterministics, *model.observed_RVs]
     lines = [writer.line(variable) for variable in variables[:_MOST_LINES]]
     if len(variables) > _MOST_LINES:
         lines.append(f"and {len(variables) - _MOST_LINES:,} more")
@@ -57,10 +55,13 @@ def description_of(model: Any) -> Description:
 
 
 def data_text(data: Mapping[str, Any]) -> str:
+    """Write out named arrays, each cut to its first few values."""
     return "; ".join(f"{name} = {_numbers(values)}" for name, values in data.items())
 
 
 class _Writer:
+    """Writes a model's graph as formulas, down to the named variables."""
+
     def __init__(self, model: Any) -> None:
         self.named = set(model.named_vars.values())
         self.random = set(model.basic_RVs)
@@ -93,13 +94,14 @@ class _Writer:
         return f"{name[0]}({', '.join(parts)})"
 
     def rate(self, scale: Any) -> Any:
+        """The reciprocal of a scale, as the user wrote it if PyMC inverted it."""
         while _kind(scale) in _SEE_THROUGH and scale not in self.named:
             scale = scale.owner.inputs[0]
         inverted = _kind(scale) == "Reciprocal" and scale not in self.named
         return scale.owner.inputs[0] if inverted else 1.0 / scale
 
     def term(self, variable: Any, binding: int, depth: int) -> str:
-        """An expression, in brackets if its operator binds no tighter than `binding`."""
+        """Write an expression, in brackets if its operator binds no tighter than `binding`."""
         if variable in self.named:
             return str(variable.name)
         if isinstance(variable, Constant):
@@ -133,6 +135,7 @@ class _Writer:
         return f"({text})" if tightness <= binding else text
 
     def vaguely(self, variable: Any) -> str:
+        """Write an expression that has no plain form as f(its inputs)."""
         return f"f({', '.join(sorted({v.name or 'noise' for v in self.inputs(variable)}))})"
 
     def inputs(self, variable: Any) -> list[Any]:
@@ -147,6 +150,7 @@ class _Writer:
 
 
 def _kind(variable: Any) -> str:
+    """The name of the operation that gives a variable."""
     op = variable.owner.op if variable.owner else None
     return type(getattr(op, "scalar_op", None) or getattr(op, "core_op", op)).__name__
 

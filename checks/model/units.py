@@ -42,6 +42,7 @@ class Units:
         """Weights found by subtraction from 1 have no digits left near the edge."""
 
     def cut(self, values: Array) -> Array:
+        """Reshape values from the variable's shape to (point, unit, coordinate)."""
         return values.reshape(len(values), self.count, -1)
 
     def whole(self, values: Array) -> Array:
@@ -52,7 +53,7 @@ class Units:
         return self.cut(self.parts.draw(count, rng).astype(float))
 
     def logp(self, values: Array, jitter: np.random.Generator | None = None) -> Array:
-        """-inf where logp is NaN, as a sampler would take it."""
+        """Each unit's log density. NaN becomes -inf, as a sampler would take it."""
         with np.errstate(invalid="ignore"):
             terms = self.cut(self.parts.logp(self.whole(values), jitter)).sum(axis=2)
         low, high = self.window

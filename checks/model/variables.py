@@ -19,7 +19,7 @@ from checks.model.rewrites import draws_in_a_loop, simplified, without_named_dim
 
 
 def require_model(model: Any) -> Any:
-    """The model, or that of the enclosing `with` block."""
+    """Return the model, or that of the enclosing `with` block, or raise if there is neither."""
     if model is None:
         model = pm.Model.get_context(error_if_none=False)
     if not isinstance(model, pm.Model):
@@ -63,7 +63,7 @@ def _is_cast(op: Any) -> bool:
 
 
 def given_parameters(density: Density, variable: Any) -> Any:
-    """A variable of the model with inputs for the parameters, and the other observations fixed."""
+    """Rewrite a variable as a function of the parameters, with the other observations fixed."""
     model = density.model
     known = {rv: model.rvs_to_values[rv] for rv in model.observed_RVs if rv is not variable}
     given = replace_vars_in_graphs([variable], density.space.stand_ins | known)
@@ -82,7 +82,7 @@ def unsized(dist: Any) -> Any:
 
 
 def function_of(density: Density, variable: Any) -> Callable[..., Array]:
-    """Its value at each point, or a draw of it if it is random."""
+    """Make a function from points to the variable's value at each, or a draw if it is random."""
     outputs = simplified([given_parameters(density, variable)])
     batched = (Looped if draws_in_a_loop(outputs) else Batched)(density.space.values, outputs)
 

@@ -21,11 +21,15 @@ from closed_form.distributions.wishart import InverseWishart, Wishart
 
 @dataclass(frozen=True)
 class Candidate:
+    """A fitted posterior that is yet to be confirmed."""
+
     joint: Joint
     marginals: dict[str, Law]
 
 
 class _Normal(NamedTuple):
+    """A real variable's law given its `parents`, and its marginal law."""
+
     factor: Law | Callable[..., Law]
     parents: list[str]
     marginal: Law
@@ -33,7 +37,7 @@ class _Normal(NamedTuple):
 
 @np.errstate(all="ignore")
 def assemble(density: Density, state: Points) -> Candidate | None:
-    """A candidate posterior, fitted around `state`. None if a variable is in no known family.
+    """Fit a candidate posterior around `state`. None if a variable is in no known family.
 
     The bounded variables are taken as independent, and the real ones as jointly normal with a
     spread that the bounded ones may scale.
@@ -69,7 +73,7 @@ def assemble(density: Density, state: Points) -> Candidate | None:
 
 
 class _Scales:
-    """Which variance or precision, if any, scales each normal element."""
+    """Finds which variance or precision, if any, scales each normal element."""
 
     def __init__(self, gaussian: Gaussian, laws: dict[str, Law], state: Points) -> None:
         self.gaussian, self.state = gaussian, state
@@ -87,7 +91,7 @@ class _Scales:
             name: state[name] * np.exp(self.powers[name] * numbers / total)
             for name, numbers in self.numbers.items()
         }
-        changes = gaussian.stiffening(moved) * total if total else np.zeros(gaussian.size)
+        changes = gaussian.log_curvature_ratio(moved) * total if total else np.zeros(gaussian.size)
         self.owners = np.clip(np.round(np.nan_to_num(changes)), 0, total).astype(int)
         self._counts = np.bincount(self.owners, minlength=total + 1)
 
@@ -104,6 +108,7 @@ class _Scales:
         }
 
     def laws_of(self, name: str) -> _Normal:
+        """The conditional and marginal laws of one real variable."""
         owners = self.owners[self.gaussian.places[name]]
         used = [scale for scale, own in self.numbers.items() if np.isin(own, owners).any()]
         sds = partial(self._sds, owners)

@@ -45,6 +45,7 @@ class Chart:
         return logp
 
     def rows(self, x: Array) -> Array:
+        """Convert coordinates to the model's unconstrained rows."""
         rows = x.copy()
         for place, (low, high) in self._ends.items():
             u = x[:, place]
@@ -70,7 +71,7 @@ class Chart:
 
 
 def _edge(density: Density, walkers: Array, place: int, side: int) -> float:
-    """Where the density drops to zero for good along one axis, the same for every walker.
+    """Find where the density drops to zero for good along one axis, the same for every walker.
 
     Infinite if it does not, or only where it is negligible or has underflowed.
     """

@@ -59,7 +59,7 @@ class Derived(Mapping[str, Law]):
 
 
 def why_not_conjugate(density: Density, rng: np.random.Generator) -> NotConjugate:
-    """The refusal of a model that has no exact posterior, with its conjugate conditionals."""
+    """Build the error for a model with no exact posterior. It lists the conjugate conditionals."""
     found = conjugate_conditionals(density, rng) if len(density.names) > 1 else {}
     message = f"the posterior of {', '.join(density.names)} is in no family that derive knows. "
     if found:
@@ -80,9 +80,9 @@ def why_not_conjugate(density: Density, rng: np.random.Generator) -> NotConjugat
 def exact_posterior(
     density: Density, rng: np.random.Generator, size: int | None = None
 ) -> Derived | None:
-    """A fitted posterior that the identity check confirms, at points that the fit never saw.
+    """Fit a posterior, and return it if the identity check confirms it at other points.
 
-    With `size`, there are only that many of its own draws among them, and no search for far modes.
+    With `size`, only that many of its own draws are probed, and no far modes are sought.
     """
     if density.space.discrete or not density.differentiable:
         return None
@@ -103,6 +103,7 @@ def exact_posterior(
 def _confirmed(
     density: Density, claimed: Callable[[Points], Array], at: Probes, rng: np.random.Generator
 ) -> Identity | None:
+    """Run the identity check, and return it only if it passes."""
     logq = claimed(at.points)
     with np.errstate(invalid="ignore"):
         identity = Identity(density, logq, at, rng, _SLACK * abs(logq - logq[0]))

@@ -25,7 +25,9 @@ _ROUNDS = 3
 _BOUNDS = 100
 """The most Pareto elements: the bound of each takes a search of its own."""
 _SPAN = 8.0
+"""How far apart the points of a line are, on the log or logit scale."""
 _STRAIGHT = 1e-7
+"""The relative distance from the line that its middle point may have."""
 
 
 class Variable:
@@ -36,10 +38,12 @@ class Variable:
         self.value = np.asarray(density.space.state[self.name], dtype=float)
 
     def allows(self, *values: Array | float) -> Array:
+        """Whether the model has any density at each of these values."""
         points = np.stack([np.broadcast_to(value, self.value.shape) for value in values])
         return np.asarray(self.density({self.name: points}) > -np.inf)
 
     def slope(self, values: Array) -> Array:
+        """The gradient of the log density at each value."""
         return self.density.gradient({self.name: values})[self.name]
 
     @property
@@ -51,7 +55,7 @@ class Variable:
 
 
 def fit(variable: Variable) -> Law | None:
-    """The law of a bounded variable, if its gradient has the form of a family that we know."""
+    """Fit a bounded variable, trying the families that have its support. None if none fits."""
     x = variable.value
     candidates: list[Callable[[Variable], Law | None]] = []
     if (x > 0).all():
@@ -79,7 +83,7 @@ def _line(
     statistic: Callable[[Array], Array],
     highest: float = np.inf,
 ) -> tuple[Array, Array]:
-    """Intercept and slope of x ∂logp/∂x against a statistic of x. NaN if it is not straight."""
+    """Fit x ∂logp/∂x as a line in a statistic of x. The intercept is NaN if it is not straight."""
     centre = np.zeros(variable.value.shape)
     for _ in range(_ROUNDS):
         x = value_at(np.stack([centre - _SPAN, centre, centre + _SPAN]))
@@ -95,16 +99,19 @@ def _line(
 
 
 def _gamma(variable: Variable) -> Law:
+    """x ∂logp/∂x = (shape − 1) − rate x."""
     intercept, slope = _line(variable, np.exp, lambda x: x)
     return Gamma(1 + intercept, -slope)
 
 
 def _inverse_gamma(variable: Variable) -> Law:
+    """x ∂logp/∂x = −(shape + 1) + scale / x."""
     intercept, slope = _line(variable, lambda t: np.exp(-t), np.reciprocal)
     return InverseGamma(-1 - intercept, slope)
 
 
 def _beta(variable: Variable) -> Law:
+    """x ∂logp/∂x = (α − 1) − (β − 1) x / (1 − x)."""
     intercept, slope = _line(variable, special.expit, lambda x: x / (1 - x), highest=24)
     return Beta(1 + intercept, 1 - slope)
 

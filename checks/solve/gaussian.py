@@ -22,7 +22,7 @@ _NEWTON_STEPS = 4
 
 
 class Gaussian:
-    """Real variables as one vector, mean + factor × z. Raises `LinAlgError` if it has no fit."""
+    """Fits the real variables as one normal vector, mean + factor × z, or raises `LinAlgError`."""
 
     def __init__(self, density: Given) -> None:
         self.density, self.shapes = density, density.space.shapes
@@ -44,12 +44,13 @@ class Gaussian:
             raise np.linalg.LinAlgError("the log density is not a concave quadratic")
 
     def points(self, flat: Array) -> Points:
+        """Cut flat vectors into the variables."""
         return {
             name: flat[..., place].reshape(flat.shape[:-1] + self.shapes[name])
             for name, place in self.places.items()
         }
 
-    def stiffening(self, state: Points) -> Array:
+    def log_curvature_ratio(self, state: Points) -> Array:
         """For each element, the log of the ratio of its curvature at `state` to that here."""
         direction = np.random.default_rng(0).uniform(1, 2, (1, self.size))
         moved = Given(self.density, self.density.names, state)
@@ -57,7 +58,13 @@ class Gaussian:
         return np.asarray(np.log(after / before))
 
     @property
+    def matrix(self) -> Array:
+        """`factor` as a matrix, also if the elements are independent."""
+        return np.diag(self.factor) if self.factor.ndim == 1 else self.factor
+
+    @property
     def sds(self) -> Array:
+        """The marginal sd of each element."""
         return self.factor if self.factor.ndim == 1 else np.linalg.norm(self.factor, axis=1)
 
     def regression(self, name: str) -> tuple[Callable[[Points], Array], list[str]]:
@@ -103,9 +110,7 @@ class Gaussian:
         """
         place, shape = self.places[name], self.shapes[name]
         mean, own = self.mean[place], self.factor[place]
-        if own.ndim == 2:
-            own = np.linalg.qr(own.T, mode="r").T
-            own = own * np.sign(np.diag(own))
+        own = triangular(own) if own.ndim == 2 else own
         if np.isinf(df).all():
             return _normal(mean, own, sds, shape)
         if shared and mean.size > 1 and len(shape) == 1:
@@ -120,6 +125,8 @@ class Gaussian:
         return np.concatenate([rows(slopes[name]) for name in self.places], axis=1)
 
     def _factor(self) -> Array:
+        """Fit the covariance's factor from gradients far out, which show only the curvature."""
+
         def curvature(directions: Array) -> Array:
             return -self._slope(_FAR * directions, self.density) / _FAR
 
@@ -132,13 +139,24 @@ class Gaussian:
         factor = np.eye(self.size)
         for _ in range(2):  # The second pass, nearly white, restores what the first one lost.
             precision = curvature(factor.T) @ factor
-            upper = np.linalg.cholesky((precision + precision.T)[::-1, ::-1] / 2)[::-1, ::-1]
+            upper = upper_cholesky((precision + precision.T) / 2)
             factor = linalg.solve_triangular(upper, factor.T, check_finite=False).T
         return factor
 
 
+def triangular(factor: Array) -> Array:
+    """The Cholesky factor of factor @ factor.T, without forming that product."""
+    lower = np.linalg.qr(factor.T, mode="r").T
+    return np.asarray(lower * np.sign(np.diag(lower)))
+
+
+def upper_cholesky(matrix: Array) -> Array:
+    """The upper triangular U with U @ U.T equal to the matrix."""
+    return np.linalg.cholesky(matrix[..., ::-1, ::-1])[..., ::-1, ::-1]
+
+
 def _normal(mean: Array, factor: Array, sds: Array, shape: tuple[int, ...]) -> Law:
-    """Flat `mean` and `sds`, under any leading axes, as a law of this shape."""
+    """Build a normal law of this shape from a flat `mean` and `sds`, under any leading axes."""
     if factor.ndim == 1 or not np.tril(factor, -1).any():
         spread = sds * (factor if factor.ndim == 1 else np.diag(factor))
         return Normal(*(part.reshape(part.shape[:-1] + shape) for part in (mean, spread)))

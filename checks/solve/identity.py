@@ -21,6 +21,7 @@ NEGLIGIBLE = 300.0
 """This far below the peak, in log density, a library may underflow to -inf inside the support."""
 _FEWEST_PROBES = 8
 _SLIVER, _SLIVER_MASS = np.log(1e-13), np.log(1e-11)
+"""A gap beside 0 is only rounding if it is this narrow, in typical values, and this light."""
 BLIND = 0.02
 """With a tolerance above this, an error of a hundredth of an sd could pass."""
 _DROPPED = "wrong support: the claim gives no probability to {}, which the model allows"
@@ -71,9 +72,10 @@ class Identity:
         return self._at_centre(self._tight)
 
     def support(self, negligible: float = NEGLIGIBLE, rounded: bool = False) -> Check:
-        """Check that both are zero at the same probes, but those `negligible` below the peak.
+        """Check that the claim and the model are zero at the same probes.
 
-        With `rounded`, a bound that should be 0 may be off by the rounding of a typical value.
+        The claim may be zero where the model is more than `negligible` below the peak. With
+        `rounded`, a bound that should be 0 may be off by the rounding of a typical value.
         """
         model, peak = self.logp - (self.constant if self.usable.any() else 0), self.peak
         allowed = np.isfinite(model) & (model > peak - negligible)
@@ -171,7 +173,7 @@ class Identity:
         return lost
 
     def _where(self, place: int | np.integer) -> str:
-        """A probe in words: only one element, if that is all that sets it apart from the first."""
+        """Describe a probe. If only one element sets it apart from the first, name only that."""
         point = take(self.points, place)
         moved = [
             (name, index)
@@ -184,6 +186,7 @@ class Identity:
         return describe(point)
 
     def _allowed(self, tolerance: Array) -> Array:
+        """The tolerance of each usable probe's residual: its own error plus the constant's."""
         return np.asarray(tolerance[self.usable] + self._at_centre(tolerance))
 
     def _suspects(self, excess: Array) -> Array:
@@ -195,10 +198,14 @@ class Identity:
 
     @cached_property
     def _loose(self) -> Array:
+        """The measured tolerance at every probe."""
         return self._measured(np.ones(len(self.usable), dtype=bool))
 
     def _measured(self, chosen: Array) -> Array:
-        """The tolerance with the model's rounding error measured, not assumed. NaN elsewhere."""
+        """Measure the model's rounding at the chosen probes, and add it to their tolerance.
+
+        The other probes get NaN.
+        """
         points, noise = take(self.points, chosen), np.full(len(chosen), np.nan)
         with np.errstate(invalid="ignore"):
             moved = [
@@ -209,11 +216,13 @@ class Identity:
         return np.asarray(self._tight + _JITTER_MARGIN * np.maximum(noise, self._at_centre(noise)))
 
     def _at_centre(self, values: Array) -> float:
+        """The median of the values at the typical probes."""
         central = values[self.central & ~np.isnan(values)]
         return float(np.median(central)) if central.size else np.nan
 
 
 def evidence_check(claimed: float, true: float, tolerance: float) -> Check:
+    """Compare two log evidences. The check is undecided if the tolerance could hide an error."""
     error = abs(claimed - true)
     passed: bool | None = bool(error <= tolerance)
     message = f"the log evidence is {true:.12g}"

@@ -24,7 +24,7 @@ _FLAT_ELEMENTS = 200
 
 @np.errstate(all="ignore")
 def why_improper(density: Density, walker: Array, rng: np.random.Generator) -> str | None:
-    """Where the mass is infinite, if it is found to be. `walker` is a likely unconstrained row."""
+    """Say where the mass is infinite, if that is found. `walker` is a likely unconstrained row."""
     if density.space.whole.all():
         return None
     row = starts(density, rng)[0]
@@ -35,6 +35,7 @@ def why_improper(density: Density, walker: Array, rng: np.random.Generator) -> s
 def _findings(
     density: Density, row: Array, walker: Array, rng: np.random.Generator
 ) -> Iterator[str]:
+    """Yield each place found to have infinite mass, from the cheapest search to the dearest."""
     yield from _along_axes(density, row)
     model = density.model
     flat = [rv.name for rv in model.free_RVs if getattr(rv.owner.op, "name", "") == "flat"]
@@ -45,7 +46,7 @@ def _findings(
 
 
 def _along_axes(density: Density, row: Array) -> Iterator[str]:
-    """Elements over which the integral is infinite, with the rest at arbitrary values."""
+    """Find elements over which the integral is infinite, with the rest at arbitrary values."""
     space = density.space
     places = np.flatnonzero(~space.whole & ~space.angles)
     names = {int(place): name for name, columns in space.columns.items() for place in columns}
@@ -80,7 +81,7 @@ def _slowest_to_fall(density: Density, row: Array, places: Array) -> Array:
 
 
 def _end_of_level_ray(density: Density, origin: Array, direction: Array) -> Array | None:
-    """The last row of a ray that floats can hold, if the mass along the ray has stopped falling."""
+    """Follow a ray as far as floats allow. Return its end if the mass has stopped falling."""
     steps = np.concatenate([_NEAR, _FAR])
     ray = origin + steps[:, None] * direction
     points = density.space.constrain(ray)
@@ -102,7 +103,7 @@ def _end_of_level_ray(density: Density, origin: Array, direction: Array) -> Arra
 def _along_combinations(
     density: Density, names: list[str], row: Array, walker: Array, rng: np.random.Generator
 ) -> Iterator[str]:
-    """Under flat priors: coefficients that separate the data, or that they cannot tell apart."""
+    """Find flat-prior coefficients that separate the data, or that the data cannot tell apart."""
     space = density.space
     places = np.concatenate([space.columns[name] for name in names])
     own, listed = np.isin(np.arange(len(row)), places), ", ".join(names)
@@ -125,7 +126,7 @@ def _along_combinations(
 
 
 def _in_funnels(density: Density, row: Array) -> Iterator[str]:
-    """A scale whose mass is level once the normal variables under it are integrated out."""
+    """Find a scale whose mass stops falling once the normals under it are integrated out."""
     space = density.space
     state = take(space.constrain(row[None]), 0)
     continuous = [name for name in density.names if name not in space.discrete]
@@ -156,6 +157,7 @@ def _in_funnels(density: Density, row: Array) -> Iterator[str]:
 
 
 def _limit(value: float) -> str:
+    """Print the value that an element tends to."""
     if abs(value) > 1e25:
         return "∞" if value > 0 else "−∞"
     return f"{round(float(value), 4) + 0.0:g}"

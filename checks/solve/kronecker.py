@@ -13,7 +13,7 @@ from checks.claims.laws import Reshaped
 from checks.claims.matrices import MatrixNormal, MatrixT
 from checks.core.arrays import Array, Points
 from checks.model.density import Given
-from checks.solve.gaussian import Gaussian
+from checks.solve.gaussian import Gaussian, triangular, upper_cholesky
 from closed_form.distributions.law import Law
 from closed_form.distributions.multivariate import MultivariateNormal, MultivariateT
 from closed_form.distributions.spread import Spread
@@ -26,7 +26,7 @@ class Kronecker:
     def __init__(
         self, gaussian: Gaussian, name: str, law: Wishart | InverseWishart, state: Points
     ) -> None:
-        self.gaussian, self.name, self._inverse = gaussian, name, isinstance(law, Wishart)
+        self.gaussian, self.name, self._is_precision = gaussian, name, isinstance(law, Wishart)
         columns = self._columns(state[name])
         self.tables: dict[str, Array] = {}
         """For each scaled variable, the places of its elements in its rows of the table."""
@@ -43,7 +43,7 @@ class Kronecker:
         self._unit = self._factor(state[name])[0, 0]
 
     def conditional(self, name: str) -> tuple[Callable[..., Law], list[str]]:
-        """A variable given the matrix and the earlier variables, and their names."""
+        """A variable's law as a function of the matrix and earlier variables, and their names."""
         table, place = self.tables[name], self.gaussian.places[name]
         rows = self._rows(name, place)
         mean, earlier = self.gaussian.regression(name)
@@ -60,6 +60,7 @@ class Kronecker:
         return law, [self.name, *earlier]
 
     def marginal(self, name: str) -> Law:
+        """A variable's law with the matrix integrated out: a matrix t, or a multivariate t."""
         table, rows = self.tables[name], self._rows(name, slice(None))
         mean = self.gaussian.mean[self.gaussian.places[name]][table]
         df, columns = float(self.law.df) - self.law.size + 1, self._factor(self.law.scale)
@@ -85,25 +86,23 @@ class Kronecker:
 
     def _factor(self, matrix: Array) -> Array:
         """The Cholesky factor of the covariance that a value of the matrix stands for."""
-        if not self._inverse:
+        if not self._is_precision:
             return np.linalg.cholesky(matrix)
-        upper = np.linalg.cholesky(matrix[..., ::-1, ::-1])[..., ::-1, ::-1]
-        return Spread(upper).inverse_factor.mT
+        return Spread(upper_cholesky(matrix)).inverse_factor.mT
 
     def _rows(self, name: str, among: slice) -> Array:
-        """The Cholesky factor of a variable's row covariance, from some of the normal noise."""
+        """The Cholesky factor of a variable's row covariance, due to the elements of z `among`."""
         first = self.gaussian.places[name].start + self.tables[name][:, 0]
-        factor = self.gaussian.factor
-        part = (np.diag(factor) if factor.ndim == 1 else factor)[first, among] / self._unit
-        lower = np.linalg.qr(part.T, mode="r").T
-        return np.asarray(lower * np.sign(np.diag(lower)))
+        return triangular(self.gaussian.matrix[first, among] / self._unit)
 
     def _transposed(self, name: str) -> bool:
+        """Whether the variable is its table transposed, with a row for each equation."""
         table = self.tables[name].T
         in_order = np.array_equal(table.ravel(), np.arange(table.size))
         return in_order and self.gaussian.shapes[name] == table.shape
 
     def _shaped(self, name: str, law: Law) -> Law:
+        """Rearrange a law of the variable's table into the variable's own shape."""
         order, shape = self.tables[name].ravel(), self.gaussian.shapes[name]
         if law.event_shape == shape and np.array_equal(order, np.arange(len(order))):
             return law

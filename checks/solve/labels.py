@@ -22,7 +22,7 @@ class Labels:
 
     @classmethod
     def of(cls, density: Density, prior: Density) -> Self | None:
-        """Of the density's one variable. None unless `prior` allows it only a few values."""
+        """Try every value of the density's one variable. None unless `prior` allows only a few."""
         ((name, now),) = density.space.support_point().items()
         if now.size**2 > _MOST_NUMBERS:
             return None
@@ -44,7 +44,7 @@ class Labels:
             return cls(values, special.log_softmax(logs.reshape(*now.shape, -1), axis=-1))
 
     def spread(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Possible values drawn uniformly, and their log probabilities as independent elements."""
+        """Draw uniformly from the possible values, and give each draw's log probability."""
         places = ((self.logs > -np.inf) * rng.random((size, *self.logs.shape))).argmax(axis=-1)
         logs = np.take_along_axis(self.logs[None], places[..., None], axis=-1)
         return self.values[places], logs.reshape(size, -1).sum(axis=1)

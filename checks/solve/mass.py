@@ -25,6 +25,8 @@ _UNSEEN = 30
 
 @dataclass(frozen=True)
 class Mass:
+    """A CDF at some points, not divided by its total."""
+
     points: Array
     """In order."""
     below: Array
@@ -43,7 +45,7 @@ class Mass:
 
 @np.errstate(all="ignore")
 def summed(logp: LogDensity, marks: Array, budget: int) -> Mass | None:
-    """Over the integers around `marks`, or None if that takes more than `budget` of them."""
+    """Sum over the integers around `marks`. None if that takes more than `budget` of them."""
     low, high, pad = marks.min(), marks.max(), 32 + np.ptp(marks) // 4
     mass = None
     while high - low + 2 * pad < budget:
@@ -60,7 +62,7 @@ def summed(logp: LogDensity, marks: Array, budget: int) -> Mass | None:
 
 @np.errstate(all="ignore")
 def integrated(logp: LogDensity, marks: Array, atoms: Array, draws: int) -> Mass:
-    """Over the line. `marks` lie where the mass is, and `atoms` were met among so many `draws`."""
+    """Integrate over the line. `marks` lie in the mass, and `atoms` were met among the `draws`."""
     steps = max(np.ptp(marks), 1e-9 * abs(marks).max(), 1e-300) * 4.0 ** np.arange(-4, _TAIL_PANELS)
     points = np.concatenate([marks, atoms, [0.0], marks.min() - steps, marks.max() + steps])
     points = np.unique(points[abs(points) < 1e305])
@@ -82,7 +84,7 @@ def integrated(logp: LogDensity, marks: Array, atoms: Array, draws: int) -> Mass
 
 @np.errstate(all="ignore")
 def landmarks(logp: LogDensity, discrete: bool) -> Array:
-    """Where the mass is, found without draws: a wide grid, closing in on its highest point."""
+    """Find points in the mass without draws: by a wide grid that closes in on its highest point."""
     side = np.geomspace(1e-8, 1e8, 400)
     grids = [np.concatenate([-side[::-1], [0], side])]
     grids = [np.unique(grids[0].round())] if discrete else grids
@@ -142,7 +144,7 @@ def _adaptive(logp: LogDensity, points: Array) -> tuple[Array, float]:
 
 
 def _rule(logp: LogDensity, low: Array, high: Array) -> Array:
-    """The end nodes are moved just inside, off any atom or pole."""
+    """Apply Lobatto's rule to each panel, with the end nodes just inside, off any atom or pole."""
     width = (high - low)[:, None]
     nodes = low[:, None] + width * ((_NODES + 1) / 2).clip(1e-11, 1 - 1e-11)
     nodes = nodes.clip(np.nextafter(low, np.inf)[:, None], np.nextafter(high, -np.inf)[:, None])

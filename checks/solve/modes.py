@@ -20,6 +20,8 @@ _RESOLVED = 40.0
 
 @dataclass(frozen=True)
 class Mode:
+    """A mode's place, spread and log density, in a chart's coordinates."""
+
     centre: Array
     frame: Array
     """Columns of about one sd each, over the continuous coordinates."""
@@ -27,15 +29,16 @@ class Mode:
 
     @property
     def log_mass(self) -> float:
+        """The log of the mode's mass, by Laplace's approximation and up to a constant."""
         return float(self.height + np.linalg.slogdet(self.frame)[1])
 
     def sds(self, x: Array) -> Array:
-        """Continuous offsets from the centre, along the frame."""
+        """Express offsets from the centre in sds along the frame."""
         return np.asarray(x @ np.linalg.inv(self.frame).T)
 
 
 def modes_of(chart: Chart, starts: Array) -> list[Mode] | None:
-    """The modes that matter, the first found from `starts[0]`. None if some cannot be resolved."""
+    """Find the modes that matter, starting from `starts[0]`. None if some cannot be resolved."""
     first = _mode_from(chart, starts[0])
     if first is None or chart.whole.all():
         return [first] if first else None
@@ -92,13 +95,14 @@ def _apart(chart: Chart, mode: Mode, others: Array) -> Array:
 
 
 def _mode_from(chart: Chart, start: Array) -> Mode | None:
+    """Climb to a mode and measure its spread. None if it has no width."""
     centre = start if chart.whole.all() else _climb(chart, start)
     frame = _frame(chart, centre)
     return None if frame is None else Mode(centre, frame, float(chart(centre[None])[0]))
 
 
 def _climb(chart: Chart, start: Array) -> Array:
-    """The mode nearest to `start`, by Nelder-Mead, which copes with one on an edge."""
+    """Climb from `start` to a mode by Nelder-Mead, which copes with one on an edge."""
     free = ~chart.whole
 
     def depth(x: Array) -> float:
@@ -114,7 +118,7 @@ def _climb(chart: Chart, start: Array) -> Array:
 
 
 def _widths(chart: Chart, x: Array) -> Array:
-    """On each continuous axis, the longest step before a half is first lost in log density."""
+    """On each continuous axis, the longest step that lowers the log density by under a half."""
     steps, top = 2.0 ** np.arange(-45, 60), chart(x[None])[0]
     widths = []
     for axis in np.eye(len(x))[~chart.whole]:

@@ -28,11 +28,14 @@ _WORK = 2_000_000
 
 @dataclass(frozen=True)
 class Probes:
+    """The points at which a claim is compared with a model."""
+
     points: Points
     typical: Array
     """True at the claim's own draws."""
 
     def plus(self, more: Points) -> "Probes":
+        """Add points that are not the claim's own draws."""
         typical = np.concatenate([self.typical, np.zeros(count(more), dtype=bool)])
         return Probes(concatenate([self.points, more]), typical)
 
@@ -46,6 +49,7 @@ def probes(
 
 
 def probe_count(density: "Density") -> int:
+    """How many of a claim's own draws to probe at."""
     return int(np.clip(_WORK // density.data_size, 32, 128))
 
 
@@ -67,7 +71,7 @@ def probes_around(
 
 
 def on_circle(points: Points, laws: Mapping[str, Law]) -> Points:
-    """Angles in [-π, π], as PyMC has them. A circular law takes any turn."""
+    """Wrap angles into [-π, π], as PyMC has them. A circular law accepts any turn."""
     with np.errstate(invalid="ignore"):
         return {
             name: np.where(abs(values) > np.pi, (values + np.pi) % (2 * np.pi) - np.pi, values)
@@ -123,6 +127,7 @@ def _stretched(density: "Density", own: Points, some: Points) -> Iterator[Points
 
 
 def _from_model(density: "Density", size: int, rng: np.random.Generator) -> Iterator[Points]:
+    """Yield draws from the prior, and points scattered about PyMC's initial point."""
     space = density.space
     if prior := density.prior_sample:
         yield take(prior, slice(size))
@@ -131,9 +136,9 @@ def _from_model(density: "Density", size: int, rng: np.random.Generator) -> Iter
 
 
 def bounds_of(joint: Joint, point: Points) -> Iterator[tuple[str, int, Array, Array]]:
-    """Each finite side of each scalar law, given one point.
+    """Yield each finite side of the support of each scalar law, given one point.
 
-    That is its variable, the way out (-1 or 1), each element's bound, and a small step from it.
+    A side is its variable, the way out (-1 or 1), each element's bound, and a small step from it.
     """
     for name, law in joint.conditionals(point).items():
         if law.event_shape:
@@ -155,6 +160,7 @@ def with_element(point: Points, name: str, places: Array | int, values: Array) -
 
 
 def _at_bounds(joint: Joint, point: Points) -> Iterator[Points]:
+    """Yield points just inside and just outside the bounds of the first few elements."""
     for name, _, bounds, steps in bounds_of(joint, point):
         for place in np.flatnonzero(np.isfinite(bounds))[:BOUND_ELEMENTS]:
             values = bounds[place] + np.concatenate([steps[place], -steps[place]])

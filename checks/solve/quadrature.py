@@ -43,6 +43,8 @@ _AT_ONCE = 2**15
 
 @dataclass(frozen=True)
 class Grid:
+    """Weighted points that stand for a posterior, and the log of its total mass."""
+
     points: Points
     weights: Array
     """They sum to one."""
@@ -52,6 +54,7 @@ class Grid:
     lattice: Array
     """Which of the coarser rules each point belongs to."""
     rim: Array
+    """True at the last usable points, beyond which some mass may be missed."""
     method: str
 
     def mean(self, values: Array) -> tuple[float, float]:
@@ -62,10 +65,12 @@ class Grid:
         return mean, float(gap + _BEYOND * self.weights[self.rim] @ abs(values[self.rim] - mean))
 
     def draws(self, size: int, rng: np.random.Generator) -> Points:
+        """Draw points by their weights."""
         return take(self.points, rng.choice(len(self.weights), size, p=self.weights))
 
 
 def within_reach(density: Density) -> bool:
+    """Whether the posterior has few enough dimensions for a grid."""
     whole = density.space.whole
     return bool((~whole).sum() <= MAX_CONTINUOUS and 2 ** int(whole.sum()) <= _MAX_NODES)
 
@@ -80,7 +85,7 @@ class _Nodes(NamedTuple):
 
 @np.errstate(all="ignore")
 def grid_of(density: Density, walkers: Array, rough: bool = False) -> Grid | None:
-    """The finest grid that the budget allows, which with `rough` is a smaller one.
+    """Build the finest grid that the budget allows. With `rough`, the budget is smaller.
 
     None if the posterior is too large, or has too many modes. `walkers` lie in it.
     """
@@ -101,7 +106,7 @@ def grid_of(density: Density, walkers: Array, rough: bool = False) -> Grid | Non
 def _grid(
     chart: Chart, modes: list[Mode], starts: Array, axis: tuple[float, int], states: int
 ) -> Grid | None:
-    """The grid of one rule, if it needs no more than `states` of the discrete variables."""
+    """Build one rule's grid. None if the discrete variables need more than `states` states."""
     density, dim = chart.density, len(modes[0].frame)
     box = _box(chart, starts, states)
     while box is not None and (nodes := _nodes(chart, modes, starts, box, axis)) is not None:
@@ -150,7 +155,7 @@ def _nodes(
 def _about(
     chart: Chart, states: Array, mode: Mode, modes: list[Mode], axis: tuple[float, int]
 ) -> _Nodes:
-    """One mode's nodes in each of the states, with its share of the mass."""
+    """Place one mode's nodes in each of the states, and weigh them by its share of the mass."""
     density, whole, dim = chart.density, chart.whole, len(mode.frame)
     reach, length = axis
     steps = np.indices([length] * dim).reshape(dim, length**dim).T

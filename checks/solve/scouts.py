@@ -19,7 +19,7 @@ _EXTREME = 1e100
 
 
 def along_lines(density: Density, row: Array, widths: Array, size: int) -> tuple[Array, Array]:
-    """Unconstrained rows on lines through `row`: each peak of the density, and a few of the rest.
+    """Scan lines through `row`. Returns the rows where the density peaks, and a few of the rest.
 
     The lines follow single elements and then all elements at once, in about `size` steps that
     grow geometrically. Any other mode is either a peak on a line or the higher tail far out.
@@ -47,8 +47,8 @@ def along_lines(density: Density, row: Array, widths: Array, size: int) -> tuple
 def at_landmarks(density: Density, point: Points, spread: Points) -> Points:
     """Copies of one point, each with a variable set to a number from the model's graph.
 
-    A narrow mode is usually at such a number: the mean of a mixture's component, or a datum. They
-    are missed by a trace of `spread`, as one may also be a bound.
+    A narrow mode is usually at such a number: the mean of a mixture's component, or a datum. Each
+    is missed by a tiny share of `spread`, since the number may also be a bound.
     """
     density(point)
     arrays = [a for a in density.constants if a.dtype.kind in "fi" and a.size]
@@ -73,11 +73,12 @@ def tame(density: Density, points: Points) -> Array:
 
 
 def _rows(arrays: list[Array], shape: tuple[int, ...]) -> Iterator[Array]:
-    """Whole values for a vector or a matrix, from the arrays that end in its shape."""
+    """Yield whole values for a vector or a matrix, from the arrays that end in its shape."""
     for array in arrays if shape else ():
         if array.shape[-len(shape) :] == shape:
             yield spaced(array.reshape(-1, *shape), _OF_DATA)
 
 
 def _some(values: Array) -> Array:
+    """All the values of a small array, and a few of a large one."""
     return values if len(values) <= _LANDMARKS else spaced(values, _OF_DATA)

@@ -44,7 +44,7 @@ def suspects(
     identity: Identity,
     joint: Joint | None = None,
 ) -> Points | None:
-    """Points at which the claimed log density is not the model's less the identity's constant."""
+    """Search for points where the claim differs from the model. None if there are none."""
     search = _Search(density, claimed, identity)
     by_calls = joint is None or calls_the_user(joint)
     found = [search.far_modes(), *search.discrete_states(_CALLS if by_calls else _STATES)]
@@ -54,6 +54,8 @@ def suspects(
 
 
 class _Search:
+    """The searches, each from a typical point `base` and each returning suspect points."""
+
     def __init__(
         self, density: Density, claimed: Callable[[Points], Array], identity: Identity
     ) -> None:
@@ -125,7 +127,7 @@ class _Search:
         return np.asarray(sum(self.space.log_jacobians(rows).values()))
 
     def discrete_states(self, limit: int) -> Iterator[Points]:
-        """Every state if there are few; else every value of each element, with the rest held."""
+        """Try every state if there are few, and else every value of each element in turn."""
         names = [name for name in self.base if name in self.space.discrete]
         most = int(np.clip(_WORK // self.cost, 1024, _STATES))
         budget = max(256, min(limit, most) // self.share**2)
@@ -143,7 +145,7 @@ class _Search:
             yield from self._element_by_element(name, values[name], budget // len(names))
 
     def bounds(self, joint: Joint) -> Iterator[Points]:
-        """Just outside and just inside the bound of each element that the probes left out."""
+        """Try just outside and just inside the bound of each element that the probes left out."""
         for name, outward, bounds, steps in bounds_of(joint, self.base):
             bounded = np.isfinite(bounds)
             if bounded.sum() <= BOUND_ELEMENTS or self.space.angles[self.space.columns[name]].any():
@@ -159,7 +161,7 @@ class _Search:
                 yield from self._each(name, np.flatnonzero(bounded), inside[bounded])
 
     def _element_by_element(self, name: str, values: Array, budget: int) -> Iterator[Points]:
-        """As many elements alone as the budget allows, and then all of them at once."""
+        """Try the values in as many single elements as the budget allows, then in all at once."""
         size = self.base[name].size
         places = spaced(np.arange(size), max(1, budget // len(values)))
         yield from self._each(name, np.repeat(places, len(values)), np.tile(values, len(places)))
@@ -201,12 +203,13 @@ class _Search:
         return take(self.base, np.zeros(len(values), dtype=int)) | {name: values}
 
     def _each(self, name: str, places: Array, values: Array) -> Iterator[Points]:
+        """Try each value in the element at its place."""
         return self._judged(
             lambda part: with_element(self.base, name, places[part], values[part]), len(values)
         )
 
     def _judged(self, make: Callable[[slice], Points], total: int) -> Iterator[Points]:
-        """Of `total` points, made a few at a time, those at which the claim is not the model."""
+        """Make `total` points a few at a time, and yield those where the claim is not the model."""
         step = int(np.clip(CHUNK // self.space.dim, 1, 4096))
         with progress("Searching for mass that the claim lacks", total) as advance:
             for start in range(0, total, step):
@@ -231,6 +234,7 @@ class _Search:
         return np.concatenate([self._claimed(take(points, s)) for s in np.s_[:half, half:]])
 
     def _differ(self, logp: Array, logq: Array) -> Array:
+        """True where the claim differs from the model by more than the least tolerance."""
         with np.errstate(invalid="ignore"):
             error = abs(logp - logq - self.identity.constant)
             close = np.isfinite(error) & (error <= self.identity.floor + 1e-12 * abs(logp))
@@ -238,7 +242,7 @@ class _Search:
 
 
 def _highest(points: Points, chosen: Array, heights: Array) -> Points:
-    """The highest few of the chosen points, and a few from among the rest."""
+    """Take the highest few of the chosen points, and a few from among the rest."""
     order = np.flatnonzero(chosen)[np.argsort(-heights[chosen], kind="stable")]
     rest = order[_SUSPECTS:]
     return take(points, np.concatenate([order[:_SUSPECTS], rest[:: 1 + len(rest) // _SUSPECTS]]))

@@ -25,10 +25,12 @@ class Truth:
 
     @cached_property
     def derived(self) -> Derived | None:
+        """The exact posterior, if the model is conjugate."""
         return exact_posterior(self.density, self.rng)
 
     @cached_property
     def grid(self) -> Grid | None:
+        """The posterior on a grid, if it has few dimensions."""
         return grid_of(self.density, self._walkers) if within_reach(self.density) else None
 
     @cached_property
@@ -44,7 +46,7 @@ class Truth:
         return None if self.derived else why_improper(self.density, self._walkers[0], self.rng)
 
     def draws(self, size: int) -> Points | None:
-        """Exact draws, or draws of grid nodes."""
+        """Draw from the exact posterior, or else from the grid. None if there is neither."""
         if self.derived:
             return self.derived.joint.rvs(size, rng=self.rng)
         return self.grid.draws(size, self.rng) if self.grid else None
