@@ -1,16 +1,22 @@
 """`checks.verify_step` beside the tests of Geweke (2004) and of Gandy and Scott (2020).
 
-python benchmarks/steps.py [--replicates 20] [--sweeps 5120] [--costs]
+python benchmarks/steps.py [--sweeps 20480] [--effort 1] [--only LDA] [--costs]
 
-For each slip of tests/support/showcase.py: the sweeps that each test needs for 80% power at the 1%
-level, interpolated between sizes that double.
+For each slip of tests/support/showcase.py: the sweeps that each test needs for 80% power. Sizes
+double until the power is reached, and the figure is interpolated between the last two. A size has
+from 60 replicates, if it is small, down to 10.
 With --costs, instead: the time and the overhead of a default call on each right sampler.
+
+All three tests are held to a real false-alarm rate of 1%: a p-value must be below the 1% quantile
+of the test's p-values on the right samplers, of which there are 200 for each sampler at each size
+up to 1,280. Longer runs keep the last of these thresholds, or for a rival 0.01 if that is laxer.
 
 Both rivals see every element, the log prior and the log likelihood, with a Bonferroni correction.
 Geweke's successive-conditional test compares the means of their normal scores, squares and products
-with those of direct draws, by batch means. The two-sample test is a Kolmogorov-Smirnov test after 1
-or after 5 sweeps from each exact start, whichever needs fewer sweeps in all. No test is credited
-at a size where it rejects the right sampler in over 15% of the replicates.
+with those of 100,000 direct draws, by batch means. The probit's latent z is redrawn with its data,
+since z fixes the data and the chain could not move otherwise. The two-sample test is a
+Kolmogorov-Smirnov test of as many direct draws against those after 1 or after 5 sweeps from exact
+starts, whichever needs fewer sweeps in all.
 """
 
 import argparse
@@ -24,31 +30,43 @@ import numpy as np
 from scipy import special
 
 import checks
-from checks.core.arrays import count, rows, stack, take
-from checks.goodness.paired import NormalScores, Paired
+from checks.core.arrays import concatenate, count, rows, stack, take
+from checks.goodness.paired import Paired
+from checks.goodness.pilot import NormalScores
 from checks.judge.quantities import Quantities
 from checks.model.simulation import Simulator
 from checks.model.variables import function_of
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
-from showcase import SHOWCASE
+from showcase import DESIGN, SHOWCASE
 
-LEVEL, POWER, FEWEST, BATCHES = 0.01, 0.8, 40, 20
-INVALID = 0.15
+LEVEL, POWER, BATCHES = 0.01, 0.8, 20
+SIZES = 20 * 2 ** np.arange(13)
+CALIBRATED = SIZES[SIZES <= 1280]
 
 
 class Study:
-    """Each test gives a p-value for each replicate (a row) and each of `sizes`."""
+    """Each test is a generator: for each (size, replicates), the p-value of each replicate.
 
-    def __init__(self, name, slip, replicates, sizes):
-        self.replicates, self.sizes = replicates, sizes
-        self.rng = np.random.default_rng(list(f"{name}{slip}".encode()))
-        self.model, self.step = SHOWCASE[name].model(), SHOWCASE[name].sweep(slip)
-        self.simulator = Simulator(self.model)
+    A replicate's run goes on from one size to the next.
+    """
 
-    def sweep(self, cases):
-        data = self.simulator.data(cases)
-        states = [self.step(take(cases, i), take(data, i), self.rng) for i in range(count(cases))]
+    def __init__(self, name):
+        self.sampler, self.rng = SHOWCASE[name], np.random.default_rng(list(name.encode()))
+        model = self.sampler.model()
+        self.simulator = Simulator(model)
+        self.quantities = Quantities(self.simulator, self.rng)
+        (self.observed,) = self.simulator.observed
+        self.draw_data = function_of(self.simulator.density, model[self.observed])
+        self.scores = NormalScores(self.direct(2000))
+        direct = np.vstack([self.moments(self.direct(10_000)) for _ in range(10)])
+        self.mean, self.variance, self.draws = direct.mean(axis=0), direct.var(axis=0), len(direct)
+        five = partial(self.two_sample, sweeps=5)
+        self.tests = self.paired, self.two_sample, five, self.geweke
+
+    def sweep(self, slip, cases):
+        step, data = self.sampler.sweep(slip), self.simulator.data(cases)
+        states = [step(take(cases, i), take(data, i), self.rng) for i in range(count(cases))]
         return cases | stack(states)
 
     def functions(self, cases):
@@ -59,60 +77,59 @@ class Study:
     def direct(self, size):
         return self.functions(self.simulator.draw(size, self.rng))
 
-    def from_exact_starts(self):
-        """The paired test and the two-sample tests, which can share their sweeps."""
-        quantities = Quantities(self.simulator, self.rng)
-        ours, one, five = [], [], []
-        for _ in range(self.replicates):
-            starts = self.simulator.draw(self.sizes[-1], self.rng)
-            ends = self.sweep(starts)
-            before, after = quantities(starts), quantities(ends)
-            paired = Paired(quantities.labels, quantities.scores)
-            ours.append([])
-            for size in self.sizes:
-                paired.add(before[paired.pairs : size], after[paired.pairs : size])
-                ours[-1].append(paired.fit(LEVEL).p_value)
-            direct, moved = self.direct(self.sizes[-1]), self.functions(ends)
-            one.append([two_sample(direct[:n], moved[:n]) for n in self.sizes])
-            ends = take(ends, slice(self.sizes[-1] // 5))
-            for _ in range(4):
-                ends = self.sweep(ends)
-            moved = self.functions(ends)
-            five.append([two_sample(direct[: n // 5], moved[: n // 5]) for n in self.sizes])
-        return ours, one, five
+    def moments(self, values):
+        scores = self.scores(values)
+        first, second = np.triu_indices(scores.shape[1])
+        return np.column_stack([scores, scores[:, first] * scores[:, second]])
 
-    def geweke(self):
+    def paired(self, slip, plan):
+        runs = [Paired(self.quantities.features) for _ in range(plan[0][1])]
+        for size, replicates in plan:
+            for run in runs[:replicates]:
+                starts = self.simulator.draw(size - run.pairs, self.rng)
+                run.add(self.quantities(starts), self.quantities(self.sweep(slip, starts)))
+                self.quantities.add_controls(run, self.rng)
+            yield [run.fit(LEVEL).p_value for run in runs[:replicates]]
+
+    def two_sample(self, slip, plan, sweeps=1):
+        parts, done = [], 0
+        for size, replicates in plan:
+            more, done = size // sweeps - done, size // sweeps
+            cases = self.simulator.draw(replicates * more, self.rng)
+            for _ in range(sweeps if slip else 0):  # A right sweep would leave their law as it is.
+                cases = self.sweep(slip, cases)
+            parts.append(self.functions(cases).reshape(replicates, more, -1))
+            moved = np.hstack([part[:replicates] for part in parts])
+            direct = self.direct(replicates * done).reshape(moved.shape)
+            yield list(map(kolmogorov_smirnov, direct, moved))
+
+    def geweke(self, slip, plan):
         """The replicates' chains run side by side, so that their data are drawn in one batch."""
-        (name,) = self.simulator.observed
-        redraw = function_of(self.simulator.density, self.model[name])
-        cases, visited = self.simulator.draw(self.replicates, self.rng), []
-        for _ in range(self.sizes[-1]):
-            cases = self.sweep(cases)
-            visited.append(cases)
-            cases = cases | {name: redraw(cases, self.rng)}
-        scores, visited = NormalScores(self.direct(2000)), stack(visited)
-        direct = moments(scores(self.direct(4 * self.sizes[-1])))
-        mean, variance = direct.mean(axis=0), direct.var(axis=0)
-        p_values = []
-        for chain in range(self.replicates):
-            series = moments(scores(self.functions(take(visited, (slice(None), chain)))))
-            means = np.array(
-                [series[:n].reshape(BATCHES, n // BATCHES, -1).mean(1) for n in self.sizes]
-            )
-            # A short chain that has missed a tail would understate its error without this floor.
-            own = np.maximum(means.var(axis=1, ddof=1) / BATCHES, variance / self.sizes[:, None])
-            error = np.sqrt(own + variance / len(direct) + 1e-12)
-            furthest = (abs(means.mean(axis=1) - mean) / error).max(axis=1)
-            p_values.append(2 * special.stdtr(BATCHES - 1, -furthest) * len(mean))
-        return p_values
+        cases, parts, done = self.simulator.draw(plan[0][1], self.rng), [], 0
+        for size, replicates in plan:
+            cases, visited = take(cases, slice(replicates)), []
+            for _ in range(size - done):
+                visited.append(self.sweep(slip, cases))
+                cases = self.with_new_data(visited[-1])
+            parts.append(self.functions(concatenate(visited)).reshape(size - done, replicates, -1))
+            series, done = np.vstack([part[:, :replicates] for part in parts]), size
+            yield [self.batch_means(series[:, chain]) for chain in range(replicates)]
+
+    def with_new_data(self, cases):
+        if self.sampler is SHOWCASE["Albert-Chib probit"]:
+            cases = cases | {"z": self.rng.normal(cases["beta"] @ DESIGN.T)}
+        return cases | {self.observed: self.draw_data(cases, self.rng)}
+
+    def batch_means(self, values):
+        means = self.moments(values).reshape(BATCHES, len(values) // BATCHES, -1).mean(axis=1)
+        # A short chain that has missed a tail would understate its error without this floor.
+        own = np.maximum(means.var(axis=0, ddof=1) / BATCHES, self.variance / len(values))
+        error = np.sqrt(own + self.variance / self.draws + 1e-12)
+        furthest = (abs(means.mean(axis=0) - self.mean) / error).max()
+        return 2 * special.stdtr(BATCHES - 1, -furthest) * len(self.mean)
 
 
-def moments(scores):
-    first, second = np.triu_indices(scores.shape[1])
-    return np.column_stack([scores, scores[:, first] * scores[:, second]])
-
-
-def two_sample(first, second):
+def kolmogorov_smirnov(first, second):
     distances = []
     for x, y in zip(np.sort(first.T), np.sort(second.T), strict=True):
         both = np.concatenate([x, y])
@@ -120,18 +137,31 @@ def two_sample(first, second):
     return special.kolmogorov(max(distances) / np.sqrt(2 * len(first))) * len(distances)
 
 
-def rejections(case, replicates, sizes):
-    """The share of replicates that reject, by test and size."""
-    study = Study(*case, replicates, sizes)
-    return (np.array([*study.from_exact_starts(), study.geweke()]) < LEVEL).mean(axis=1)
+def when_right(name, effort):
+    """The p-values on a right sampler, by test, size and replicate."""
+    plan = [(size, round(200 * effort)) for size in CALIBRATED]
+    return [list(test(None, plan)) for test in Study(name).tests]
 
 
-def needed(power, sizes):
+def when_wrong(name, thresholds, sizes, effort):
+    """The sweeps that each test needs, by slip."""
+    study = Study(name)
+    plan = [(size, max(2, round(effort * np.clip(80_000 / size, 10, 60)))) for size in sizes]
+    return [
+        [needed(test(slip, plan), row) for test, row in zip(study.tests, thresholds, strict=True)]
+        for slip in study.sampler.slips
+    ]
+
+
+def needed(p_values, thresholds):
     """Infinite if the largest size is not enough."""
-    last = np.flatnonzero(power < POWER).max(initial=-1)
-    if last in (-1, len(sizes) - 1):
-        return sizes[0] if last < 0 else np.inf
-    return sizes[last] * 2 ** ((POWER - power[last]) / (power[last + 1] - power[last]))
+    last = 0.0
+    for size, values, threshold in zip(SIZES, p_values, thresholds, strict=False):
+        power = np.mean(np.array(values) < threshold)
+        if power >= POWER:
+            return size / 2 ** ((power - POWER) / (power - last))
+        last = power
+    return np.inf
 
 
 def cost(name):
@@ -155,37 +185,39 @@ def cost(name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--sweeps", type=int, default=5120, help="the most that a test is given")
+    parser.add_argument("--sweeps", type=int, default=20_480, help="the most that a test is given")
+    parser.add_argument("--effort", type=float, default=1, help="multiplies the replicates")
+    parser.add_argument("--only", nargs="+", choices=SHOWCASE, default=list(SHOWCASE))
     parser.add_argument("--costs", action="store_true")
     options = parser.parse_args()
+    names, sizes = options.only, SIZES[: SIZES.searchsorted(options.sweeps, "right")]
     if options.costs:
         print("| Right sampler | Verdict | Sweeps | Seconds | µs in a sweep | µs of overhead |")
-        print("|---|---|---|---|---|---|", *map(cost, SHOWCASE), sep="\n")
+        print("|---|---|---|---|---|---|", *map(cost, names), sep="\n")
         return
-    sizes = FEWEST * 2 ** np.arange(int(np.log2(options.sweeps / FEWEST)) + 1)
-    cases = [(name, slip) for name, one in SHOWCASE.items() for slip in (None, *one.slips)]
     with ProcessPoolExecutor(2) as pool:
-        study = partial(rejections, replicates=options.replicates, sizes=sizes)
-        powers = dict(zip(cases, pool.map(study, cases), strict=True))
+        null = np.dstack(list(pool.map(partial(when_right, effort=options.effort), names)))
+        thresholds = np.quantile(null, LEVEL, axis=2)
+        longer = np.maximum(thresholds[:, -1], [0, LEVEL, LEVEL, LEVEL])
+        thresholds = np.column_stack([thresholds, *[longer] * (len(SIZES) - len(CALIBRATED))])
+        study = partial(when_wrong, thresholds=thresholds, sizes=sizes, effort=options.effort)
+        results = list(pool.map(study, names))
 
     print("| Sampler | Slip | `verify_step` | Two-sample | Geweke |\n|---|---|---|---|---|")
     ratios = []
-    for (name, slip), power in powers.items():
-        if slip:
-            valid = powers[name, None] <= INVALID
-            ours, one, five, geweke = (needed(row, sizes) for row in power * valid)
+    for name, result in zip(names, results, strict=True):
+        for slip, (ours, one, five, geweke) in zip(SHOWCASE[name].slips, result, strict=True):
             row = ours, min(one, five), geweke
             ratios.append([ours / min(rival, sizes[-1]) for rival in row[1:]])
             cells = [f"{round(n, -1):,.0f}" if n < np.inf else f"> {sizes[-1]:,}" for n in row]
             print(f"| {name} | {slip} | {' | '.join(cells)} |")
-    alarms = np.mean([power[:, -1] for (_, slip), power in powers.items() if not slip], axis=0)
+    alarms = " | ".join(f"{share:.1%}" for share in (null[[0, 1, 3], -1] < LEVEL).mean(axis=1))
+    print(f"| All | none: p < {LEVEL} in {CALIBRATED[-1]:,} sweeps | {alarms} |")
     print(
-        "| All seven | none: false alarms | {:.1%} | {:.1%} | {:.1%} |".format(*alarms[[0, 1, 3]])
-    )
-    print(
-        "\nOn the median slip, `verify_step` needs at most {:.2f} of the two-sample test's sweeps "
-        "and {:.2f} of Geweke's.".format(*np.median(ratios, axis=0))
+        "\nOn the median slip, `verify_step` needs {:.2f} of the two-sample test's sweeps and "
+        "{:.2f} of Geweke's. A rival that needs more than {:,} is counted at that.".format(
+            *np.median(ratios, axis=0), sizes[-1]
+        )
     )
 
 

@@ -12,7 +12,7 @@ from scipy import special
 
 from checks.core.arrays import Array
 from checks.core.evidence import FitTest
-from checks.goodness.paired import Differences
+from checks.goodness.differences import Sums
 
 _MAX_COORDINATES = 200
 _EXCHANGES = 400
@@ -26,7 +26,10 @@ class Exchanges:
         size = min(len(labels), _MAX_COORDINATES)
         self._places = np.linspace(0, len(labels) - 1, size).round().astype(int)
         self._labels = [labels[place] for place in self._places]
-        self._alone, self._pairs = Differences(size), Differences(2 * size, 2 * size)
+        self._alone, self._pairs = (
+            Sums.of(np.zeros((0, size))),
+            Sums.of(np.zeros((0, 2 * size, 2 * size))),
+        )
 
     @np.errstate(all="ignore")
     def add(self, draws: Array, log_density: Callable[[Array], Array]) -> None:
@@ -43,11 +46,13 @@ class Exchanges:
         gain = logp[:size] + logp[size:-2] - logp[-2] - logp[-1]
         gain = np.nan_to_num(np.round(gain, 9), nan=-np.inf)
         chance = np.exp(np.minimum(gain, 0))
-        self._alone.add((chance * np.tanh(gain)).mean(axis=1)[None])
+        self._alone += Sums.of((chance * np.tanh(gain)).mean(axis=1)[None])
         # Which of the two draws is the higher, and which the further from a third.
         orders = first - second, abs(first - centre) - abs(second - centre)
         signs = np.hstack([np.sign(order[:, self._places]) for order in orders])
-        self._pairs.add(((np.vstack([chance, chance]) * signs.T) @ signs / len(chosen))[None])
+        self._pairs += Sums.of(
+            ((np.vstack([chance, chance]) * signs.T) @ signs / len(chosen))[None]
+        )
 
     def tests(self) -> tuple[list[FitTest], int]:
         """The test of each coordinate and of the worst pair, and how many tests there were."""

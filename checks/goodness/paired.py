@@ -1,27 +1,24 @@
 """Do quantities have the same law before and after a step? The pairs are independent.
 
-Each test is of a difference f(after) - f(before) whose mean is zero under a right step. Its
-statistic is Σd / √Σd², which stays valid when few pairs differ, as under a step that seldom moves.
-Only sums are kept, so memory does not grow with the number of pairs.
+The mean of each feature is tested, and that of the products of some, two at a time. Only sums are
+kept, so memory does not grow with the number of pairs.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from checks.core.arrays import Array
 from checks.core.evidence import POWER, Fit, FitTest, Panel, Resolution
+from checks.goodness.differences import Controlled, Sums
+from checks.goodness.features import Features, Kind, Quantity
 
-SHARES = {"location": 0.3, "scale": 0.3, "density": 0.15, "dependence": 0.25}
-_KNOTS = special.ndtr(np.linspace(-3, 3, 49))
+_SHARES = {"location": 0.3, "scale": 0.25, "density": 0.08, "dependence": 0.07}
+"""Of the level, for the features of each aspect. The rest is for the products."""
 _BINS = 20
-_MAX_PAIRED = 160
-"""Products are taken of this many quantities at most, spread evenly over the variables."""
-_ROUNDING = 1e-13
+_ROUNDING = 1e-12
 _LONG_MOVE = 8
 """A squared move, in conditional variances, beyond which a longer one counts for no more."""
 _BLUR = 0.7
@@ -31,26 +28,6 @@ _SCORES_KEPT = 2_000_000
 """The scores of the first pairs are kept for plots, up to about this many."""
 
 
-class Kind(Enum):
-    VALUE = auto()
-    """An element of a parameter."""
-    RESIDUAL = auto()
-    """Minus the slope of the log density in that element: its place in its full conditional."""
-    DENSITY = auto()
-    DATA = auto()
-
-
-@dataclass(frozen=True)
-class Quantity:
-    label: str
-    variable: str
-    kind: Kind
-
-    @property
-    def name(self) -> str:
-        return f"{self.label} given the rest" if self.kind is Kind.RESIDUAL else self.label
-
-
 @dataclass(frozen=True)
 class Change:
     """One test. Its statistic is standard normal under a right step."""
@@ -58,154 +35,117 @@ class Change:
     label: str
     aspect: str
     statistic: float
+    share: float
+    """Of the level."""
     finding: str
-    places: Sequence[int]
-    """The quantities that it pools or, for a test of dependence, multiplies."""
+    variables: tuple[str, ...]
+    """The parameters that it is about."""
+    features: tuple[int, ...]
+    """One, or the two that it multiplies."""
 
     @property
     def p_value(self) -> float:
         return float(2 * special.ndtr(-abs(self.statistic)))
 
-
-class NormalScores:
-    """A fixed increasing map for each column, which makes a pilot sample about standard normal."""
-
-    def __init__(self, pilot: Array) -> None:
-        self._maps = []
-        for column in np.sort(np.nan_to_num(pilot, posinf=1e300, neginf=-1e300).T):
-            knots = np.unique(column[[0, *(_KNOTS * len(column)).astype(int), -1]])
-            if _same(knots[0], knots[-1]):
-                knots = knots[:1]
-            ranks = column.searchsorted(knots) + column.searchsorted(knots, "right")
-            scores = special.ndtri(ranks / 2 / len(column))
-            scored = np.interp(column, knots, scores)
-            self._maps.append((knots, (scores - scored.mean()) / (scored.std() or 1)))
-        self.levels = np.array([len(knots) for knots, _ in self._maps])
-        """1 for a constant column, 2 for a binary one."""
-
-    def __call__(self, values: Array) -> Array:
-        """NaN scores 0."""
-        scores = [
-            np.interp(column, knots, scores)
-            if len(knots) > 1
-            else np.sign(column - knots) * ~_same(column, knots)  # A constant may yet be changed.
-            for column, (knots, scores) in zip(values.T, self._maps, strict=True)
-        ]
-        return np.asarray(np.nan_to_num(np.array(scores).T))
-
-
-class Differences:
-    """Running sums of differences and of their squares."""
-
-    def __init__(self, *shape: int) -> None:
-        self.total, self.squares = np.zeros(shape), np.zeros(shape)
-
-    def add(self, differences: Array) -> None:
-        self.total += differences.sum(axis=0)
-        self.squares += (differences**2).sum(axis=0)
+    @property
+    def adjusted(self) -> float:
+        return self.p_value / self.share
 
     @property
-    def statistic(self) -> Array:
-        return np.asarray(self.total / np.sqrt(np.maximum(self.squares, 1e-300)))
+    def plain(self) -> bool:
+        return self.aspect in ("location", "scale")
 
 
 class Paired:
     """The tests of one step."""
 
-    def __init__(self, quantities: Sequence[Quantity], scores: NormalScores) -> None:
-        self.quantities, self.pairs, self._scores = quantities, 0, scores
-        self._values, self._residuals = (
-            [place for place, quantity in enumerate(quantities) if quantity.kind is kind]
-            for kind in (Kind.VALUE, Kind.RESIDUAL)
-        )
-        places = {quantities[i].label: i for i in self._values}
-        self._owners = [places[quantities[i].label] for i in self._residuals]
-        groups: dict[tuple[str, Kind], list[int]] = {}
-        for place, quantity in enumerate(quantities):
-            groups.setdefault((quantity.variable, quantity.kind), []).append(place)
-        self._vectors = [
-            group
-            for (_, kind), group in groups.items()
-            if len(group) > 1 and kind in (Kind.VALUE, Kind.RESIDUAL)
-        ]
-        turns = sorted((turn, at) for group in groups.values() for turn, at in enumerate(group))
-        varying = [place for _, place in turns if scores.levels[place] > 1]
-        self._paired = np.sort(varying[:_MAX_PAIRED]).astype(int)
-        width = len(quantities) + len(self._vectors)
-        self.location, self.scale = Differences(width), Differences(width)
-        self._products = Differences(len(self._paired), len(self._paired))
+    def __init__(self, features: Features) -> None:
+        self.features, self.quantities, self.pairs = features, features.quantities, 0
+        self._values, self._residuals = map(features.places, (Kind.VALUE, Kind.RESIDUAL))
+        places = {self.quantities[i].label: i for i in self._values}
+        self._owners = [places[self.quantities[i].label] for i in self._residuals]
+        self._singles, self._products = Controlled(), Controlled()
         self._strides = np.zeros(len(self._residuals))
         self._kept: list[Array] = []
 
     def add(self, before: Array, after: Array) -> None:
         """Rows of the quantities. NaN marks a value that cannot be trusted."""
-        old, new = self._scores(before), self._scores(after)
-        change = np.where(abs(new - old) > _ROUNDING, new - old, 0)
-        for sums, differences in ((self.location, change), (self.scale, change * (new + old))):
-            pooled = [differences[:, group].sum(axis=1) for group in self._vectors]
-            sums.add(np.column_stack([differences, *pooled]))
-        # The change in a product x y is Δx y' + x Δy, whose sums are matrix products.
-        x, y, d = old[:, self._paired], new[:, self._paired], change[:, self._paired]
-        self._products.total += d.T @ y + x.T @ d
-        self._products.squares += (d * d).T @ (y * y) + (x * x).T @ (d * d)
-        self._products.squares += 2 * (d * x).T @ (d * y)
+        old, new = self.features.scores(before), self.features.scores(after)
+        if self.pairs * len(self.quantities) < _SCORES_KEPT:
+            self._kept.append(np.array([old, new], dtype=np.float32))
+        old, new = self.features(old), self.features(new)
+        new = np.where(abs(new - old) > _ROUNDING, new, old)
+        self._singles.add(Sums.of(old), Sums.of(new), Sums.of(new - old))
+        old, new = old[:, self.features.factors], new[:, self.features.factors]
+        changes = Sums.of_product_changes(old, new)
+        self._products.add(Sums.of_products(old), Sums.of_products(new), changes)
         with np.errstate(all="ignore"):
             steepness = (before[:, self._residuals] ** 2 + after[:, self._residuals] ** 2) / 2
             strides = (after[:, self._owners] - before[:, self._owners]) ** 2 * steepness
         self._strides += np.minimum(np.nan_to_num(strides), _LONG_MOVE).sum(axis=0)
-        if self.pairs * len(self.quantities) < _SCORES_KEPT:
-            self._kept.append(np.array([old, old + change], dtype=np.float32))
         self.pairs += len(before)
+
+    @property
+    def controls(self) -> int:
+        return self._singles.controls.count
+
+    def add_controls(self, exact: Array) -> None:
+        """Rows of the quantities at more exact draws, to which no step is applied."""
+        values = self.features(self.features.scores(exact))
+        self._singles.controls += Sums.of(values)
+        self._products.controls += Sums.of_products(values[:, self.features.factors])
 
     def elements(self, moved: bool) -> list[Quantity]:
         """The elements that the step has moved, or those that vary and that it has not."""
-        chosen = self._moved if moved else ~self._moved & (self._scores.levels > 1)
+        chosen = self._moved if moved else ~self._moved & (self.features.scores.levels > 1)
         return [self.quantities[place] for place in self._values if chosen[place]]
 
     def fit(self, level: float) -> Fit:
-        changes, shares = self._changes()
-        mobility = self._mobility()
+        changes, (singles, products) = self.changes(level), self._shares()
+        mobility, moved = self._mobility(), self._moved
 
-        def detectable(aspect: str, variance: float, least: float) -> float:
-            reach = special.ndtri(POWER) - special.ndtri(level * shares[aspect] / 2)
-            return float(reach * np.sqrt(variance / (least * self.pairs))) if least else np.inf
+        def detectable(shares: Array, mobility: Array, variance: float) -> float:
+            """The error in the mean of a feature, of this variance, that would show in each."""
+            tested = moved & (shares > 0)
+            reach = special.ndtri(POWER) - special.ndtri(level * shares[tested] / 2)
+            errors = reach * np.sqrt(variance / self.pairs / mobility[tested].clip(1e-100))
+            return float(errors.max(initial=0)) if moved.any() else np.inf
 
-        location, scale = (row.min(initial=1.0) if self._moved.any() else 0 for row in mobility)
-        spread = detectable("scale", 4, scale)  # Of the mean of z², as in the battery.
+        location, scale = self.features.by_element(singles)
+        spread = detectable(scale, mobility[1], 4)  # Of the mean of z², as in the battery.
         return Fit(
             chains=1,
             draws=self.pairs,
             level=level,
-            p_value=min([1.0, *(change.p_value / shares[change.aspect] for change in changes)]),
-            tests_made=round(sum(SHARES[aspect] / share for aspect, share in shares.items())),
+            p_value=min([1.0, *(change.adjusted for change in changes)]),
+            tests_made=np.count_nonzero(singles) + np.count_nonzero(products),
             tests=[
                 FitTest(quantity=c.label, aspect=c.aspect, p_value=c.p_value, finding=c.finding)
-                for c in self.changes(level)[:_TESTS_KEPT]
+                for c in changes[:_TESTS_KEPT]
             ],
             resolution=Resolution(
-                mean=detectable("location", 2, location),
+                mean=detectable(location, mobility[0], 2),
                 sd=(1 - spread) ** -0.5 - 1 if spread < 1 else np.inf,
             ),
-            ess=location * self.pairs,
+            ess=mobility[0].min() * self.pairs if moved.any() else 0,
         )
 
-    def changes(self, level: float, rejecting: bool = False) -> list[Change]:
+    def changes(self, level: float) -> list[Change]:
         """The tests, first the nearest to rejecting. Of those that do, a mean or an sd leads."""
-        changes, shares = self._changes()
-
-        def order(change: Change) -> tuple[bool, float, float]:
-            adjusted = change.p_value / shares[change.aspect]
-            plain = adjusted < level and change.aspect in ("location", "scale")
-            return not plain, adjusted, -abs(change.statistic)
-
-        chosen = [c for c in changes if not rejecting or c.p_value < level * shares[c.aspect]]
-        return sorted(chosen, key=order)
+        singles, products = self._shares()
+        return sorted(
+            [*self._single_changes(singles), *self._product_changes(products)],
+            key=lambda c: (not (c.plain and c.adjusted < level), c.adjusted, -abs(c.statistic)),
+        )
 
     def panel(self, change: Change, title: str) -> Panel:
         """The ranks of a test's quantity after the step, among its values before."""
-        values = np.concatenate(self._kept, axis=1)[..., change.places].astype(float)
+        kept = np.concatenate(self._kept, axis=1).astype(float)
         if change.aspect == "dependence":
-            values = values.prod(axis=-1, keepdims=True)
+            values = np.array([self.features(s)[:, change.features].prod(axis=1) for s in kept])
+            values = values[..., None]
+        else:
+            values = kept[..., self.features.list[change.features[0]].places]
         # Ties are broken at random, and in the same way at both ends of a pair.
         values += 1e-9 * np.random.default_rng(0).random(values.shape[1:])
         edges = np.linspace(0, 1, _BINS + 1)
@@ -234,7 +174,7 @@ class Paired:
     @property
     def _moved(self) -> Array:
         moved = np.zeros(len(self.quantities), dtype=bool)
-        moved[self._values] = self.location.squares[self._values] > 0
+        moved[self._values] = self._singles.changes.squares[self._values] > 0
         return moved
 
     def _mobility(self) -> Array:
@@ -245,63 +185,61 @@ class Paired:
         say much. The residual's is in conditional sds, but changes when other variables do, so it
         counts only as far as the element's own moves are long.
         """
-        width = len(self.quantities)
-        own = np.array([self.location.squares[:width] / 2, self.scale.squares[:width] / 4])
+        levels = self.features.scores.levels
+        own = self.features.by_element(self._singles.changes.squares) / [[2], [4]]
         conditional = _BLUR * np.minimum(
             own[:, self._residuals], [self._strides / 2, self._strides]
         )
         own[:, self._owners] = np.maximum(own[:, self._owners], conditional)
         own /= self.pairs
-        own[1, self._scores.levels <= 2] = 1  # A binary variable has only a mean.
-        return np.where(self._moved & (self._scores.levels > 1), np.minimum(own, 1), 1)
+        own[1, levels <= 2] = 1  # A binary variable has only a mean.
+        return np.where(self._moved & (levels > 1), np.minimum(own, 1), 1)
 
-    def _changes(self) -> tuple[list[Change], dict[str, float]]:
-        """The tests (of products, the strongest), and one test's share of the level, by aspect."""
+    def _shares(self) -> tuple[Array, Array]:
+        """Of the level, for each feature and each product. It is 0 for what is not tested."""
+        features, factors = self.features, self.features.factors
         # The residual of an element that stays put is left out: it would name the wrong variable.
         live = np.ones(len(self.quantities), dtype=bool)
         live[self._residuals] = self._moved[self._owners]
-        singles = list(self._single_changes(live))
-        counts = Counter(change.aspect for change in singles)
-        among = live[self._paired]
-        tested = np.triu((self._products.squares > 0) & among & among[:, None], 1)
-        counts["dependence"] = int(tested.sum())
-        pairs, statistics = self._paired[np.argwhere(tested)], self._products.statistic[tested]
-        products = [
-            Change(
-                " with ".join(self.quantities[place].name for place in pairs[at]),
+        weights = features.weights(live)
+        singles = weights * features.tested * (self._singles.changes.squares > 0)
+        for aspect, share in _SHARES.items():
+            chosen = features.aspects == aspect
+            singles[chosen] *= share / (singles[chosen].sum() or 1)
+        products = np.triu(np.outer(weights[factors], weights[factors]), 1)
+        products *= self._products.changes.squares > 0
+        return singles, products * (1 - sum(_SHARES.values())) / (products.sum() or 1)
+
+    def _single_changes(self, shares: Array) -> Iterator[Change]:
+        statistics, means = self._singles.statistic, self._singles.difference / self.pairs
+        shifts, stretches = self.features.by_element(means)
+        for at in np.flatnonzero(shares).tolist():
+            feature = self.features.list[at]
+            if feature.aspect == "location":
+                words = _shifted(shifts[feature.places].mean())
+            elif feature.aspect == "scale":
+                words = _stretched(shifts[feature.places].mean(), stretches[feature.places].mean())
+            else:
+                what = "it" if feature.aspect == "density" else "their correlation"
+                words = f"the step {_verb(means[at])} {what}"
+            about = feature.variables, (at,)
+            yield Change(feature.label, feature.aspect, statistics[at], shares[at], words, *about)
+
+    def _product_changes(self, shares: Array) -> Iterator[Change]:
+        """Only those nearest to rejecting, since there are thousands."""
+        pairs = self.features.factors[np.argwhere(shares)]
+        statistics, shares = self._products.statistic[shares > 0], shares[shares > 0]
+        for at in np.argsort(special.log_ndtr(-abs(statistics)) - np.log(shares))[:_TESTS_KEPT]:
+            first, second = (self.features.list[place] for place in pairs[at])
+            yield Change(
+                f"{first.factor} with {second.factor}",
                 "dependence",
                 statistics[at],
+                shares[at],
                 f"the step {_verb(statistics[at])} their correlation",
-                pairs[at].tolist(),
+                tuple(dict.fromkeys([*first.variables, *second.variables])),
+                tuple(pairs[at].tolist()),
             )
-            for at in np.argsort(-abs(statistics))[:_TESTS_KEPT]
-        ]
-        shares = {aspect: share / max(1, counts[aspect]) for aspect, share in SHARES.items()}
-        return singles + products, shares
-
-    def _single_changes(self, live: Array) -> Iterator[Change]:
-        shifts, stretches = self.location.statistic, self.scale.statistic
-        groups = [[place] for place in range(len(self.quantities))] + self._vectors
-        for at, group in enumerate(groups):
-            if not (live[group].any() and self.location.squares[at]):
-                continue
-            subject, size = self.quantities[group[0]], self.pairs * len(group)
-            if len(group) > 1:
-                subject = replace(subject, label=subject.variable)
-            shift, stretch = self.location.total[at] / size, self.scale.total[at] / size
-            if subject.kind not in (Kind.VALUE, Kind.RESIDUAL):
-                words = f"the step {_verb(shift)} it"
-                yield Change(subject.name, "density", shifts[at], words, group)
-                continue
-            yield Change(subject.name, "location", shifts[at], _shifted(shift), group)
-            if self._scores.levels[group].max() > 2:
-                words = _stretched(shift, stretch)
-                yield Change(subject.name, "scale", stretches[at], words, group)
-
-
-def _same(first: Array, second: Array) -> Array:
-    """Equal but for rounding, as the diagonal of a correlation matrix is to 1."""
-    return np.isclose(first, second, rtol=1e3 * _ROUNDING, atol=0)
 
 
 def _verb(change: float) -> str:

@@ -14,7 +14,7 @@ from scipy import special
 
 from checks.core.arrays import Array
 from checks.core.evidence import POWER, Fit, FitTest, Resolution
-from checks.goodness.paired import NormalScores
+from checks.goodness.pilot import NormalScores
 
 SINGLY = 12
 """With more elements than this, the resolution is that of an error which they share."""

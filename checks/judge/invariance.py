@@ -15,13 +15,13 @@ import numpy as np
 from checks.claims.reader import Variables
 from checks.core.arrays import take
 from checks.core.draws import Trace
-from checks.core.evidence import Check, Panel, Sampling
+from checks.core.evidence import Check, Fit, Panel, Sampling
 from checks.core.policy import Policy
 from checks.core.problem import Problem
 from checks.core.record import Verdict
 from checks.goodness.paired import Change
 from checks.judge.exact_starts import WrongPosterior, conditional_of, simulator_for
-from checks.judge.ladder import decide
+from checks.judge.ladder import decide, draws_needed, resolution
 from checks.judge.outcome import Outcome
 from checks.judge.quantities import Quantities
 from checks.judge.simulated import CERTAIN, model_at_fault
@@ -130,27 +130,39 @@ def _decide(trial: Sweeps, policy: Policy) -> Decision:
         )
     verdict, reason = decide(fit, policy, Verdict.SAMPLER_MISMATCH, "sweeps")
     if verdict == Verdict.SAMPLER_MISMATCH:
-        others = [c for c in _moved(trial).values() if c.label != fit.tests[0].quantity]
-        others = others[: _NAMED - 1]
-        return verdict, "; ".join([reason, *(f"{c.label}: {c.finding}" for c in others)])
+        others = {c.label: f"{c.label}: {c.finding}" for c in _moved(trial).values()}
+        others.pop(fit.tests[0].quantity, None)
+        return verdict, "; ".join([reason, *others.values()][:_NAMED])
     if verdict == Verdict.AGREE:
         reason = f"in {fit.draws:,} sweeps {reason}"
     else:
-        reason += f" (pass sweeps=). It moves {paired.slowest().label} least"
+        reason = _too_coarse(fit, policy, paired.slowest().label)
     if trial.unsound:
         reason += f". {trial.unsound:,} starts were too extreme to test: narrower priors would help"
     return verdict, reason
 
 
+def _too_coarse(fit: Fit, policy: Policy, slowest: str) -> str:
+    return (
+        f"no test rejects, but in {fit.draws:,} sweeps only an error of {resolution(fit)} would "
+        f"have shown, and agreement needs {policy.resolution:g}. The step moves {slowest} least. "
+        f"About sweeps={draws_needed(fit, policy.resolution):_} would settle it"
+    )
+
+
 def _moved(trial: Sweeps) -> dict[str, Change]:
-    """For each variable whose law was shown to change, the plainest finding; the surest first."""
-    paired, found = trial.paired, dict[str, Change]()
-    updated = {element.variable for element in paired.elements(moved=True)}
-    rejecting = paired.changes(trial.fits[-1].level, rejecting=True)
-    plain = [change for change in rejecting if change.aspect in ("location", "scale")]
-    for change in plain or [change for change in rejecting if change.aspect == "density"]:
-        if (variable := paired.quantities[change.places[0]].variable) in updated:
-            found.setdefault(variable, change)
+    """For each variable whose law was shown to change, the plainest finding; the surest first.
+
+    A finding about one variable, alone or with the data, is preferred to one about two.
+    """
+    level, found = trial.fits[-1].level, dict[str, Change]()
+    updated = {element.variable for element in trial.paired.elements(moved=True)}
+    rejecting = [change for change in trial.paired.changes(level) if change.adjusted < level]
+    single = [change for change in rejecting if len(change.variables) == 1]
+    for change in single or rejecting:
+        for variable in change.variables:
+            if variable in updated:
+                found.setdefault(variable, change)
     return found
 
 

@@ -8,7 +8,8 @@ from pymc.distributions import transforms
 from scipy import special
 
 from checks.core.arrays import Array, Points, label, rows, take
-from checks.goodness.paired import Kind, NormalScores, Quantity
+from checks.goodness.features import Features, Kind, Quantity
+from checks.goodness.paired import Paired
 from checks.model.simulation import Simulator
 
 _DATA_KEPT = 24
@@ -19,6 +20,9 @@ _EDGE = 1e-12
 _LEAST_PILOT = 20
 _BATCH_VALUES = 1_000_000
 _BATCH_LIMITS = 100, 2000
+_CONTROLS = 8
+"""For each sweep. They cost no sweep, and eight have nine tenths of the effect of any number."""
+_MOST_CONTROLS, _CONTROL_VALUES = 40_000, 4_000_000
 
 
 class Quantities:
@@ -35,13 +39,7 @@ class Quantities:
         self._simulator, self._rng = simulator, rng
         model, terms = simulator.density.model, list(simulator.density.terms)
         self._transforms = {rv.name: model.rvs_to_transforms[rv] for rv in model.free_RVs}
-        sums: dict[tuple[str, ...], Quantity] = {
-            (name,): Quantity(f"the log density of {name}", name, Kind.DENSITY) for name in terms
-        }
-        for name in simulator.names:
-            words = f"the log density of {name} given the rest"
-            sums.setdefault(tuple(simulator.blanket(name)), Quantity(words, name, Kind.DENSITY))
-        sums.setdefault(tuple(terms), Quantity("the joint log density", "", Kind.DENSITY))
+        sums = _log_densities(simulator)
         self._sums = np.array([[term in group for group in sums] for term in terms], dtype=float)
         self.fragile = True
         values = self(pilot)
@@ -53,14 +51,21 @@ class Quantities:
                 "the model's log density is not finite, or is lost to rounding, at nearly all of "
                 "its own draws: narrow its priors, or check it with checks.verify_distribution"
             )
-        self.labels = [
+        labels = [
             *_elements(pilot, simulator.names, Kind.VALUE),
             *_elements(pilot, list(simulator.slopes(take(pilot, slice(1)))), Kind.RESIDUAL),
             *sums.values(),
             *_elements(pilot, simulator.observed, Kind.DATA, _DATA_KEPT),
             Quantity("the share of states with no finite density", "", Kind.DENSITY),
         ]
-        self.scores = NormalScores(values[sound])
+        self.features = Features(labels, values[sound])
+        self._controls = min(_MOST_CONTROLS, _CONTROL_VALUES // width) if simulator.batched else 0
+
+    def add_controls(self, paired: Paired, rng: np.random.Generator) -> None:
+        """Measure as many more exact draws as are due for the pairs so far."""
+        due = min(_CONTROLS * paired.pairs, self._controls)
+        while size := min(self.batch, due - paired.controls):
+            paired.add_controls(self(self._simulator.draw(size, rng)))
 
     @np.errstate(all="ignore")
     def __call__(self, cases: Points) -> Array:
@@ -89,12 +94,30 @@ class Quantities:
         return np.column_stack([np.where(sound[:, None], values, np.nan), ~sound])
 
 
+def _log_densities(simulator: Simulator) -> dict[tuple[str, ...], Quantity]:
+    """Each variable's, each full conditional's and the joint one, by the terms that they add."""
+    blankets = {name: tuple(simulator.blanket(name)) for name in simulator.names}
+    labels = {(term,): f"the log density of {term}" for term in simulator.density.terms}
+    for name, blanket in blankets.items():
+        labels.setdefault(blanket, f"the log density of {name} given the rest")
+    labels.setdefault(tuple(simulator.density.terms), "the joint log density")
+    return {
+        terms: Quantity(
+            words,
+            "",
+            Kind.DENSITY,
+            reads=tuple(name for name, blanket in blankets.items() if {*blanket} & {*terms}),
+        )
+        for terms, words in labels.items()
+    }
+
+
 def _elements(
     cases: Points, names: list[str], kind: Kind, most: int | None = None
 ) -> Iterator[Quantity]:
     for name in names:
         for index in list(np.ndindex(cases[name].shape[1:]))[:most]:
-            yield Quantity(label(name, index), name, kind)
+            yield Quantity(label(name, index), name, kind, cases[name].shape[1:])
 
 
 def _off_bounds(transform: Any, values: Array) -> Array:

@@ -27,7 +27,7 @@ _INWARDS = 1e-9
 class Sweeps:
     def __init__(self, step: Transition, simulator: Simulator, quantities: Quantities) -> None:
         self._step, self._simulator, self._quantities = step, simulator, quantities
-        self.paired = Paired(quantities.labels, quantities.scores)
+        self.paired = Paired(quantities.features)
         self.fits: list[Fit] = []
         self.returned: set[str] = set()
         """The variables that the step gave values for."""
@@ -89,6 +89,7 @@ class Sweeps:
         if not (self.fault or self.unsound or self._quantities.fragile):
             self.fault = self._impossible(starts, ends, after[:, -1] == 1)
         self.paired.add(before, after)
+        self._quantities.add_controls(self.paired, rng)
 
     def _failure(self, starts: Points, moves: Moves, sound: Array) -> tuple[Verdict, str] | None:
         if not (failed := [place for place in moves.failures if sound[place]]):

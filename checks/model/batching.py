@@ -4,17 +4,39 @@ Mixtures and topic models spend most of their time in these: indexing by a vecto
 gradient of that, and drawing the labels and their chances.
 """
 
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pytensor.tensor as pt
+from pytensor.graph import Apply, Op
+from pytensor.tensor.basic import Split
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.random.basic import CategoricalRV, DirichletRV
 from pytensor.tensor.subtensor import AdvancedIncSubtensor, AdvancedSubtensor
 from scipy import special
 
 from checks.core.arrays import Array
+
+
+class WholeBatchOp(Op):  # type: ignore[misc]
+    """An operation that is written for a leading axis of points, of which its inputs have one."""
+
+    def __init__(self, types: Sequence[Any]) -> None:
+        self._types = types
+
+    def make_node(self, *inputs: Any) -> Any:
+        return Apply(self, list(map(pt.as_tensor, inputs)), [kind() for kind in self._types])
+
+    def perform(self, node: Any, inputs: Sequence[Array], cells: list[list[Any]]) -> None:
+        results = self.on_batch(*(np.asarray(values)[None] for values in inputs))
+        for cell, values in zip(cells, results, strict=True):
+            cell[0] = values[0]
+
+    @abstractmethod
+    def on_batch(self, *inputs: Array) -> list[Array]: ...
 
 
 def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
@@ -27,6 +49,10 @@ def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
     if not isinstance(op, Blockwise) or op.batch_ndim(node) != 1:
         return None
     core = op.core_op
+    if isinstance(core, WholeBatchOp):
+        return core.on_batch
+    if isinstance(core, Split) and node.inputs[-1].type.broadcastable[0]:
+        return partial(_split, core.axis)
     if isinstance(core, AdvancedSubtensor) and _leading_integers(core, node.inputs[1:]):
         return _gather
     if (
@@ -51,6 +77,10 @@ def _widened(values: Array, ndim: int) -> Array:
 def _index(size: int, indices: tuple[Array, ...]) -> tuple[Array, ...]:
     ndim = max(index.ndim for index in indices)
     return tuple(_widened(index, ndim) for index in (np.arange(size), *indices))
+
+
+def _split(axis: int, values: Array, lengths: Array) -> list[Array]:
+    return np.split(values, lengths[0].cumsum()[:-1], axis=1 + axis)
 
 
 def _gather(values: Array, *indices: Array) -> list[Array]:

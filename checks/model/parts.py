@@ -16,8 +16,6 @@ from pymc.logprob.abstract import _logccdf
 from pymc.logprob.basic import conditional_logp
 from pymc.pytensorf import constant_fold, replace_vars_in_graphs
 from pytensor.graph import rewrite_graph
-from pytensor.graph.traversal import toposort
-from pytensor.scan.op import Scan
 from pytensor.tensor.random.op import RandomVariable
 
 from checks.core.arrays import Array
@@ -36,6 +34,11 @@ class Uncheckable(Exception):
 def is_improper(rv: Any) -> bool:
     op = getattr(rv.owner.op, "core_op", rv.owner.op)
     return isinstance(op, (pm.Flat, pm.HalfFlat, pm.ICAR))
+
+
+def default_transform(rv: Any) -> Any:
+    with warnings.catch_warnings(action="ignore", category=MixtureTransformWarning):
+        return _default_transform(rv.owner.op, rv)
 
 
 class Transform:
@@ -117,10 +120,7 @@ class Parts:
 
     @cached_property
     def transform(self) -> Transform | None:
-        transform = self._transform
-        if transform is DEFAULT:
-            with warnings.catch_warnings(action="ignore", category=MixtureTransformWarning):
-                transform = _default_transform(self._rv.owner.op, self._rv)
+        transform = default_transform(self._rv) if self._transform is DEFAULT else self._transform
         return (
             None
             if transform is None or self.integer
@@ -181,11 +181,7 @@ class Parts:
 
 
 def _drawing(rv: Any) -> Program:
-    outputs = simplified([rv])
-    if any(isinstance(node.op, Scan) for node in toposort(outputs)):
-        # Else Truncated's rejection loop sets memory aside for each of its 10,000 steps.
-        outputs = rewrite_graph(outputs, include=("canonicalize", "scan_save_mem"), clone=True)
-    return Program([], outputs)
+    return Program([], simplified([rv]))
 
 
 def _first_output(program: Program, dtype: str) -> Callable[[Array], Array]:

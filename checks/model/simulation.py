@@ -8,15 +8,15 @@ import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from pymc.distributions import transforms
+from pymc.logprob.transforms import ChainedTransform, IntervalTransform
 from pytensor.gradient import NullTypeGradError
 from pytensor.graph import graph_inputs, graph_replace
-from pytensor.graph.traversal import toposort
-from pytensor.tensor.random.op import RandomVariable
-from pytensor.tensor.random.type import RandomGeneratorType
 
-from checks.core.arrays import Array, Points, concatenate, count, rows, stack, take
+from checks.core.arrays import Array, Points, concatenate, count, rows, take
+from checks.model.batched_draws import Draws, batched_draws
 from checks.model.data import Data, swappable
 from checks.model.density import REFUSALS, Density
+from checks.model.parts import default_transform
 from checks.model.program import Batched, Program
 from checks.model.rewrites import simplified, tensor
 from checks.model.variables import data_of
@@ -59,6 +59,7 @@ class Simulator:
         self.density = Density(clone)
         """The posterior of the data last loaded."""
         self.space, self.names = self.density.space, self.density.names
+        self._narrowed = [rv.name for rv in model.free_RVs if _may_narrow(model, rv)]
         self._data, self._refused = Data(self.density, self._slots), 0
 
     def draw(self, size: int, rng: np.random.Generator) -> Points:
@@ -112,13 +113,15 @@ class Simulator:
 
     def outside(self, cases: Points) -> Array:
         """True where a transform such as `ordered` rules out values that the density allows."""
-        flat, model = self.space.unconstrain(cases), self._model
-        narrowing = [  # A simplex gives NaN for an element that has only underflowed.
-            self.space.columns[rv.name]
-            for rv in model.free_RVs
-            if not isinstance(model.rvs_to_transforms[rv], transforms.SimplexTransform)
-        ]
-        return np.asarray(np.isnan(flat[:, np.concatenate([[], *narrowing]).astype(int)]).any(1))
+        if not self._narrowed:
+            return np.zeros(count(cases), dtype=bool)
+        columns = np.concatenate([self.space.columns[name] for name in self._narrowed])
+        return np.asarray(np.isnan(self.space.unconstrain(cases)[:, columns]).any(axis=1))
+
+    @property
+    def batched(self) -> bool:
+        """False if the cases have to be drawn one at a time, which is slow."""
+        return bool(self._posterior or self._many)
 
     def _possible(self, cases: Points) -> Array:
         tame = [(abs(rows(cases[name])) < _HUGE).all(axis=1) for name in self.observed]
@@ -144,24 +147,31 @@ class Simulator:
         self._refused = 0
         return [drawn]
 
+    def _draw(self, size: int, rng: np.random.Generator) -> Points:
+        if self._many:
+            drawn = self._many(size, rng)
+        else:
+            singly = [self._one(rng=rng) for _ in range(size)]
+            drawn = [np.stack(values) for values in zip(*singly, strict=True)]
+        return dict(zip([*self.names, *self.observed], drawn, strict=True))
+
     @cached_property
-    def _draw(self) -> Posterior:
-        model, names = self._model, [*self.names, *self.observed]
+    def _variables(self) -> list[Any]:
+        model = self._model
         if model.potentials:
             raise CannotSimulate(
                 f"draws from the prior ignore the Potential {model.potentials[0].name}, so they "
                 "would not come from this model: write it as a distribution"
             )
-        outputs = simplified([tensor(rv) for rv in [*model.free_RVs, *model.observed_RVs]])
-        single = Program([], outputs)
-        if batched := _batched_draws(outputs):
-            # At least two are drawn, since SciPy drops an axis of length one.
-            return lambda size, rng: take(
-                dict(zip(names, batched(np.zeros(max(2, size)), rng=rng), strict=True)), slice(size)
-            )
-        return lambda size, rng: stack(
-            [dict(zip(names, single(rng=rng), strict=True)) for _ in range(size)]
-        )
+        return simplified([tensor(rv) for rv in [*model.free_RVs, *model.observed_RVs]])
+
+    @cached_property
+    def _one(self) -> Program:
+        return Program([], self._variables)
+
+    @cached_property
+    def _many(self) -> Draws | None:
+        return batched_draws(self._variables)
 
     @cached_property
     def _inputs(self) -> dict[Any, Any]:
@@ -201,30 +211,19 @@ class Simulator:
         return np.hstack([rows(result) for result in results], dtype=float)
 
 
+def _may_narrow(model: Any, rv: Any) -> bool:
+    """Whether a transform may rule out values of the prior. PyMC's own choice does not."""
+    transform = model.rvs_to_transforms[rv]
+    # A simplex gives NaN for an element that has only underflowed.
+    if transform is None or isinstance(transform, transforms.SimplexTransform):
+        return False
+    # An interval's type does not say whether its bounds are the default ones.
+    bounded = isinstance(transform, IntervalTransform | ChainedTransform)
+    return bounded or type(transform) is not type(default_transform(rv))
+
+
 def _holder(observations: Any) -> Any:
     """What `observed=` was given, under the cast that PyMC may have put around it."""
     while observations.owner and len(observations.owner.inputs) == 1:
         observations = observations.owner.inputs[0]
     return observations
-
-
-def _batched_draws(outputs: list[Any]) -> Batched | None:
-    """The draws along a new leading axis. None where PyTensor cannot do that, as for a `scan`."""
-    random = [
-        node
-        for node in toposort(outputs)
-        if any(isinstance(variable.type, RandomGeneratorType) for variable in node.inputs)
-    ]
-    if not all(isinstance(node.op, RandomVariable) and len(node.inputs) > 2 for node in random):
-        return None
-    rng = np.random.default_rng(0)
-    # A size that is read off another variable, as a mixture's is, would gain the new axis too.
-    sizes = list({node.inputs[1]: None for node in random if node.inputs[1].owner})
-    try:
-        known = map(pt.constant, Program([], sizes)(rng=rng))
-        sized = graph_replace(outputs, dict(zip(sizes, known, strict=True)), strict=False)
-        batched = Batched([pt.scalar(dtype="int8")], sized)
-        batched(np.zeros(2), rng=rng)
-    except (NotImplementedError, TypeError, *REFUSALS):
-        return None
-    return batched

@@ -103,9 +103,9 @@ def test_what_does_not_move_does_not_agree(model):
         (still, "never moved in"),
         ([sweep, still], "step 2 (still): the step never moved"),
         (checks.VectorStep(lambda target, x, rng: x), "never moved in"),
-        (timid, "sweeps would settle it"),
+        (timid, "would settle it"),
         (forgetful, "s2 never moved"),
-        (creeping, "It moves s2 least"),
+        (creeping, "The step moves s2 least"),
     ]:
         result = verify_step(model, step, resolution=0.2)
         assert result.verdict == "inconclusive" and words in result.reason, result.reason

@@ -1,0 +1,126 @@
+"""Many draws of a random graph at once, along a new leading axis."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pytensor.graph import Constant, graph_replace
+from pytensor.graph.traversal import toposort
+from pytensor.scan.op import Scan
+from pytensor.tensor.random.op import RandomVariable
+from pytensor.tensor.random.type import RandomGeneratorType
+
+from checks.core.arrays import Array
+from checks.model.batching import WholeBatchOp
+from checks.model.density import REFUSALS
+from checks.model.program import Batched, Program
+from checks.model.rewrites import simplified
+
+type Draws = Callable[[int, np.random.Generator], list[Array]]
+
+
+def batched_draws(outputs: Sequence[Any]) -> Draws | None:
+    """None where PyTensor cannot add the axis, as for a loop that runs until it succeeds."""
+    rng = np.random.default_rng(0)
+    try:
+        outputs = _without_scans(outputs)
+        # A size that is read off another variable, as a mixture's is, would gain the new axis too.
+        sizes = list({n.inputs[1]: None for n in _random_nodes(outputs) if n.inputs[1].owner})
+        known = map(pt.constant, Program([], sizes)(rng=rng))
+        sized = graph_replace(outputs, dict(zip(sizes, known, strict=True)), strict=False)
+        batched = Batched([pt.scalar(dtype="int8")], sized)
+        batched(np.zeros(2), rng=rng)
+    except (NotImplementedError, TypeError, *REFUSALS):
+        return None
+    # At least two are drawn, since SciPy drops an axis of length one.
+    return lambda size, rng: [values[:size] for values in batched(np.zeros(max(2, size)), rng=rng)]
+
+
+class _Recurrence(WholeBatchOp):
+    """A `scan` that draws, such as `pm.AR`. Each of its steps is taken for all cases at once.
+
+    The inputs are a seed, the number of steps, the sequences, the buffers that begin with the
+    initial states, the lengths of the outputs that are no states, and the other arguments.
+    """
+
+    def __init__(self, node: Any) -> None:
+        op, outer = node.op, node.inputs
+        inner = [_generator() if _is_generator(v) else v.type() for v in op.inner_inputs]
+        untraced = op.inner_untraced_sit_sot(inner)
+        if op.info.as_while or op.info.n_mit_mot or not all(map(_is_generator, untraced)):
+            raise NotImplementedError("only a loop of a fixed number of steps can be batched")
+        others = dict(zip(op.inner_non_seqs(inner), op.outer_non_seqs(outer), strict=True))
+        fixed = {key: others.pop(key) for key, v in list(others.items()) if isinstance(v, Constant)}
+        bound = {old: fixed.get(new, new) for old, new in zip(op.inner_inputs, inner, strict=True)}
+        results = simplified([v for v in op.fgraph.bind(bound) if not _is_generator(v)])
+        _random_nodes(results)
+        states = [*op.inner_seqs(inner), *op.inner_mitsot(inner), *op.inner_sitsot(inner)]
+        self._step = Batched([pt.scalar(dtype="int8"), *states, *others], results)
+        self._taps = [*op.info.mit_sot_in_slices, *op.info.sit_sot_in_slices]
+        self._ends = np.cumsum([op.info.n_seqs, len(self._taps), op.info.n_nit_sot])
+        self.arguments = [
+            outer[0],
+            *op.outer_seqs(outer),
+            *op.outer_mitsot(outer),
+            *op.outer_sitsot(outer),
+            *op.outer_nitsot(outer),
+            *others.values(),
+        ]
+        self.results = [result for result in node.outputs if not _is_generator(result)]
+        super().__init__([result.type for result in self.results])
+
+    def on_batch(self, seeds: Array, steps: Array, *rest: Array) -> list[Array]:
+        rng, zeros = np.random.default_rng(seeds[0]), np.zeros(len(seeds))
+        arguments = [np.broadcast_to(values, (len(seeds), *values.shape[1:])) for values in rest]
+        sequences, buffers, lengths, others = (
+            arguments[start:end] for start, end in pairwise([0, *self._ends, None])
+        )
+        paths = [
+            list(buffer.swapaxes(0, 1)[: -min(taps)])
+            for buffer, taps in zip(buffers, self._taps, strict=True)
+        ] + [[] for _ in lengths]
+        for step in range(steps[0]):
+            past = [
+                path[tap] for path, taps in zip(paths, self._taps, strict=False) for tap in taps
+            ]
+            now = [sequence[:, step] for sequence in sequences]
+            for path, value in zip(
+                paths, self._step(zeros, *now, *past, *others, rng=rng), strict=True
+            ):
+                path.append(value)
+        # PyTensor may have shortened a buffer to the last values, which alone are used.
+        kept = [*(buffer.shape[1] for buffer in buffers), *(length[0] for length in lengths)]
+        return [np.stack(path[-last:], axis=1) for path, last in zip(paths, kept, strict=True)]
+
+
+def _without_scans(outputs: Sequence[Any]) -> list[Any]:
+    """The graph with a `_Recurrence` in place of each `scan` that draws."""
+    for node in toposort(outputs):
+        if isinstance(node.op, Scan) and any(map(_is_generator, node.inputs)):
+            loop = _Recurrence(node)
+            _, seed = pt.random.integers(0, 2**62, rng=_generator(), return_next_rng=True)
+            results = loop(seed, *loop.arguments, return_list=True)
+            replaced = dict(zip(loop.results, results, strict=True))
+            replaced |= {output: _generator() for output in filter(_is_generator, node.outputs)}
+            return _without_scans(graph_replace(outputs, replaced, strict=False))
+    return list(outputs)
+
+
+def _random_nodes(outputs: Sequence[Any]) -> list[Any]:
+    """Raises `NotImplementedError` unless each has a parameter, which can take the new axis."""
+    nodes = [node for node in toposort(outputs) if any(map(_is_generator, node.inputs))]
+    if not all(isinstance(node.op, RandomVariable) and len(node.inputs) > 2 for node in nodes):
+        raise NotImplementedError("a random operation cannot be batched")
+    return nodes
+
+
+def _generator() -> Any:
+    """A `Program` seeds it anew at each call."""
+    return pytensor.shared(np.random.default_rng(0))
+
+
+def _is_generator(variable: Any) -> bool:
+    return isinstance(variable.type, RandomGeneratorType)
