@@ -19,6 +19,7 @@ from checks.core.evidence import Check, Fit, Panel, Sampling
 from checks.core.policy import Policy
 from checks.core.problem import Problem
 from checks.core.record import Verdict
+from checks.goodness.features import Kind
 from checks.goodness.paired import Change
 from checks.judge.exact_starts import WrongPosterior, conditional_of, simulator_for
 from checks.judge.ladder import decide, draws_needed, resolution
@@ -146,7 +147,7 @@ def _too_coarse(fit: Fit, policy: Policy, slowest: str) -> str:
     return (
         f"no test rejects, but in {fit.draws:,} sweeps only an error of {resolution(fit)} would "
         f"have shown, and agreement needs {policy.resolution:g}. The step moves {slowest} least. "
-        f"About sweeps={draws_needed(fit, policy.resolution):_} would settle it"
+        f"About sweeps={draws_needed(fit, policy.resolution)} would settle it"
     )
 
 
@@ -155,9 +156,7 @@ def _moved(trial: Sweeps) -> dict[str, Change]:
 
     A finding about one variable, alone or with the data, is preferred to one about two.
     """
-    level, found = trial.fits[-1].level, dict[str, Change]()
-    updated = {element.variable for element in trial.paired.elements(moved=True)}
-    rejecting = [change for change in trial.paired.changes(level) if change.adjusted < level]
+    found, updated, rejecting = dict[str, Change](), trial.updated, trial.rejections
     single = [change for change in rejecting if len(change.variables) == 1]
     for change in single or rejecting:
         for variable in change.variables:
@@ -187,7 +186,7 @@ def _coverage(trials: Sequence[Sweeps], simulator: Simulator, agreement: str) ->
 
 def _refuse_misspellings(trials: Sequence[Sweeps], simulator: Simulator) -> None:
     """Other entries of a state are the step's own business, unless a variable never moved."""
-    moved = {element.variable for trial in trials for element in trial.paired.elements(moved=True)}
+    moved = set().union(*(trial.updated for trial in trials))
     if len(moved) < len(simulator.names) and not any(trial.fault for trial in trials):
         for name in sorted(set().union(*(trial.strangers for trial in trials))):
             Variables.of(simulator.space).require(name, "the step returns")
@@ -204,12 +203,19 @@ def _advice(
     advice: list[str] = []
     suspects: list[str] = []
     for name, trial in faulty.items():
-        updated = dict.fromkeys(element.variable for element in trial.paired.elements(moved=True))
-        if ignores_data(steps[name], simulator, take(trial.last[0], [0]), list(updated)):
+        updated = sorted(trial.updated)
+        if ignores_data(steps[name], simulator, take(trial.last[0], [0]), updated):
             advice.append(
                 f"{name} never reads its `data` argument, and must: each start has its own "
                 f"simulated {_listed(simulator.observed)}"
             )
+        if labels := _discrete_at_fault(trial, simulator):
+            advice.append(
+                f"Look first at the update of {_listed(labels)}: no continuous variable is out of "
+                "place in its full conditional"
+            )
+            suspects += labels
+            continue
         # An error in one variable upsets its neighbours' conditionals too, but less.
         sizes = {variable: abs(change.statistic) for variable, change in _moved(trial).items()}
         likely = [variable for variable in sizes if sizes[variable] > _RIVAL * max(sizes.values())]
@@ -218,6 +224,20 @@ def _advice(
         with suppress(ValueError):  # The model's own data may be placeholders that it rules out.
             advice += filter(None, [conditional_of(problem.model, variable, rng)])
     return advice
+
+
+def _discrete_at_fault(trial: Sweeps, simulator: Simulator) -> list[str]:
+    """The discrete variables in the findings, if the step's continuous ones seem rightly drawn.
+
+    A discrete variable has no residual, so its fault shows mostly in those drawn after it.
+    """
+    features, rejections = trial.paired.features, trial.rejections
+    residuals, labels = features.places(Kind.RESIDUAL), simulator.space.discrete & trial.updated
+    read = {features.list[at].places[-1] for change in rejections for at in change.features}
+    if labels == trial.updated or not residuals or read.intersection(residuals):
+        return []
+    named = dict.fromkeys(variable for change in rejections for variable in change.variables)
+    return [name for name in named if name in labels]
 
 
 def _panels(trials: Mapping[str, Sweeps], named: bool) -> list[Panel]:

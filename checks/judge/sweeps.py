@@ -7,7 +7,7 @@ from checks.core.crashes import explain
 from checks.core.evidence import Fit
 from checks.core.policy import Policy
 from checks.core.record import Verdict
-from checks.goodness.paired import Paired
+from checks.goodness.paired import Change, Paired
 from checks.judge.ladder import growth_needed
 from checks.judge.quantities import Quantities
 from checks.judge.simulated import CERTAIN, MARGIN, counting
@@ -38,6 +38,17 @@ class Sweeps:
         """What needs no test: an exception, or a value that the model rules out."""
         self.last: tuple[Points, Points] = {}, {}
         """The last batch, before and after."""
+
+    @property
+    def updated(self) -> set[str]:
+        """The variables that the step has moved."""
+        return {element.variable for element in self.paired.elements(moved=True)}
+
+    @property
+    def rejections(self) -> list[Change]:
+        """The tests that reject at the last look, the plainest first."""
+        level = self.fits[-1].level
+        return [change for change in self.paired.changes(level) if change.adjusted < level]
 
     def run(
         self, policy: Policy, sweeps: int | None, rng: np.random.Generator, words: str | None

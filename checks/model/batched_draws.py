@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-from pytensor.graph import Constant, graph_replace
+from pytensor.compile import SharedVariable
+from pytensor.graph import Constant, graph_inputs
 from pytensor.graph.traversal import toposort
 from pytensor.scan.op import Scan
+from pytensor.tensor.basic import ScalarFromTensor
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomGeneratorType
 
 from checks.core.arrays import Array
 from checks.model.batching import WholeBatchOp
 from checks.model.density import REFUSALS
-from checks.model.program import Batched, Program
+from checks.model.program import Batched, evaluate, is_random
 from checks.model.rewrites import simplified
 
 type Draws = Callable[[int, np.random.Generator], list[Array]]
@@ -24,15 +26,9 @@ type Draws = Callable[[int, np.random.Generator], list[Array]]
 
 def batched_draws(outputs: Sequence[Any]) -> Draws | None:
     """None where PyTensor cannot add the axis, as for a loop that runs until it succeeds."""
-    rng = np.random.default_rng(0)
     try:
-        outputs = _without_scans(outputs)
-        # A size that is read off another variable, as a mixture's is, would gain the new axis too.
-        sizes = list({n.inputs[1]: None for n in _random_nodes(outputs) if n.inputs[1].owner})
-        known = map(pt.constant, Program([], sizes)(rng=rng))
-        sized = graph_replace(outputs, dict(zip(sizes, known, strict=True)), strict=False)
-        batched = Batched([pt.scalar(dtype="int8")], sized)
-        batched(np.zeros(2), rng=rng)
+        batched = _batched([], outputs)
+        batched(np.zeros(2), rng=np.random.default_rng(0))
     except (NotImplementedError, TypeError, *REFUSALS):
         return None
     # At least two are drawn, since SciPy drops an axis of length one.
@@ -53,15 +49,14 @@ class _Recurrence(WholeBatchOp):
         if op.info.as_while or op.info.n_mit_mot or not all(map(_is_generator, untraced)):
             raise NotImplementedError("only a loop of a fixed number of steps can be batched")
         others = dict(zip(op.inner_non_seqs(inner), op.outer_non_seqs(outer), strict=True))
-        fixed = {key: others.pop(key) for key, v in list(others.items()) if isinstance(v, Constant)}
+        fixed = {key: others.pop(key) for key, v in list(others.items()) if _is_fixed(v)}
         bound = {old: fixed.get(new, new) for old, new in zip(op.inner_inputs, inner, strict=True)}
         results = simplified([v for v in op.fgraph.bind(bound) if not _is_generator(v)])
-        _random_nodes(results)
         states = [*op.inner_seqs(inner), *op.inner_mitsot(inner), *op.inner_sitsot(inner)]
-        self._step = Batched([pt.scalar(dtype="int8"), *states, *others], results)
+        self._step = _batched([*states, *others], results)
         self._taps = [*op.info.mit_sot_in_slices, *op.info.sit_sot_in_slices]
         self._ends = np.cumsum([op.info.n_seqs, len(self._taps), op.info.n_nit_sot])
-        self.arguments = [
+        self._arguments = [
             outer[0],
             *op.outer_seqs(outer),
             *op.outer_mitsot(outer),
@@ -69,8 +64,12 @@ class _Recurrence(WholeBatchOp):
             *op.outer_nitsot(outer),
             *others.values(),
         ]
-        self.results = [result for result in node.outputs if not _is_generator(result)]
-        super().__init__([result.type for result in self.results])
+        super().__init__([result.type for result in node.outputs if not _is_generator(result)])
+
+    def draw(self) -> list[Any]:
+        """What stands for the outputs of the scan, other than its generators."""
+        _, seed = pt.random.integers(0, 2**62, rng=_generator(), return_next_rng=True)
+        return list(self(seed, *self._arguments, return_list=True))
 
     def on_batch(self, seeds: Array, steps: Array, *rest: Array) -> list[Array]:
         rng, zeros = np.random.default_rng(seeds[0]), np.zeros(len(seeds))
@@ -96,25 +95,42 @@ class _Recurrence(WholeBatchOp):
         return [np.stack(path[-last:], axis=1) for path, last in zip(paths, kept, strict=True)]
 
 
-def _without_scans(outputs: Sequence[Any]) -> list[Any]:
-    """The graph with a `_Recurrence` in place of each `scan` that draws."""
-    for node in toposort(outputs):
-        if isinstance(node.op, Scan) and any(map(_is_generator, node.inputs)):
-            loop = _Recurrence(node)
-            _, seed = pt.random.integers(0, 2**62, rng=_generator(), return_next_rng=True)
-            results = loop(seed, *loop.arguments, return_list=True)
-            replaced = dict(zip(loop.results, results, strict=True))
-            replaced |= {output: _generator() for output in filter(_is_generator, node.outputs)}
-            return _without_scans(graph_replace(outputs, replaced, strict=False))
-    return list(outputs)
+def _batchable(outputs: Sequence[Any]) -> list[Any]:
+    """The same graph, less the operations that PyTensor cannot give a new axis."""
+    new: dict[Any, Any] = {}
+    for old in toposort(outputs):
+        inputs = [new.get(variable, variable) for variable in old.inputs]
+        if isinstance(old.op, ScalarFromTensor):  # As an index, a draw is taken for its generator.
+            inputs = [pt.identity(*inputs)]
+        elif isinstance(old.op, RandomVariable) and inputs[1].owner:
+            # A size that is read off another variable, as a mixture's is, must not gain the axis.
+            if _has_no_inputs(inputs[1]):
+                inputs[1] = pt.constant(evaluate(inputs[1:2], np.random.default_rng(0))[0])
+        node = old.clone_with_new_inputs(inputs, strict=False)
+        results = node.outputs
+        if isinstance(node.op, Scan) and any(map(_is_generator, inputs)):
+            drawn = iter(_Recurrence(node).draw())
+            results = [_generator() if _is_generator(out) else next(drawn) for out in results]
+        new.update(zip(old.outputs, results, strict=True))
+    return [new.get(output, output) for output in outputs]
 
 
-def _random_nodes(outputs: Sequence[Any]) -> list[Any]:
-    """Raises `NotImplementedError` unless each has a parameter, which can take the new axis."""
+def _batched(inputs: Sequence[Any], outputs: Sequence[Any]) -> Batched:
+    """Its first argument is zeros, one for each case. Raises `NotImplementedError`."""
+    outputs = _batchable(outputs)
     nodes = [node for node in toposort(outputs) if any(map(_is_generator, node.inputs))]
+    # `Batched` gives the new axis to a parameter of each draw.
     if not all(isinstance(node.op, RandomVariable) and len(node.inputs) > 2 for node in nodes):
         raise NotImplementedError("a random operation cannot be batched")
-    return nodes
+    return Batched([pt.scalar(dtype="int8"), *inputs], outputs)
+
+
+def _has_no_inputs(variable: Any) -> bool:
+    return all(isinstance(root, Constant | SharedVariable) for root in graph_inputs([variable]))
+
+
+def _is_fixed(variable: Any) -> bool:
+    return _has_no_inputs(variable) and not is_random([variable])
 
 
 def _generator() -> Any:

@@ -12,10 +12,15 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph import Apply, Op
-from pytensor.tensor.basic import Split
+from pytensor.tensor.basic import AllocDiag, Split
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.random.basic import CategoricalRV, DirichletRV
-from pytensor.tensor.subtensor import AdvancedIncSubtensor, AdvancedSubtensor
+from pytensor.tensor.subtensor import (
+    AdvancedIncSubtensor,
+    AdvancedSubtensor,
+    IncSubtensor,
+    Subtensor,
+)
 from scipy import special
 
 from checks.core.arrays import Array
@@ -51,13 +56,18 @@ def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
     core = op.core_op
     if isinstance(core, WholeBatchOp):
         return core.on_batch
-    if isinstance(core, Split) and node.inputs[-1].type.broadcastable[0]:
+    if isinstance(core, AllocDiag) and (core.axis1, core.axis2, core.offset) == (0, 1, 0):
+        return _diagonal if node.inputs[0].ndim == 2 else None
+    if isinstance(core, Split):
         return partial(_split, core.axis)
-    if isinstance(core, AdvancedSubtensor) and _leading_integers(core, node.inputs[1:]):
+    # Indices that are the same for all points are left to `whole_matrices`.
+    if isinstance(core, Subtensor | IncSubtensor) and all(node.inputs[-1].type.broadcastable):
+        return None
+    if isinstance(core, AdvancedSubtensor | Subtensor) and _leading_integers(core, node.inputs[1:]):
         return _gather
     if (
-        isinstance(core, AdvancedIncSubtensor)
-        and not (core.set_instead_of_inc or core.ignore_duplicates)
+        isinstance(core, AdvancedIncSubtensor | IncSubtensor)
+        and not (core.set_instead_of_inc or getattr(core, "ignore_duplicates", False))
         and _leading_integers(core, node.inputs[2:])
     ):
         return partial(_scatter, node.outputs[0].dtype)
@@ -81,6 +91,10 @@ def _index(size: int, indices: tuple[Array, ...]) -> tuple[Array, ...]:
 
 def _split(axis: int, values: Array, lengths: Array) -> list[Array]:
     return np.split(values, lengths[0].cumsum()[:-1], axis=1 + axis)
+
+
+def _diagonal(values: Array) -> list[Array]:
+    return [np.where(np.eye(values.shape[1], dtype=bool), values[:, None], 0)]
 
 
 def _gather(values: Array, *indices: Array) -> list[Array]:
