@@ -8,8 +8,8 @@ from 60 replicates, if it is small, down to 10.
 With --costs, instead: the time and the overhead of a default call on each right sampler.
 
 All three tests are held to a real false-alarm rate of 1%: a p-value must be below the 1% quantile
-of the test's p-values on the right samplers, of which there are 200 for each sampler at each size
-up to 1,280. Longer runs keep the last of these thresholds, or for a rival 0.01 if that is laxer.
+of that test's p-values on 200 runs of the right sampler, at each size up to 1,280. Longer runs keep
+the last of these thresholds, or for a rival 0.01 if that is laxer.
 
 Both rivals see every element, the log prior and the log likelihood, with a Bonferroni correction.
 Geweke's successive-conditional test compares the means of their normal scores, squares and products
@@ -51,8 +51,9 @@ class Study:
     A replicate's run goes on from one size to the next.
     """
 
-    def __init__(self, name):
-        self.sampler, self.rng = SHOWCASE[name], np.random.default_rng(list(name.encode()))
+    def __init__(self, name, slip):
+        self.sampler, self.slip = SHOWCASE[name], slip
+        self.rng = np.random.default_rng(list(f"{name}{slip}".encode()))
         model = self.sampler.model()
         self.simulator = Simulator(model)
         self.quantities = Quantities(self.simulator, self.rng)
@@ -64,8 +65,8 @@ class Study:
         five = partial(self.two_sample, sweeps=5)
         self.tests = self.paired, self.two_sample, five, self.geweke
 
-    def sweep(self, slip, cases):
-        step, data = self.sampler.sweep(slip), self.simulator.data(cases)
+    def sweep(self, cases):
+        step, data = self.sampler.sweep(self.slip), self.simulator.data(cases)
         states = [step(take(cases, i), take(data, i), self.rng) for i in range(count(cases))]
         return cases | stack(states)
 
@@ -82,34 +83,35 @@ class Study:
         first, second = np.triu_indices(scores.shape[1])
         return np.column_stack([scores, scores[:, first] * scores[:, second]])
 
-    def paired(self, slip, plan):
+    def paired(self, plan):
         runs = [Paired(self.quantities.features) for _ in range(plan[0][1])]
         for size, replicates in plan:
             for run in runs[:replicates]:
                 starts = self.simulator.draw(size - run.pairs, self.rng)
-                run.add(self.quantities(starts), self.quantities(self.sweep(slip, starts)))
+                run.add(self.quantities(starts), self.quantities(self.sweep(starts)))
                 self.quantities.add_controls(run, self.rng)
             yield [run.fit(LEVEL).p_value for run in runs[:replicates]]
 
-    def two_sample(self, slip, plan, sweeps=1):
+    def two_sample(self, plan, sweeps=1):
         parts, done = [], 0
         for size, replicates in plan:
             more, done = size // sweeps - done, size // sweeps
             cases = self.simulator.draw(replicates * more, self.rng)
-            for _ in range(sweeps if slip else 0):  # A right sweep would leave their law as it is.
-                cases = self.sweep(slip, cases)
+            # A right sweep would leave their law as it is.
+            for _ in range(sweeps if self.slip else 0):
+                cases = self.sweep(cases)
             parts.append(self.functions(cases).reshape(replicates, more, -1))
             moved = np.hstack([part[:replicates] for part in parts])
             direct = self.direct(replicates * done).reshape(moved.shape)
             yield list(map(kolmogorov_smirnov, direct, moved))
 
-    def geweke(self, slip, plan):
+    def geweke(self, plan):
         """The replicates' chains run side by side, so that their data are drawn in one batch."""
         cases, parts, done = self.simulator.draw(plan[0][1], self.rng), [], 0
         for size, replicates in plan:
             cases, visited = take(cases, slice(replicates)), []
             for _ in range(size - done):
-                visited.append(self.sweep(slip, cases))
+                visited.append(self.sweep(cases))
                 cases = self.with_new_data(visited[-1])
             parts.append(self.functions(concatenate(visited)).reshape(size - done, replicates, -1))
             series, done = np.vstack([part[:, :replicates] for part in parts]), size
@@ -140,17 +142,17 @@ def kolmogorov_smirnov(first, second):
 def when_right(name, effort):
     """The p-values on a right sampler, by test, size and replicate."""
     plan = [(size, round(200 * effort)) for size in CALIBRATED]
-    return [list(test(None, plan)) for test in Study(name).tests]
+    return [list(test(plan)) for test in Study(name, None).tests]
 
 
-def when_wrong(name, thresholds, sizes, effort):
-    """The sweeps that each test needs, by slip."""
-    study = Study(name)
+def when_wrong(name, slip, null, sizes, effort):
+    """The sweeps that each test needs."""
+    thresholds = np.quantile(null, LEVEL, axis=2)
+    longer = np.maximum(thresholds[:, -1], [0, LEVEL, LEVEL, LEVEL])
+    thresholds = np.column_stack([thresholds, *[longer] * len(sizes)])
     plan = [(size, max(2, round(effort * np.clip(80_000 / size, 10, 60)))) for size in sizes]
-    return [
-        [needed(test(slip, plan), row) for test, row in zip(study.tests, thresholds, strict=True)]
-        for slip in study.sampler.slips
-    ]
+    tests = zip(Study(name, slip).tests, thresholds, strict=True)
+    return [needed(test(plan), row) for test, row in tests]
 
 
 def needed(p_values, thresholds):
@@ -191,27 +193,29 @@ def main():
     parser.add_argument("--costs", action="store_true")
     options = parser.parse_args()
     names, sizes = options.only, SIZES[: SIZES.searchsorted(options.sweeps, "right")]
+    effort = options.effort
     if options.costs:
         print("| Right sampler | Verdict | Sweeps | Seconds | µs in a sweep | µs of overhead |")
         print("|---|---|---|---|---|---|", *map(cost, names), sep="\n")
         return
     with ProcessPoolExecutor(2) as pool:
-        null = np.dstack(list(pool.map(partial(when_right, effort=options.effort), names)))
-        thresholds = np.quantile(null, LEVEL, axis=2)
-        longer = np.maximum(thresholds[:, -1], [0, LEVEL, LEVEL, LEVEL])
-        thresholds = np.column_stack([thresholds, *[longer] * (len(SIZES) - len(CALIBRATED))])
-        study = partial(when_wrong, thresholds=thresholds, sizes=sizes, effort=options.effort)
-        results = list(pool.map(study, names))
+        null = dict(zip(names, pool.map(partial(when_right, effort=effort), names), strict=True))
+        jobs = {
+            (name, slip): pool.submit(when_wrong, name, slip, null[name], sizes, effort)
+            for name in names
+            for slip in SHOWCASE[name].slips
+        }
 
     print("| Sampler | Slip | `verify_step` | Two-sample | Geweke |\n|---|---|---|---|---|")
     ratios = []
-    for name, result in zip(names, results, strict=True):
-        for slip, (ours, one, five, geweke) in zip(SHOWCASE[name].slips, result, strict=True):
-            row = ours, min(one, five), geweke
-            ratios.append([ours / min(rival, sizes[-1]) for rival in row[1:]])
-            cells = [f"{round(n, -1):,.0f}" if n < np.inf else f"> {sizes[-1]:,}" for n in row]
-            print(f"| {name} | {slip} | {' | '.join(cells)} |")
-    alarms = " | ".join(f"{share:.1%}" for share in (null[[0, 1, 3], -1] < LEVEL).mean(axis=1))
+    for (name, slip), job in jobs.items():
+        ours, one, five, geweke = job.result()
+        row = ours, min(one, five), geweke
+        ratios.append([ours / min(rival, sizes[-1]) for rival in row[1:]])
+        cells = [f"{round(n, -1):,.0f}" if n < np.inf else f"> {sizes[-1]:,}" for n in row]
+        print(f"| {name} | {slip} | {' | '.join(cells)} |")
+    longest = np.dstack(list(null.values()))[[0, 1, 3], -1]
+    alarms = " | ".join(f"{share:.1%}" for share in (longest < LEVEL).mean(axis=1))
     print(f"| All | none: p < {LEVEL} in {CALIBRATED[-1]:,} sweeps | {alarms} |")
     print(
         "\nOn the median slip, `verify_step` needs {:.2f} of the two-sample test's sweeps and "

@@ -17,7 +17,11 @@ from checks.model.variables import require_model
 
 
 def verify_distribution(
-    distribution: Any = None, *, resolution: float | None = None, seed: int | None = None
+    distribution: Any = None,
+    *,
+    resolution: float | None = None,
+    mode: str | None = None,
+    seed: int | None = None,
 ) -> Result:
     """Hold a PyMC distribution, or each variable of a model, to itself.
 
@@ -33,12 +37,17 @@ def verify_distribution(
     resolution
         The error of the draws that must have been visible for "agree", in sds of a mean and as a
         share of an sd. The default is 0.05.
+    mode
+        "NUMBA" compiles the draws, as `pm.draw` does. By default they come from each
+        distribution's NumPy code, which takes no time to compile.
 
     Examples
     --------
     >>> print(verify_distribution(pm.Wald.dist(1.5, 2)).verdict)
     agree
     """
+    if mode not in (None, "NUMBA"):
+        raise ValueError(f'mode must be None or "NUMBA", not {mode!r}')
     policy = policy_for(POLICY, seed=seed).at(resolution)
     if distribution is None or isinstance(distribution, pm.Model):
         distribution = require_model(distribution)
@@ -49,7 +58,7 @@ def verify_distribution(
         _require_distribution(distribution)
         name, description = "distribution", Description(model=str_for_dist(distribution))
     problem = Problem(name, model=distribution, description=description)
-    return Result.of(problem, policy, judge_distribution(problem, policy))
+    return Result.of(problem, policy, judge_distribution(problem, policy, mode))
 
 
 def _require_distribution(given: Any) -> None:

@@ -67,4 +67,4 @@ class Calibration(Result):
             [name, f"{mean:.3f}", *(f"{share:.1%}" for share in shares)]
             for name, (mean, *shares) in self._coverage().items()
         ]
-        return rows and [["", *_HEADINGS], *rows]
+        return [["", *_HEADINGS], *rows] if rows else []

@@ -7,18 +7,15 @@ from functools import partial
 import numpy as np
 
 from checks.claims.kernel import Kernel
-from checks.claims.reader import Variables, read_posterior
-from checks.claims.total import NotNormalised
 from checks.core.arrays import Points, count, describe, label, take
 from checks.core.evidence import Check
 from checks.core.problem import Claims
-from checks.formula.collapsed import check_sparsely
+from checks.formula.collapsed import SparseExamination
 from checks.formula.conditioning import Conditioning, FullConditional
 from checks.formula.datasets import is_undefined, on_datasets
 from checks.formula.diagnosis import sentence
 from checks.formula.examination import Examination
 from checks.formula.figures import apart
-from checks.formula.precision import precision_of
 from checks.model.datasets import Datasets
 from checks.model.density import Density, Given
 from checks.model.states import states
@@ -146,21 +143,15 @@ def _examined(
 def _examined_collapsed(
     conditioning: Conditioning, state: Points, claim: object, rng: np.random.Generator
 ) -> tuple[bool, str | None, Examination]:
-    # There are no exact draws to plot, so this examination has no claim.
     blank = Examination(conditioning.full.model, conditioning.prior(state), Claims(), rng)
     if (collapsed := conditioning.collapsed(state, rng)) is None:
         return False, None, blank
     density = conditioning.recast(collapsed, state, claim)
-    try:
-        law = read_posterior(claim, Variables.of(density.space))
-    except NotNormalised as error:
-        return False, sentence(str(error)), blank
-    checks = check_sparsely(law, density, precision_of(density, claim), rng)
-    for check in checks:
-        if check.passed is False:
-            fault = _wrong_label(law, density, conditioning, state) or sentence(check.message)
-            return False, fault, blank
-    return all(check.passed for check in checks), None, blank
+    found = SparseExamination(density, claim, conditioning.joint(state), rng)
+    if not found.failed:
+        return all(check.passed for check in found.checks), None, found
+    fault = _wrong_label(found.posterior, density, conditioning, state) or found.diagnosis
+    return False, fault, found
 
 
 @np.errstate(all="ignore")

@@ -102,6 +102,10 @@ class Conditioning:
         self._confirmed += 1
         return density
 
+    def joint(self, state: Points) -> Density:
+        """The density of the free and the hidden variables together."""
+        return Given(self.blanket, [*self.free, *self.hidden], state)
+
     def recast(self, density: Density, state: Points, claim: Any) -> Density:
         """A density of the free variables, as one of the variables that the claim is a law of."""
         for function in self._functions.values():

@@ -1,4 +1,4 @@
-"""The normalising constant of a law of vectors, estimated from draws that match its shape."""
+"""Estimates of normalising constants, for where quadrature is impossible or too slow."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from checks.model.units import Units
 
 _DRAWS = 20_000
 _ELEMENTS = 1_000_000
+_CELLS = 128
 _ERRORS = 6.0
 """Standard errors: two in a billion right constants lie further out."""
 _LEAST_SHARED = 400
@@ -41,7 +42,7 @@ class Estimate:
 
 
 def estimate_constant(walk: Walk, rng: np.random.Generator) -> Estimate | None:
-    """Of the first unit. None if the draws cannot show it."""
+    """Of the first unit, from draws that match its shape. None if the draws cannot show it."""
     units = walk.units
     draws = units.draw(min(_DRAWS, _ELEMENTS // units.parts.size + 1), rng)
     if units.discrete:
@@ -50,6 +51,21 @@ def estimate_constant(walk: Walk, rng: np.random.Generator) -> Estimate | None:
     if walk.on_a_surface or (atom | coarse)[:, 0].any() or len(units.pilot) < 4 * walk.width:
         return None
     return _by_bridge(walk, draws, rng)
+
+
+@np.errstate(all="ignore")
+def rough_masses(units: Units) -> Array:
+    """Of every scalar unit at once, to a few percent, on a grid that follows each one's draws."""
+    marks = np.quantile(units.pilot[..., 0], np.linspace(0, 1, _CELLS), axis=0)
+    span = marks[-1] - marks[0] + units.discrete
+    if units.discrete:
+        widths = np.ceil(3 * span / _CELLS)
+        points = marks[0] - span + widths * np.arange(_CELLS)[:, None]
+    else:
+        reach = span * np.geomspace(1e-3, 10, _CELLS // 4)[:, None]
+        edges = np.vstack([marks[0] - reach[::-1], marks, marks[-1] + reach])
+        points, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges, axis=0)
+    return np.nan_to_num((np.exp(units.logp(points[..., None])) * widths).sum(axis=0), nan=1)
 
 
 def _by_counting(units: Units, draws: Array) -> Estimate | None:

@@ -1,7 +1,8 @@
 """The functions of a draw whose means the step test compares, and the weight of each.
 
 A slip in code usually touches a whole variable. So a test of a whole vector weighs as much as one
-of a scalar, and as all the tests of its single elements together.
+of a scalar, and as all the tests of its single elements together. A residual weighs twice as much
+as a value, since it is the score of the very conditional that a step is meant to draw from.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -144,9 +145,10 @@ class Features:
     def _feature(self, places: list[int], aspect: str, weight: float = 1.0) -> Feature:
         first = self.quantities[places[0]]
         name = first.variable if len(places) > 1 else first.label
-        name += " given the rest" if first.kind is Kind.RESIDUAL else ""
+        residual = first.kind is Kind.RESIDUAL
+        name += " given the rest" if residual else ""
         variables = () if first.kind is Kind.DATA else (first.variable,)
-        return Feature(name, aspect, places, variables, weight)
+        return Feature(name, aspect, places, variables, weight * (2 if residual else 1))
 
     def _factors(self, groups: Iterable[list[int]]) -> Array:
         """The summaries and the scores that vary, taken from each variable in turn."""

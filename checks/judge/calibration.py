@@ -15,10 +15,11 @@ from checks.core.problem import Problem
 from checks.core.record import Verdict
 from checks.goodness.exchange import Exchanges
 from checks.goodness.uniformity import Uniformity, rank_panel
+from checks.judge.consistency import CERTAIN
 from checks.judge.ladder import decide, finding, growth_needed
 from checks.judge.outcome import Outcome
 from checks.judge.ranks import MIN_ESS, Ranked, RankedQuantities, rank
-from checks.judge.simulated import CERTAIN, MARGIN, counting, model_at_fault
+from checks.judge.simulated import MARGIN, counting, model_at_fault
 from checks.model.simulation import Simulator
 from checks.model.space import Space
 from checks.samplers import NotApplicable, Sampler, name_of, resolve

@@ -7,7 +7,7 @@ import numpy as np
 
 from checks.core.evidence import Check, Fit
 from checks.formula import transform
-from checks.formula.constant import estimate_constant
+from checks.formula.constant import estimate_constant, rough_masses
 from checks.formula.cumulative import CONSTANT, Element, Integral, integral_of
 from checks.formula.walk import Walk
 from checks.goodness.reversal import SINGLY
@@ -24,7 +24,8 @@ _LEAST_DRAWS = 200
 _FIRST_ELEMENTS = 300_000
 _BUDGET = 8_000_000
 """Draws times elements."""
-_CERTAIN = 1e-20
+CERTAIN = 1e-20
+"""A run may stop early at a p-value below this, which takes nothing of note from its level."""
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Findings:
     fit: Fit | None = None
     """Of the draws. None if a check named `DRAWS` has already failed."""
     log_mass: tuple[float, float] | None = None
-    """The log of the total mass of one unit, and its tolerance."""
+    """The mean log of the total mass of some units, and its tolerance."""
 
     @property
     def name(self) -> str:
@@ -102,9 +103,8 @@ def examine(parts: Parts, rng: np.random.Generator, *, level: float, resolution:
     except Impossible as error:
         found.checks.append(Check(name=DRAWS, passed=False, message=str(error)))
     if found.integrals:
-        first = found.integrals[0]
-        total = np.clip(first.mass.total, 1e-300, 1e300)
-        found.log_mass = float(np.log(total)), first.tolerance
+        totals = np.clip([one.mass.total for one in found.integrals], 1e-300, 1e300)
+        found.log_mass = float(np.log(totals).mean()), max(one.tolerance for one in found.integrals)
     elif not found.draws_differ and (estimate := estimate_constant(walk, rng)):
         found.checks.append(estimate.check(parts.name))
         found.log_mass = estimate.log_mass, estimate.tolerance
@@ -112,10 +112,15 @@ def examine(parts: Parts, rng: np.random.Generator, *, level: float, resolution:
 
 
 def _integrals(units: Units, rng: np.random.Generator) -> list[Integral]:
+    """Of a few evenly spread elements, and of the one whose mass seems furthest from 1."""
     if units.width > 1 or units.count > _NO_INTEGRAL_ABOVE:
         return []
     count = 1 if units.count > _ONE_ELEMENT_ABOVE else _ELEMENTS
-    chosen = np.unique(np.linspace(units.count - 1, 0, count).astype(int))
+    chosen = np.unique(np.linspace(units.count - 1, 0, count).astype(int)).tolist()
+    if units.count > len(chosen):
+        errors = abs(rough_masses(units) - 1)
+        errors[chosen] = -1
+        chosen.append(int(errors.argmax()))
     integrals = (integral_of(Element(units, index), rng) for index in chosen)
     return [integral for integral in integrals if integral is not None]
 
@@ -123,7 +128,10 @@ def _integrals(units: Units, rng: np.random.Generator) -> list[Integral]:
 def _draws_against_density(
     walk: Walk, rng: np.random.Generator, level: float, resolution: float
 ) -> Fit:
-    """Add draws until the resolution is reached. That reads no signs, so it selects nothing."""
+    """Add draws until the resolution is reached.
+
+    The resolution depends only on the sizes of the differences, so stopping by it biases no test.
+    """
     balance, size = Balance(walk), walk.units.parts.size
     budget = max(_LEAST_DRAWS, _BUDGET // max(4, size))
     more = int(np.clip(_FIRST_ELEMENTS // size, _LEAST_DRAWS, _FIRST_DRAWS))
@@ -132,7 +140,7 @@ def _draws_against_density(
         fit = balance.fit(level)
         needed = (fit.reached / resolution) ** 2
         hopeless = 30 * balance.draws > budget and needed * balance.draws > 2 * budget
-        if needed <= 1 or balance.draws >= budget or hopeless or fit.p_value < _CERTAIN:
+        if needed <= 1 or balance.draws >= budget or hopeless or fit.p_value < CERTAIN:
             return fit
         growth = min(8, 1.05 * needed - 1)
         more = min(int(growth * balance.draws) + 1, budget - balance.draws)

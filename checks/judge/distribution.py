@@ -53,14 +53,14 @@ class _Judged:
         return f"{odd}: {self.failed[0].message}"
 
 
-def judge_distribution(problem: Problem, policy: Policy) -> Outcome:
-    """`problem.model` is a model, or one distribution."""
+def judge_distribution(problem: Problem, policy: Policy, mode: str | None = None) -> Outcome:
+    """`problem.model` is a model, or one distribution. `mode` is PyTensor's, for the draws."""
     subject, rng = problem.model, np.random.default_rng(policy.seed)
     whole = isinstance(subject, pm.Model)
     if whole:
-        judged = list(_of_model(subject, policy, rng))
+        judged = list(_of_model(subject, policy, rng, mode))
     else:
-        judged = [[_judged(Parts(subject.name or "x", subject), {}, policy, rng)]]
+        judged = [[_judged(Parts(subject.name or "x", subject), {}, policy, rng, mode)]]
     checks = [check for settings in judged for check in _worst(settings, named=whole)]
     checks += [
         Check(name=p.name, passed=None, message=f"{p.name} is a Potential, which has no draws")
@@ -97,16 +97,20 @@ def fault_of_model(model: Any, rng: np.random.Generator) -> str | None:
     return None
 
 
-def _of_model(model: Any, policy: Policy, rng: np.random.Generator) -> Iterator[list[_Judged]]:
+def _of_model(
+    model: Any, policy: Policy, rng: np.random.Generator, mode: str | None = None
+) -> Iterator[list[_Judged]]:
     subjects = list(variables(model, rng))
     count = max(1, sum(len(settings) for _, settings in subjects))
     policy = policy.but(case_alpha=policy.case_alpha / count)
     for parts, settings in subjects:
-        yield [_judged(parts, setting, policy, rng) for setting in settings]
+        yield [_judged(parts, setting, policy, rng, mode) for setting in settings]
 
 
-def _judged(parts: Parts, setting: Setting, policy: Policy, rng: np.random.Generator) -> _Judged:
-    judged = _Judged(parts.name, setting)
+def _judged(
+    parts: Parts, setting: Setting, policy: Policy, rng: np.random.Generator, mode: str | None
+) -> _Judged:
+    judged, parts.mode = _Judged(parts.name, setting), mode
 
     def unknown(why: str) -> Check:
         return Check(name=DRAWS, passed=None, message=f"{parts.name} cannot be checked: {why}")

@@ -4,37 +4,31 @@ Parameters drawn together with their data are an exact posterior draw for those 
 step they still are, whether or not a chain of such steps would ever mix.
 """
 
-import textwrap
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from checks.claims.reader import Variables
-from checks.core.arrays import take
 from checks.core.draws import Trace
-from checks.core.evidence import Check, Fit, Panel, Sampling
+from checks.core.evidence import Check, Fit, Sampling
 from checks.core.policy import Policy
 from checks.core.problem import Problem
 from checks.core.record import Verdict
-from checks.goodness.features import Kind
-from checks.goodness.paired import Change
-from checks.judge.exact_starts import WrongPosterior, conditional_of, simulator_for
+from checks.judge.consistency import CERTAIN
+from checks.judge.exact_starts import WrongPosterior, simulator_for
 from checks.judge.ladder import decide, draws_needed, resolution
 from checks.judge.outcome import Outcome
 from checks.judge.quantities import Quantities
-from checks.judge.simulated import CERTAIN, model_at_fault
+from checks.judge.simulated import model_at_fault
+from checks.judge.step_diagnosis import NAMED, advice_for, listed, moved_variables, rank_panels
 from checks.judge.sweeps import Sweeps
 from checks.model.simulation import Simulator
 from checks.samplers import NotApplicable
-from checks.samplers.kernels import Transition, ignores_data, in_turn, needs_fixed_data, transition
+from checks.samplers.kernels import Transition, in_turn, needs_fixed_data, transition
 
-_NAMED = 3
-"""The most variables, elements or pictures that one message or plot has."""
-_RIVAL = 0.8
-"""A second variable is suspected too if its statistic is this share of the first one's."""
 _COLLAPSED = (
     "Yet the steps pass as one sweep, in this order. If one integrates out a variable that a later "
     "one draws, give the two as one step"
@@ -69,10 +63,10 @@ def judge_steps(
         except NotApplicable as error:
             return Outcome(Verdict.NOT_APPLICABLE, str(error), evidence)
         notes = []
-        if len(steps) > 1 and not any(trial.fault for trial in trials.values()):
-            blatant = any(trial.fits[-1].p_value < CERTAIN for trial in trials.values())
-            whole = blatant and tried("the sweep", in_turn(list(moves.values())))
-            notes = [_COLLAPSED] if whole and _decide(whole, each)[0] == Verdict.AGREE else []
+        blatant = any(trial.fits[-1].p_value < CERTAIN for trial in trials.values())
+        if len(steps) > 1 and blatant and not any(trial.fault for trial in trials.values()):
+            whole = tried("the sweep", in_turn(list(moves.values())))
+            notes = [_COLLAPSED] if _decide(whole, each)[0] == Verdict.AGREE else []
     return _outcome(problem, each, simulator, steps, trials, notes, evidence)
 
 
@@ -102,7 +96,7 @@ def _outcome(
         faulty = {name: trials[name] for name in shown}
         verdict, reason = model_at_fault(problem, policy) or (
             verdict,
-            ". ".join([reason, *(notes or _advice(problem, simulator, faulty, steps, rng))]),
+            ". ".join([reason, *(notes or advice_for(problem, simulator, faulty, steps, rng))]),
         )
 
     if len(steps) > 1:
@@ -111,7 +105,7 @@ def _outcome(
             for name, (found, words) in decisions.items()
         ]
     worst = trials[order[0]]
-    panels = _panels({name: trials[name] for name in shown}, named=len(steps) > 1)
+    panels = rank_panels({name: trials[name] for name in shown}, named=len(steps) > 1)
     evidence["sampling"] = Sampling(fits=worst.fits, summary=[], panels=panels)
     groups = {
         group: {name: batch[name][None] for name in simulator.names}
@@ -131,9 +125,9 @@ def _decide(trial: Sweeps, policy: Policy) -> Decision:
         )
     verdict, reason = decide(fit, policy, Verdict.SAMPLER_MISMATCH, "sweeps")
     if verdict == Verdict.SAMPLER_MISMATCH:
-        others = {c.label: f"{c.label}: {c.finding}" for c in _moved(trial).values()}
+        others = {c.label: f"{c.label}: {c.finding}" for c in moved_variables(trial).values()}
         others.pop(fit.tests[0].quantity, None)
-        return verdict, "; ".join([reason, *others.values()][:_NAMED])
+        return verdict, "; ".join([reason, *others.values()][:NAMED])
     if verdict == Verdict.AGREE:
         reason = f"in {fit.draws:,} sweeps {reason}"
     else:
@@ -151,20 +145,6 @@ def _too_coarse(fit: Fit, policy: Policy, slowest: str) -> str:
     )
 
 
-def _moved(trial: Sweeps) -> dict[str, Change]:
-    """For each variable whose law was shown to change, the plainest finding; the surest first.
-
-    A finding about one variable, alone or with the data, is preferred to one about two.
-    """
-    found, updated, rejecting = dict[str, Change](), trial.updated, trial.rejections
-    single = [change for change in rejecting if len(change.variables) == 1]
-    for change in single or rejecting:
-        for variable in change.variables:
-            if variable in updated:
-                found.setdefault(variable, change)
-    return found
-
-
 def _coverage(trials: Sequence[Sweeps], simulator: Simulator, agreement: str) -> Decision:
     """Steps that each agree must together move all that they return."""
     returned = set().union(*(trial.returned for trial in trials))
@@ -176,88 +156,17 @@ def _coverage(trials: Sequence[Sweeps], simulator: Simulator, agreement: str) ->
     ]
     if never:
         return Verdict.INCONCLUSIVE, (
-            f"no test rejects, but {_listed(never)} never moved, so a chain would not reach the "
+            f"no test rejects, but {listed(never)} never moved, so a chain would not reach the "
             "posterior. To test one block alone, return only the variables that it updates"
         )
     if left := [name for name in simulator.names if name not in returned]:
-        agreement += f". Nothing updates {_listed(left)}"
+        agreement += f". Nothing updates {listed(left)}"
     return Verdict.AGREE, agreement
 
 
 def _refuse_misspellings(trials: Sequence[Sweeps], simulator: Simulator) -> None:
-    """Other entries of a state are the step's own business, unless a variable never moved."""
+    """Raise for an unknown name in a returned state, if a variable never moved."""
     moved = set().union(*(trial.updated for trial in trials))
     if len(moved) < len(simulator.names) and not any(trial.fault for trial in trials):
         for name in sorted(set().union(*(trial.strangers for trial in trials))):
             Variables.of(simulator.space).require(name, "the step returns")
-
-
-def _advice(
-    problem: Problem,
-    simulator: Simulator,
-    faulty: Mapping[str, Sweeps],
-    steps: Mapping[str, Any],
-    rng: np.random.Generator,
-) -> list[str]:
-    """Why the steps may be wrong, or what they should draw from."""
-    advice: list[str] = []
-    suspects: list[str] = []
-    for name, trial in faulty.items():
-        updated = sorted(trial.updated)
-        if ignores_data(steps[name], simulator, take(trial.last[0], [0]), updated):
-            advice.append(
-                f"{name} never reads its `data` argument, and must: each start has its own "
-                f"simulated {_listed(simulator.observed)}"
-            )
-        if labels := _discrete_at_fault(trial, simulator):
-            advice.append(
-                f"Look first at the update of {_listed(labels)}: no continuous variable is out of "
-                "place in its full conditional"
-            )
-            suspects += labels
-            continue
-        # An error in one variable upsets its neighbours' conditionals too, but less.
-        sizes = {variable: abs(change.statistic) for variable, change in _moved(trial).items()}
-        likely = [variable for variable in sizes if sizes[variable] > _RIVAL * max(sizes.values())]
-        suspects += updated if len(updated) == 1 else likely[:2]
-    for variable in list(dict.fromkeys(suspects))[:_NAMED]:
-        with suppress(ValueError):  # The model's own data may be placeholders that it rules out.
-            advice += filter(None, [conditional_of(problem.model, variable, rng)])
-    return advice
-
-
-def _discrete_at_fault(trial: Sweeps, simulator: Simulator) -> list[str]:
-    """The discrete variables in the findings, if the step's continuous ones seem rightly drawn.
-
-    A discrete variable has no residual, so its fault shows mostly in those drawn after it.
-    """
-    features, rejections = trial.paired.features, trial.rejections
-    residuals, labels = features.places(Kind.RESIDUAL), simulator.space.discrete & trial.updated
-    read = {features.list[at].places[-1] for change in rejections for at in change.features}
-    if labels == trial.updated or not residuals or read.intersection(residuals):
-        return []
-    named = dict.fromkeys(variable for change in rejections for variable in change.variables)
-    return [name for name in named if name in labels]
-
-
-def _panels(trials: Mapping[str, Sweeps], named: bool) -> list[Panel]:
-    """The quantities nearest to rejecting, shared out among the steps."""
-    panels = []
-    for name, trial in list(trials.items())[:_NAMED]:
-        changes: dict[str, Change] = {}
-        for change in trial.paired.changes(trial.fits[-1].level):
-            changes.setdefault(change.label, change)
-        for change in list(changes.values())[: max(1, _NAMED // len(trials))]:
-            short = change.label.replace(" given the rest", " | rest").replace(" with ", " × ")
-            title = short.replace("the log density of", "log p of") + (f", {name}" if named else "")
-            panels.append(
-                trial.paired.panel(
-                    change, textwrap.shorten(f"rank of {title}", 42, placeholder="…")
-                )
-            )
-    return panels
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

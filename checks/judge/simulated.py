@@ -11,8 +11,6 @@ from checks.core.progress import progress
 from checks.core.record import Verdict
 from checks.judge.distribution import fault_of_model
 
-CERTAIN = 1e-20
-"""A run may stop early at a p-value below this, which takes nothing of note from its level."""
 MARGIN = 1.05
 """A run that must grow is made this much longer than its resolution seems to need."""
 

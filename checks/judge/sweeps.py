@@ -8,9 +8,10 @@ from checks.core.evidence import Fit
 from checks.core.policy import Policy
 from checks.core.record import Verdict
 from checks.goodness.paired import Change, Paired
+from checks.judge.consistency import CERTAIN
 from checks.judge.ladder import growth_needed
 from checks.judge.quantities import Quantities
-from checks.judge.simulated import CERTAIN, MARGIN, counting
+from checks.judge.simulated import MARGIN, counting
 from checks.model.simulation import Simulator
 from checks.samplers.kernels import Moves, Transition
 
@@ -25,6 +26,8 @@ _INWARDS = 1e-9
 
 
 class Sweeps:
+    """The sweeps made so far with one step, and what they have shown."""
+
     def __init__(self, step: Transition, simulator: Simulator, quantities: Quantities) -> None:
         self._step, self._simulator, self._quantities = step, simulator, quantities
         self.paired = Paired(quantities.features)

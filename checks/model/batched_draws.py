@@ -100,12 +100,11 @@ def _batchable(outputs: Sequence[Any]) -> list[Any]:
     new: dict[Any, Any] = {}
     for old in toposort(outputs):
         inputs = [new.get(variable, variable) for variable in old.inputs]
-        if isinstance(old.op, ScalarFromTensor):  # As an index, a draw is taken for its generator.
-            inputs = [pt.identity(*inputs)]
-        elif isinstance(old.op, RandomVariable) and inputs[1].owner:
+        if isinstance(old.op, ScalarFromTensor):
+            inputs = [pt.identity(*inputs)]  # Else PyTensor takes a drawn index for its generator.
+        elif isinstance(old.op, RandomVariable) and inputs[1].owner and _has_no_inputs(inputs[1]):
             # A size that is read off another variable, as a mixture's is, must not gain the axis.
-            if _has_no_inputs(inputs[1]):
-                inputs[1] = pt.constant(evaluate(inputs[1:2], np.random.default_rng(0))[0])
+            inputs[1] = pt.constant(evaluate(inputs[1:2], np.random.default_rng(0))[0])
         node = old.clone_with_new_inputs(inputs, strict=False)
         results = node.outputs
         if isinstance(node.op, Scan) and any(map(_is_generator, inputs)):

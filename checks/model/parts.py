@@ -15,7 +15,8 @@ from pymc.distributions.transforms import Ordered, _default_transform
 from pymc.logprob.abstract import _logccdf
 from pymc.logprob.basic import conditional_logp
 from pymc.pytensorf import constant_fold, replace_vars_in_graphs
-from pytensor.graph import rewrite_graph
+from pytensor.compile import SharedVariable
+from pytensor.graph import graph_inputs, graph_replace, rewrite_graph
 from pytensor.tensor.random.op import RandomVariable
 
 from checks.core.arrays import Array
@@ -63,7 +64,7 @@ class Transform:
 class Parts:
     """One variable, with shared variables in place of its parents.
 
-    Nothing is compiled, and each graph is built once for all values of the parents.
+    Each graph is built once for all values of the parents. By default nothing is compiled.
     """
 
     def __init__(
@@ -79,8 +80,10 @@ class Parts:
         self.role = role
         """One of "alone", "free" and "observed"."""
         self._parents = dict(parents or {})
-        (self._rv,) = replace_vars_in_graphs([rv], self._parents) if parents else (rv,)
+        self._original, self._rv = rv, self._detached(rv)
         self._transform = transform
+        self.mode: str | None = None
+        """PyTensor's mode in which to compile the draws. Set it before the first is made."""
         self.improper = is_improper(rv)
         self.integer = not rv.dtype.startswith("float")
         dtype = "int64" if self.integer else "float64"
@@ -97,7 +100,7 @@ class Parts:
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Raises `NotImplementedError` if the distribution has no way to draw."""
         if self._many is None:
-            return np.stack([self._one(rng=rng)[0] for _ in range(count)])
+            return np.stack([self._one(rng) for _ in range(count)])
         batches = [self._many(rng) for _ in range(0, count, self._batch)]
         return np.concatenate(batches)[:count]
 
@@ -133,8 +136,17 @@ class Parts:
         return min(2000, 100_000 // max(1, self.size) + 1)
 
     @cached_property
-    def _one(self) -> Program:
-        return _drawing(tensor(self._rv))
+    def _one(self) -> Callable[[np.random.Generator], Array]:
+        return self._drawing(tensor(self._rv))
+
+    def _detached(self, rv: Any) -> Any:
+        return replace_vars_in_graphs([rv], self._parents)[0] if self._parents else rv
+
+    def _drawing(self, rv: Any) -> Callable[[np.random.Generator], Array]:
+        if self.mode:
+            return _compiled(rv, self.mode)
+        program = Program([], simplified([rv]))
+        return lambda rng: program(rng=rng)[0]
 
     @cached_property
     def _many(self) -> Callable[[np.random.Generator], Array] | None:
@@ -143,16 +155,18 @@ class Parts:
         if not isinstance(rv.owner.op, RandomVariable | pm.SymbolicRandomVariable) or not (
             isinstance(rv, pt.TensorVariable)
         ):  # An expression, or a variable with named dimensions: PyMC resizes neither.
+            if self.mode:
+                return None
             batched = Batched([pt.scalar()], simplified([tensor(rv)]))
             return lambda rng: batched(np.zeros(self._batch), rng=rng)[0]
         try:
-            program = _drawing(change_dist_size(rv, (self._batch,), expand=True))
-            (values,) = program(rng=np.random.default_rng(0))
+            # Resizing comes first, since it gives a CustomDist its original parents back.
+            resized = change_dist_size(self._original, (self._batch,), expand=True)
+            draw = self._drawing(self._detached(resized))
+            values = draw(np.random.default_rng(0))
         except (NotImplementedError, TypeError, ValueError):
             return None
-        if values.shape != (self._batch, *self.shape):
-            return None
-        return lambda rng: program(rng=rng)[0]
+        return draw if values.shape == (self._batch, *self.shape) else None
 
     @cached_property
     def _logp(self) -> Callable[[Array, np.random.Generator | None], Array]:
@@ -180,8 +194,20 @@ class Parts:
         return prod(self.shape)
 
 
-def _drawing(rv: Any) -> Program:
-    return Program([], simplified([rv]))
+def _compiled(rv: Any, mode: str) -> Callable[[np.random.Generator], Array]:
+    """Draws by the code that `pm.draw` runs. The variable's own generators are left as they are."""
+    shared = [root for root in graph_inputs([rv]) if isinstance(root, SharedVariable)]
+    copies = [type(root)(root.type, root.get_value(), strict=False) for root in shared]
+    current = Program([], shared)  # It seeds the generators, and reads substituted values.
+    own = graph_replace(rv, dict(zip(shared, copies, strict=True)), strict=False)
+    function = pm.compile([], own, mode=mode)
+
+    def draw(rng: np.random.Generator) -> Array:
+        for copy, value in zip(copies, current(rng=rng), strict=True):
+            copy.set_value(value.item() if value.dtype == object else value)
+        return np.asarray(function())
+
+    return draw
 
 
 def _first_output(program: Program, dtype: str) -> Callable[[Array], Array]:

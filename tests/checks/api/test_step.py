@@ -71,6 +71,23 @@ def test_a_list_names_the_faulty_step(model):
     assert "mu should" not in result.reason and "as one sweep" not in result.reason
 
 
+def test_a_faulty_discrete_update_inside_a_sweep_is_named():
+    with pm.Model() as model:
+        cut, rates = pm.DiscreteUniform("cut", 1, 11), pm.Gamma("rates", 2, 1, shape=2)
+        pm.Poisson("y", pm.math.where(np.arange(12) < cut, *rates), observed=np.ones(12))
+
+    def step(state, data, rng, power=1.0, prior=2):
+        y, (early, late) = data["y"], state["rates"]
+        logs = y.cumsum()[:-1] * np.log(early / late) - np.arange(1, 12) * (early - late)
+        cut = 1 + (power * logs + rng.gumbel(size=11)).argmax()
+        counts = np.array([y[:cut].sum(), y[cut:].sum()])
+        return {"cut": cut, "rates": rng.gamma(prior + counts) / [1 + cut, 13 - cut]}
+
+    assert "Look first at the update of cut" in verify_step(model, partial(step, power=0.6)).reason
+    other = verify_step(model, partial(step, prior=1.5))
+    assert other.reason.startswith("rates") and "Look first" not in other.reason
+
+
 def test_a_collapsed_step_in_a_list_is_explained():
     with pm.Model() as model:
         pm.Normal("x", pm.Normal("mu"))

@@ -307,3 +307,24 @@ def test_car_is_convicted_for_as_long_as_its_draws_have_the_wrong_covariance():
     variance = pm.draw(many, random_seed=0, mode="FAST_COMPILE").var()
     exact = np.linalg.inv(1.7 * (2 * np.eye(4) - 0.6 * shipped.RING))[0, 0]
     assert ("draws" in failed(verify_distribution(dist))) == (abs(variance / exact - 1) > 0.2)
+
+
+@pytest.mark.parametrize("mode", [None, "NUMBA"])
+def test_draws_made_by_a_dist_function_follow_the_parents(mode):
+    model = with_likelihood(
+        random=None, dist=lambda rate, size: pm.Exponential.dist(rate, size=size)
+    )
+    assert verify_distribution(model, mode=mode, resolution=0.1).verdict == "agree"
+    wrong = exponential(random=None, dist=lambda rate, size: pm.Exponential.dist(1, size=size))
+    assert "the draws are the odd one out" in verify_distribution(wrong, mode=mode).reason
+
+
+@pytest.mark.parametrize("law", [pm.Normal, pm.Poisson])
+def test_one_element_of_many_with_a_wrong_constant(law):
+    means = np.linspace(1, 9, 300)
+    wrong = pm.CustomDist.dist(
+        means,
+        logp=lambda x, mu: pm.logp(law.dist(mu), x) + 0.2 * pt.eq(mu, means[77]),
+        dist=lambda mu, size: law.dist(mu, size=size),
+    )
+    assert "exp(logp) of x[77]" in verify_distribution(wrong).reason

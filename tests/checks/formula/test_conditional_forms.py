@@ -124,7 +124,17 @@ def test_a_mean_with_the_group_effects_integrated_out(groups):
         return stats.norm(weights @ y / precision, precision**-0.5)
 
     verify(groups, "mu", mean, integrate_out="theta").assert_agrees()
-    wrong(groups, "mu", lambda tau, y: mean(tau, y, 0.99), integrate_out="theta")
+    result = verify(groups, "mu", lambda tau, y: mean(tau, y, 0.99), integrate_out="theta")
+    assert "the collapsed conditional is Normal(" in result.reason
+    assert result.verdict == "formula_mismatch" and result.plot().axes
+
+
+def test_a_collapsed_claim_that_lacks_a_far_mode():
+    with pm.Model() as model:
+        mu = pm.NormalMixture("mu", [0.999, 0.001], [0, 60], 1)
+        pm.Normal("y", pm.Normal("theta", mu), 100, observed=1.0)
+    variance = 1 / (1 + 1 / 10_001)
+    wrong(model, "mu", stats.norm(variance / 10_001, variance**0.5), integrate_out="theta")
 
 
 def test_a_log_density_with_labels_summed_out():
