@@ -10,9 +10,10 @@ from checks.claims.laws import has_cdf, log_density
 from checks.core.arrays import Array, Points, concatenate, count, rows, stack, take
 from checks.core.evidence import Check
 from checks.core.problem import Claims
-from checks.formula.contrast import brief, contrast
+from checks.formula.contrast import contrast
 from checks.formula.diagnosis import sentence
 from checks.formula.examination import Examination
+from checks.formula.figures import brief
 from checks.model.density import Density
 from checks.model.states import is_ordinary
 from checks.solve.collapsed import Collapsed

@@ -65,7 +65,8 @@ def rough_masses(units: Units) -> Array:
         reach = span * np.geomspace(1e-3, 10, _CELLS // 4)[:, None]
         edges = np.vstack([marks[0] - reach[::-1], marks, marks[-1] + reach])
         points, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges, axis=0)
-    return np.nan_to_num((np.exp(units.logp(points[..., None])) * widths).sum(axis=0), nan=1)
+    masses: Array = (np.exp(units.logp(points[..., None])) * widths).sum(axis=0)
+    return np.nan_to_num(masses, nan=1)
 
 
 def _by_counting(units: Units, draws: Array) -> Estimate | None:

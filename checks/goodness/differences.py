@@ -42,7 +42,7 @@ class Sums:
 
     def around(self, centre: Array) -> Array:
         """The sum of squared distances from `centre`."""
-        return np.maximum(0, self.squares - 2 * centre * self.total + self.count * centre**2)
+        return np.asarray(self.squares - 2 * centre * self.total + self.count * centre**2).clip(0)
 
     @property
     def statistic(self) -> Array:

@@ -118,7 +118,7 @@ class Paired:
             draws=self.pairs,
             level=level,
             p_value=min([1.0, *(change.adjusted for change in changes)]),
-            tests_made=np.count_nonzero(singles) + np.count_nonzero(products),
+            tests_made=int(np.count_nonzero(singles) + np.count_nonzero(products)),
             tests=[
                 FitTest(quantity=c.label, aspect=c.aspect, p_value=c.p_value, finding=c.finding)
                 for c in changes[:_TESTS_KEPT]

@@ -97,6 +97,7 @@ class Quantities:
 def _log_densities(simulator: Simulator) -> dict[tuple[str, ...], Quantity]:
     """Each variable's, each full conditional's and the joint one, by the terms that they add."""
     blankets = {name: tuple(simulator.blanket(name)) for name in simulator.names}
+    labels: dict[tuple[str, ...], str]
     labels = {(term,): f"the log density of {term}" for term in simulator.density.terms}
     for name, blanket in blankets.items():
         labels.setdefault(blanket, f"the log density of {name} given the rest")

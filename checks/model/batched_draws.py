@@ -71,7 +71,8 @@ class _Recurrence(WholeBatchOp):
         _, seed = pt.random.integers(0, 2**62, rng=_generator(), return_next_rng=True)
         return list(self(seed, *self._arguments, return_list=True))
 
-    def on_batch(self, seeds: Array, steps: Array, *rest: Array) -> list[Array]:
+    def on_batch(self, *inputs: Array) -> list[Array]:
+        seeds, steps, *rest = inputs
         rng, zeros = np.random.default_rng(seeds[0]), np.zeros(len(seeds))
         arguments = [np.broadcast_to(values, (len(seeds), *values.shape[1:])) for values in rest]
         sequences, buffers, lengths, others = (
