@@ -1,7 +1,7 @@
 """Whole-array forms of the batched operations that PyTensor runs one point at a time.
 
-Mixtures and topic models spend most of their time in these: indexing by a vector of labels, the
-gradient of that, and drawing the labels and their chances.
+Mixtures and topic models spend most of their time in these: indexing by labels, the gradient of
+that, and drawing the labels and their chances. Splits and diagonals come up in other gradients.
 """
 
 from abc import abstractmethod
@@ -51,13 +51,15 @@ def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
         return _categorical
     if type(op) is DirichletRV:
         return _dirichlet
-    if not isinstance(op, Blockwise) or op.batch_ndim(node) != 1:
+    if not isinstance(op, Blockwise):
         return None
     core = op.core_op
+    if isinstance(core, AllocDiag) and len(op.inputs_sig[0]) == 1 and not core.offset:
+        return _diagonal
+    if op.batch_ndim(node) != 1:
+        return None
     if isinstance(core, WholeBatchOp):
         return core.on_batch
-    if isinstance(core, AllocDiag) and (core.axis1, core.axis2, core.offset) == (0, 1, 0):
-        return _diagonal if node.inputs[0].ndim == 2 else None
     if isinstance(core, Split):
         return partial(_split, core.axis)
     # Indices that are the same for all points are left to `whole_matrices`.
@@ -94,7 +96,7 @@ def _split(axis: int, values: Array, lengths: Array) -> list[Array]:
 
 
 def _diagonal(values: Array) -> list[Array]:
-    return [np.where(np.eye(values.shape[1], dtype=bool), values[:, None], 0)]
+    return [np.where(np.eye(values.shape[-1], dtype=bool), values[..., None], 0)]
 
 
 def _gather(values: Array, *indices: Array) -> list[Array]:
