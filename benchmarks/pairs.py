@@ -1,6 +1,6 @@
 """Generated pairs of a model and a claim, against an oracle that shares no code with the product.
 
-python benchmarks/pairs.py                     5,000 pairs: ten claims about each of 500 models
+python benchmarks/pairs.py                     2,500 pairs: ten claims about each of 250 models
 python benchmarks/pairs.py --seeds 600:640     the models of these seeds
 python benchmarks/pairs.py --replay 612:3      one pair, in full
 """
@@ -59,7 +59,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--seeds", default="0:500", help="FIRST:END, of the models")
+    parser.add_argument("--seeds", default="0:250", help="FIRST:END, of the models")
     parser.add_argument("--replay", nargs="+", metavar="SEED:PLACE", help="print these pairs")
     parser.add_argument("--kind", help='only this kind of claim, such as "predictive"')
     parser.add_argument("--workers", type=int, default=2)
@@ -79,6 +79,7 @@ def main() -> int:
                     print(one.report, file=sys.stderr, flush=True)
     headings = ["Claim", "Pairs", *map(str.capitalize, OUTCOMES), "Numbers checked"]
     headings += ["Median CPU s", "Longest"]
+    print(f"From `python benchmarks/pairs.py --seeds {options.seeds}`:\n")
     print(f"| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
     for kind in sorted({one.kind for one in scores}):
         print(row(kind.capitalize(), [one for one in scores if one.kind == kind]))

@@ -83,17 +83,27 @@ def required(function: Callable[..., Any]) -> list[str]:
     ]
 
 
-def call_with(function: Callable[..., Any], values: Values, sole: bool = False) -> Any:
-    """Pass the values that the function names, or else all of them as one argument.
+def call_with(function: Callable[..., Any], values: Values) -> Any:
+    """Call a function once, as `caller` does."""
+    return caller(function)(values)
+
+
+def caller(function: Callable[..., Any], sole: bool = False) -> Callable[[Values], Any]:
+    """Wrap a function so that it gets the values that it names, or else all as one argument.
 
     With `sole` there is one value, and that argument serves as the value as well as the dict.
     """
     names = required(function)
-    if len(names) == 1 and not values.has(names[0]):
-        return call_with_one(function, _Sole.of(values) if sole else values)
     kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
-    rest = values if inspect.Parameter.VAR_KEYWORD in kinds else {}
-    return function(**{name: values[name] for name in [*names, *rest]})
+    takes_rest = inspect.Parameter.VAR_KEYWORD in kinds
+
+    def call(values: Values) -> Any:
+        if len(names) == 1 and not values.has(names[0]):
+            return call_with_one(function, _Sole.of(values) if sole else values)
+        rest = values if takes_rest else {}
+        return function(**{name: values[name] for name in [*names, *rest]})
+
+    return call
 
 
 def call_with_one(function: Callable[..., Any], value: Any) -> Any:

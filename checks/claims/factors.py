@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 
 _COMPARED = 3
+"""Points at which one call for all of them is compared with single calls."""
+_KEPT, _KEPT_NUMBERS = 1024, 2**22
+"""The most laws to remember, and the most numbers in them if each has a covariance matrix."""
 
 
 class Conditional:
@@ -29,6 +33,9 @@ class Conditional:
     ) -> None:
         self.name, self.function, self.shapes = name, function, shapes
         self.parents, self._discrete = required(function), discrete
+        self._most_kept = min(_KEPT, _KEPT_NUMBERS // prod(shapes[name]) ** 2)
+        self._laws: dict[bytes, Law] = {}
+        """By point, since a claim's own draws are then probed at the same parents."""
 
     def __call__(self, **values: Array) -> Law:
         parent, values = self.parents[0], with_integers(values, self._discrete)
@@ -41,11 +48,17 @@ class Conditional:
 
     def at(self, point: Points) -> Law:
         """Call the function at one point, and read its result as a law."""
+        key = b"".join(np.asarray(point[name], float).tobytes() for name in self.parents)
+        if key in self._laws:
+            return self._laws[key]
         try:
             claim = self.function(**Values(point))
         except Exception as error:
             raise raised(self.name, error, point) from error
-        return as_law(claim, self.name, self.shapes[self.name])
+        law = as_law(claim, self.name, self.shapes[self.name])
+        if len(self._laws) < self._most_kept:
+            self._laws[key] = law
+        return law
 
     def _at_once(self, points: Points) -> Law | None:
         """Try one call for all the points, and keep it if it gives the laws that single calls give.

@@ -1,19 +1,21 @@
 """PyMC's `.dist()` objects, evaluated without compilation."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor
 from pymc.distributions.custom import CustomDistRV, CustomSymbolicDistRV
 from pymc.distributions.mixture import MixtureRV
 from pymc.distributions.transforms import _default_transform
 from pymc.logprob.abstract import MeasurableOp
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform
 from pytensor.graph import ancestors
+from pytensor.tensor.random.op import RandomVariable
 
-from checks.model.program import Batched, Program, evaluate, is_random
+from checks.model.program import Batched, Program, evaluate, is_random, substituted
 from checks.model.rewrites import simplified
 from closed_form.arrays import Array, Shape, floats
 from closed_form.distributions.beta import Beta
@@ -52,22 +54,22 @@ def pymc_law(dist: Any) -> Law:
     """Convert a `.dist()` to our own law of that family if there is one, and else wrap it."""
     op = getattr(dist.owner, "op", None)
     if getattr(op, "name", None) in _OURS and isinstance(op, MeasurableOp):
-        parameters = _fixed([*op.dist_params(dist.owner)])
-        first, *rest = map(floats, evaluate(parameters))
-        shape = dist.type.shape
-        if None in shape:
-            shape = evaluate([dist], np.random.default_rng(0))[0].shape
-        law = _OURS[op.name](first, *rest)
-        if law.batch_shape + law.event_shape == shape:
-            return law
-        batch = shape[: len(shape) - len(law.event_shape)]
-        return law[tuple(np.broadcast_to(i, batch) for i in np.indices(law.batch_shape))]
-    value = dist.type()
-    try:
-        logp = pm.logp(dist, value, warn_rvs=False)
-    except NotImplementedError as error:
-        raise ValueError(f"PyMC knows no density for {dist}") from error
-    return (_Scalar if logp.ndim == dist.ndim else _Wrapped)(dist, value, _fixed([logp])[0])
+        return _ours(dist)
+    graphs, parameters = _graphs_of(dist)
+    return (_Scalar if graphs.logp_ndim == dist.ndim else _Wrapped)(graphs, parameters)
+
+
+def _ours(dist: Any) -> Law:
+    """Our own law with the same parameters, broadcast to the shape of the `.dist()`."""
+    op = dist.owner.op
+    law = _OURS[op.name](*map(floats, evaluate(_fixed([*op.dist_params(dist.owner)]))))
+    shape = dist.type.shape
+    if None in shape:
+        shape = evaluate([dist], np.random.default_rng(0))[0].shape
+    if law.batch_shape + law.event_shape == shape:
+        return law
+    batch = shape[: len(shape) - len(law.event_shape)]
+    return law[tuple(np.broadcast_to(i, batch) for i in np.indices(law.batch_shape))]
 
 
 def _fixed(outputs: list[Any]) -> list[Any]:
@@ -77,34 +79,92 @@ def _fixed(outputs: list[Any]) -> list[Any]:
     return outputs
 
 
+def _is_users(op: Any) -> bool:
+    """Whether an op is a random variable whose density is not PyMC's own."""
+    foreign = not type(op).__module__.startswith(("pymc.", "pytensor."))
+    custom = isinstance(op, CustomDistRV | CustomSymbolicDistRV)
+    return custom or (foreign and isinstance(op, RandomVariable))
+
+
+class _Graphs:
+    """The log density, the draws and the log CDF of a `.dist()`, as programs."""
+
+    def __init__(self, dist: Any) -> None:
+        self.dist, self._value = dist, dist.type()
+        try:
+            logp = pm.logp(dist, self._value, warn_rvs=False)
+        except NotImplementedError as error:
+            raise ValueError(f"PyMC knows no density for {dist}") from error
+        self.logp, self.logp_ndim = Batched([self._value], simplified(_fixed([logp]))), logp.ndim
+        self.draw = Program([], simplified([dist]))
+        ops = [getattr(v.owner.op, "base_rv_op", v.owner.op) for v in ancestors([dist]) if v.owner]
+        self.user_written = any(map(_is_users, ops))
+        self.mixed = any(isinstance(op, MixtureRV) for op in ops)
+
+    @cached_property
+    def logcdf(self) -> Batched:
+        logcdf = pm.logcdf(self.dist, self._value, warn_rvs=False)
+        return Batched([self._value], simplified([logcdf]))
+
+
+def _graphs_of(dist: Any) -> tuple[_Graphs, dict[Any, Array]]:
+    """The programs of a `.dist()`, and the values to substitute for their parameters.
+
+    A dependent factor returns a new `.dist()` at every point. Building programs takes far longer
+    than running them, so plain laws that differ only in their parameters share one set.
+    """
+    op = getattr(dist.owner, "op", None)
+    # Some laws with array parameters, such as pm.Interpolated, need them to be constants.
+    if (
+        isinstance(op, RandomVariable)
+        and not _is_users(op)
+        and (type(op).__module__.startswith("pytensor.") or not any(op.ndims_params))
+    ):
+        values = evaluate(_fixed([*op.dist_params(dist.owner)]))
+        # PyMC gives a bound that is a constant infinity a formula of its own.
+        if None not in dist.type.shape and all(np.isfinite(value).all() for value in values):
+            size = dist.type.shape[: dist.ndim - op.ndim_supp]
+            graphs, slots = _shared_graphs(op, size, *((v.shape, v.dtype) for v in values))
+            return graphs, dict(zip(slots, values, strict=True))
+    return _Graphs(dist), {}
+
+
+@lru_cache(maxsize=32)
+def _shared_graphs(op: Any, size: Shape, *types: tuple[Shape, Any]) -> tuple[_Graphs, list[Any]]:
+    slots = [pytensor.shared(np.ones(shape, dtype), shape=shape) for shape, dtype in types]
+    return _Graphs(op(*slots, size=size, return_next_rng=True)[1]), slots
+
+
 class _Wrapped(Law):
     """A law whose density and draws come from PyMC's graphs."""
 
-    def __init__(self, dist: Any, value: Any, logp: Any) -> None:
-        self.dist, self.discrete = dist, not dist.dtype.startswith("float")
-        self._value, self._logp = value, Batched([value], simplified([logp]))
-        self._draw = Program([], simplified([dist]))
-        ops = [getattr(v.owner.op, "base_rv_op", v.owner.op) for v in ancestors([dist]) if v.owner]
-        self.user_written = any(isinstance(op, CustomDistRV | CustomSymbolicDistRV) for op in ops)
-        self.mixed = any(isinstance(op, MixtureRV) for op in ops)
+    def __init__(self, graphs: _Graphs, parameters: dict[Any, Array]) -> None:
+        self._graphs, self._parameters = graphs, parameters
+        self.dist, self.discrete = graphs.dist, not graphs.dist.dtype.startswith("float")
+        self.user_written, self.mixed = graphs.user_written, graphs.mixed
         try:
-            self._shape = self._draw(rng=np.random.default_rng(0))[0].shape
+            self._shape = self._draw(np.random.default_rng(0)).shape
         except NotImplementedError as error:
             raise ValueError("PyMC cannot draw from it: claim its log density instead") from error
-        self.event_shape = self._shape[logp.ndim :]
-        super().__init__(self._shape[: logp.ndim])
+        self.event_shape = self._shape[graphs.logp_ndim :]
+        super().__init__(self._shape[: graphs.logp_ndim])
+
+    def _draw(self, rng: np.random.Generator) -> Array:
+        with substituted(self._parameters):
+            return self._graphs.draw(rng=rng)[0]
 
     def _at(self, function: Batched, x: Array) -> Array:
         x = np.broadcast_to(x, np.broadcast_shapes(np.shape(x), self._shape))
-        (values,) = function(x.reshape(-1, *self._shape))
+        with substituted(self._parameters):
+            (values,) = function(x.reshape(-1, *self._shape))
         return values.reshape(x.shape[: x.ndim - len(self.event_shape)])
 
     def _logpdf(self, x: Array) -> Array:
-        return self._at(self._logp, x)
+        return self._at(self._graphs.logp, x)
 
     def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
         lead = shape[: len(shape) - len(self.batch_shape)]
-        draws = [self._draw(rng=rng)[0] for _ in range(int(np.prod(lead)))]
+        draws = [self._draw(rng) for _ in range(int(np.prod(lead)))]
         return np.reshape(draws, shape + self.event_shape)
 
     def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
@@ -121,7 +181,8 @@ class _Wrapped(Law):
         if isinstance(transform, IntervalTransform):
             low, high = transform.args_fn(*node.inputs)
             ends = [-np.inf if low is None else low, np.inf if high is None else high]
-            low, high = evaluate(ends)
+            with substituted(self._parameters):
+                low, high = evaluate(ends)
             return floats(low), floats(high)
         if isinstance(transform, LogOddsTransform):
             return 0.0, 1.0
@@ -141,11 +202,6 @@ class _Scalar(_Wrapped, ScalarLaw):
 
     _normal_scores = ScalarLaw._normal_scores
 
-    @cached_property
-    def _logcdf(self) -> Batched:
-        logcdf = pm.logcdf(self.dist, self._value, warn_rvs=False)
-        return Batched([self._value], simplified([logcdf]))
-
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        below = np.minimum(self._at(self._logcdf, np.clip(x, -(2.0**62), 2.0**62)), 0)
+        below = np.minimum(self._at(self._graphs.logcdf, np.clip(x, -(2.0**62), 2.0**62)), 0)
         return below, log1mexp(below)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from checks.claims.arguments import Values, call_with, raised, required, with_integers
+from checks.claims.arguments import Values, caller, raised, required, with_integers
 from checks.claims.laws import is_law
 from checks.core.arrays import Array, Points, count, take
 from checks.core.progress import progress
@@ -16,13 +16,13 @@ class Kernel:
     """A log density up to a constant, as a function of one point.
 
     Its arguments are named after the variables. A single argument of any other name gets them all,
-    or the only one: see `call_with`.
+    or the only one: see `caller`.
     """
 
     def __init__(
         self, function: Callable[..., Any], names: Collection[str], discrete: Collection[str] = ()
     ) -> None:
-        self._discrete = discrete
+        self._discrete, self._caller = discrete, caller(function, sole=len(names) == 1)
         self.function, self.label = function, ", ".join(names)
 
     def __call__(self, points: Points) -> Array:
@@ -38,7 +38,7 @@ class Kernel:
 
     def _call(self, point: Points) -> Any:
         with np.errstate(all="ignore"):
-            return call_with(self.function, Values(point), sole=len(point) == 1)
+            return self._caller(Values(point))
 
     def _first(self, point: Points) -> float:
         """Evaluate at a typical point, where a failure is the user's mistake and is explained."""

@@ -71,7 +71,7 @@ def _likely_counts(law: Law, draws: Array) -> Array:
     return np.where(law.logpdf(values) > _RARE, values, draws[0])
 
 
-def _numbers(held: Any, in_function: bool = False) -> Iterator[Array]:
+def _numbers(held: Any) -> Iterator[Array]:
     """Yield the arrays in a law, a graph or a collection, and those that a function refers to."""
     parts: list[Any] = []
     if isinstance(held, np.ndarray | np.floating | float):
@@ -86,14 +86,16 @@ def _numbers(held: Any, in_function: bool = False) -> Iterator[Array]:
         parts = list(held.values() if isinstance(held, Mapping) else held)
     elif isinstance(held, partial):
         parts = [held.func, held.args, held.keywords]
-    elif inspect.isfunction(held) and not in_function:
-        names = inspect.getclosurevars(held)
-        yield from _numbers([names.nonlocals, names.globals, held.__defaults__], in_function=True)
+    elif inspect.isfunction(held):
+        outer, defaults = inspect.getclosurevars(held), held.__defaults__ or ()
+        for value in [*outer.nonlocals.values(), *outer.globals.values(), *defaults]:
+            if isinstance(value, float) or isinstance(getattr(value, "dtype", None), np.dtype):
+                parts.append(np.asarray(value))
     else:
         attributes = getattr(held, "__dict__", {})
         parts = [attributes[name] for name in _PARAMETERS if name in attributes]
     for part in parts:
-        yield from _numbers(part, in_function)
+        yield from _numbers(part)
 
 
 def _was_float32(values: Array) -> bool:

@@ -40,16 +40,17 @@ class Screening:
         elements = list(np.ndindex(self.law.batch_shape))
         if len(elements) == 1:
             return elements
-        try:
-            z = np.clip(self.law.normal_scores(self.simulated, rng), -10, 10)
-        except NotImplementedError:
-            return elements
-        misfit = len(z) * (z.mean(axis=0) ** 2 + ((z**2).mean(axis=0) - 1) ** 2 / 2).max(axis=-1)
-        if (
-            len(elements) > _ELEMENTS
-            and self.term.shape == self.simulated.shape[1:] == misfit.shape
-        ):
+        each_alone = self.term.shape == self.simulated.shape[1:] == self.law.batch_shape
+        misfit = np.zeros(self.law.batch_shape)
+        if each_alone and not isinstance(self.law, LogDensity):
             misfit += self._likelihood_misfit()
+        # A discrete law's CDF can be slow, and its frequencies show less than its likelihood does.
+        if not (self.law.discrete and misfit.any()):
+            try:
+                z = np.clip(self.law.normal_scores(self.simulated, rng), -10, 10)
+            except NotImplementedError:
+                return elements
+            misfit += len(z) * (z.mean(axis=0) ** 2 + ((z**2).mean(axis=0) - 1) ** 2 / 2).max(-1)
         return [elements[place] for place in np.argsort(-misfit.ravel())[:_ELEMENTS]]
 
     def values(self, index: Index, in_full: bool) -> list[Array]:

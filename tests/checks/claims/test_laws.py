@@ -133,3 +133,11 @@ def test_a_scipy_law_needs_no_pymc():
         "laws.as_law(scipy.stats.poisson(2), 'x'); assert 'pytensor' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_pymc_laws_that_share_their_programs_keep_their_own_parameters():
+    first, second = (as_law(pm.Uniform.dist(low, 3 * low), "x") for low in (1.0, 10.0))
+    assert np.array_equal([first.support(), second.support()], [[1, 3], [10, 30]])
+    assert np.allclose([first.pdf(2), second.pdf(2), second.cdf(15)], [0.5, 0, 0.25])
+    assert first.rvs(20, rng=0).max() <= 3 and second.rvs(20, rng=0).min() >= 10
+    assert np.isclose(as_law(pm.Interpolated.dist(np.arange(5.0), np.ones(5)), "x").pdf(1), 0.25)
