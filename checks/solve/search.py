@@ -95,7 +95,8 @@ class _Search:
         spread = {name: np.median(abs(v - v[0]), axis=0) for name, v in self.typical.items()}
         marks = self.space.unconstrain(at_landmarks(self.density, base, spread))
         lines = along_lines(self.density, row, widths, size)
-        summits = hidden_summits(self.density, row, widths, self.typical)
+        compared = take(self.identity.points, self.identity.usable)
+        summits = hidden_summits(self.density, row, widths, compared)
         return np.concatenate([row[None], marks[np.isfinite(marks).all(axis=1)], *lines, summits])
 
     def _claims_own_mode(self, too_high: Array, row: Array, widths: Array) -> Points:
