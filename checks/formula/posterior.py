@@ -168,7 +168,9 @@ def _depth(density: Density, at: Probes) -> Array:
     """How far each probe is below the typical ones, on the sampler's scale: a measure of mass."""
     heights = density.unconstrained(density.space.unconstrain(at.points))
     typical = heights[at.typical & np.isfinite(heights)]
-    return np.asarray((np.median(typical) if len(typical) else -np.inf) - heights)
+    # The lower median, so that most typical probes are at no depth, however far apart they lie.
+    level = np.quantile(typical, 0.5, method="lower") if len(typical) else -np.inf
+    return np.asarray(level - heights)
 
 
 def _wrong_kind(claim: Joint, density: Density) -> Check | None:

@@ -112,3 +112,17 @@ def test_whole_numbers_in_float32_are_known_by_the_claim():
     verify(log_evidence=float(np.float32(evidence))).assert_agrees()
     assert not verify(pm.Normal.dist(3.125, 1.000001 / 8**0.5))
     assert "float32 would explain" in verify(stats.norm(7 * float(y.mean()) / 8, 8**-0.5)).reason
+
+
+def test_a_log_density_of_many_elements_that_no_search_settles_in():
+    y = np.random.default_rng(1).normal(size=1000)
+    with pm.Model() as model:
+        x = pm.NormalMixture("x", [0.5, 0.5], [0, 0], [1e-3, 10], shape=1000)
+        pm.Normal("y", x, 1, observed=y)
+
+    def claim(sd):
+        spike, slab = stats.norm(0, 1e-3), stats.norm(0, sd)
+        return lambda x: np.logaddexp(spike.logpdf(x), slab.logpdf(x)) - (x - y) ** 2 / 2
+
+    checks.verify(model, claim(10), sample=False).assert_agrees()
+    assert checks.verify(model, claim(10.1), sample=False).verdict == "formula_mismatch"
