@@ -132,7 +132,8 @@ def _graphs_of(dist: Any) -> tuple[_Graphs, dict[Any, Array]]:
 @lru_cache(maxsize=32)
 def _shared_graphs(op: Any, size: Shape, *types: tuple[Shape, Any]) -> tuple[_Graphs, list[Any]]:
     slots = [pytensor.shared(np.ones(shape, dtype), shape=shape) for shape, dtype in types]
-    return _Graphs(op(*slots, size=size, return_next_rng=True)[1]), slots
+    node = op.make_node(pytensor.shared(np.random.default_rng(0)), size, *slots)
+    return _Graphs(node.outputs[1]), slots
 
 
 class _Wrapped(Law):
