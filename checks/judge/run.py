@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -14,6 +15,7 @@ from checks.core.evidence import Fit, FitTest, Sampling
 from checks.core.policy import Policy
 from checks.core.sample import Sample
 from checks.goodness.arrangement import arrange
+from checks.goodness.crossing import cross_often
 from checks.goodness.judgement import Judgement
 from checks.goodness.stuck import Stuck, stuck
 from checks.samplers import Sampler, name_of, resolve
@@ -23,6 +25,7 @@ from checks.samplers.target import Target
 
 _BATCH_VALUES, _OVERHEAD = 6_000_000, 20
 """Numbers in one call of a sampler, counting this many for each draw's statistics."""
+_QUARTILE_DRAWS = 2000
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,22 @@ class Run:
         self.divergences: int | None = None
         self.gradients: int | None = None
         self._estimates: list[Array] = []
+        self._in_chain_order = False
 
     @property
     def draws_a_step(self) -> float:
         """The draws that came back for each that a chain was asked for."""
         assert self.draws is not None
         return float(np.prod(next(iter(self.draws.values.values())).shape[:2]) / self.length)
+
+    @cached_property
+    def crosses_the_law(self) -> bool:
+        """Whether each of the first call's chains travels often across every variable's law."""
+        exact, names = self._source.claim.drawable, self._source.target.density.names
+        if self.draws is None or not self._in_chain_order or not set(names) <= set(exact.names):
+            return False
+        chains = {name: self.draws.values[name] for name in names}
+        return cross_often(chains, exact.rvs(_QUARTILE_DRAWS, rng=self._source.rng))
 
     def call(self) -> None:
         """Run the sampler once more. Raises `BadDraws` or `Stuck` if its draws cannot be judged."""
@@ -90,7 +103,11 @@ class Run:
         if self._estimates and exact is not None:
             estimates = np.concatenate(self._estimates)
             others.append(_evidence_test(estimates, self.draws.log_evidence_error, exact))
-        return self.judgement.fit(level, others)
+        fit = self.judgement.fit(level, others)
+        if fit.unmixed and fit.rejects and self.crosses_the_law:
+            # Slowness excuses no error in chains that have been all over the law.
+            return fit.model_copy(update={"unmixed": None})
+        return fit
 
     def sampling(self, fits: list[Fit]) -> Sampling | None:
         if self.judgement is None or not fits:
@@ -125,6 +142,9 @@ class Run:
         if self.judgement is not None:
             self.judgement.add(free)
             return
+        self._in_chain_order = (
+            draws.ordered and arrangement.index is None and not arrangement.trouble
+        )
         stats = arrangement.of(pool(draws.stats)) if draws.stats else {}
         self.draws = replace(draws, values=arrangement.of(pool(draws.values)), stats=stats)
         self.judgement = Judgement(

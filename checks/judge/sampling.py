@@ -94,8 +94,7 @@ class Trial:
                     return conviction
                 verdict, reason = decide(self.fits[-1], self.policy, Verdict.SAMPLER_MISMATCH)
             fit, done = self.fits[-1], self.run.length * self.run.calls
-            # More calls of the same length would mix no better.
-            limit = min(budget, self._longest_call()) if fit.unmixed else budget
+            limit = self._limit(fit)
             if verdict == Verdict.AGREE or done >= limit:
                 break
             # Aim past the goal, since the resolution is itself an estimate.
@@ -113,8 +112,7 @@ class Trial:
         for _ in range(RETESTS):
             suspect = self.fits[-1]
             verdict, reason = self._run(length, level)
-            limit = min(self.policy.budget, self._longest_call())
-            while self.fits[-1].unmixed and length < limit:
+            while self.fits[-1].unmixed and length < (limit := self._limit(self.fits[-1])):
                 length = min(_GROWTH * length, limit)
                 verdict, reason = self._run(length, level)
             if unmixed := self.fits[-1].unmixed:
@@ -151,12 +149,22 @@ class Trial:
                 if run.calls < most and not until_resolved:
                     continue
                 fit = run.fit(level)
-                if run.calls == most or fit.unmixed or fit.reached <= self.policy.resolution:
+                resolved = not fit.unmixed and fit.reached <= self.policy.resolution
+                if run.calls == most or resolved or self._too_short(fit):
                     break
         if not self.fits and run.judgement is not None and not fit.unmixed:
             self.first = run.judgement.excess
         self.fits.append(fit)
         return decide(fit, self.policy, Verdict.SAMPLER_MISMATCH)
+
+    def _too_short(self, fit: Fit) -> bool:
+        """Whether the last run needs longer chains, so that more of the same would not help."""
+        return bool(fit.unmixed) and not self.run.crosses_the_law
+
+    def _limit(self, fit: Fit) -> int:
+        """The most draws a chain that it is worth asking for after the last run."""
+        budget = self.policy.budget
+        return min(budget, self._longest_call()) if self._too_short(fit) else budget
 
     def _longest_call(self) -> int:
         return self.source.longest_call(

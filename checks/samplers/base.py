@@ -1,10 +1,9 @@
-"""What every sampler takes and returns."""
+"""What every sampler takes and returns, and the reasons why one cannot do a target."""
 
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from checks.samplers.target import Target
-
 
 _POPULATIONS_A_CHAIN = 5
 

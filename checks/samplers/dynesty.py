@@ -1,43 +1,49 @@
 """dynesty's nested sampler, on the prior transform and the likelihood."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dynesty
 import numpy as np
+from dynesty import NestedSampler
 
 from checks.core.draws import Draws
-from checks.samplers.base import NotApplicable, require_continuous
-from checks.samplers.options import taken_by
+from checks.samplers.nested import live_points, require_likelihood
+from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.target import Target
 
-if TYPE_CHECKING:
-    from checks.samplers.target import Target
+_NAMES = {
+    "sample": ("auto", "unif", "rwalk", "slice", "rslice"),
+    "bound": ("none", "single", "multi", "balls", "cubes"),
+}
+_SUPPLIED = {"loglikelihood", "prior_transform", "ndim", "rstate"}
 
-_DRAWS_A_POINT = 12
-"""Draws asked for, to each live point. The first run then has about dynesty's default of 500."""
 
-
-def sample(
-    target: "Target", *, draws: int, tune: int, chains: int, seed: int, **options: Any
-) -> Draws:
+class Dynesty:
     """One run, with its weights and evidence. Options go to `NestedSampler` or `run_nested`."""
-    require_continuous(target, "it cannot order the ties of a discrete likelihood")
-    if not target.model.observed_RVs and not target.model.potentials:
-        raise NotApplicable("it climbs the likelihood, and the model has none")
-    target.prior_transform(np.full(target.dim, 0.5))  # dynesty would print the refusal.
-    own = {"nlive": chains * draws // _DRAWS_A_POINT} | taken_by(dynesty.NestedSampler, options)
-    sampler = dynesty.NestedSampler(
-        target.log_likelihood,
-        target.prior_transform,
-        target.dim,
-        rstate=np.random.default_rng(seed),
-        **own,
-    )
-    sampler.run_nested(**{"print_progress": False, "save_bounds": False} | options)
-    results = sampler.results
-    return Draws(
-        target.constrain(results.samples[None]),
-        log_weights=results.logwt[None],
-        log_evidence=results.logz[-1:],
-        log_evidence_error=float(results.logzerr[-1]),
-        route="dynesty.NestedSampler",
-    )
+
+    def __init__(self, **options: Any) -> None:
+        known = keywords(NestedSampler, dynesty.sampler.Sampler.run_nested) - _SUPPLIED
+        require_known("dynesty", options, known)
+        for option in _NAMES.keys() & options.keys():
+            options[option] = choice("dynesty", option, options[option], _NAMES[option])
+        self._of_sampler, self._of_run = shared_out(options, NestedSampler)
+
+    def __call__(self, target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+        require_likelihood(target)
+        target.prior_transform(np.full(target.dim, 0.5))  # dynesty would print the refusal.
+        sampler = NestedSampler(
+            target.log_likelihood,
+            target.prior_transform,
+            target.dim,
+            rstate=np.random.default_rng(seed),
+            **{"nlive": live_points(draws, chains)} | self._of_sampler,
+        )
+        sampler.run_nested(**{"print_progress": False, "save_bounds": False} | self._of_run)
+        results = sampler.results
+        return Draws(
+            target.constrain(results.samples[None]),
+            log_weights=results.logwt[None],
+            log_evidence=results.logz[-1:],
+            log_evidence_error=float(results.logzerr[-1]),
+            route="dynesty.NestedSampler",
+        )

@@ -1,7 +1,7 @@
 """emcee's `EnsembleSampler`, with any of its moves. Each walker is returned as a chain."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import emcee
 import numpy as np
@@ -9,45 +9,42 @@ import numpy as np
 from checks.core.draws import Draws
 from checks.samplers.base import require_continuous
 from checks.samplers.ensembles import ensemble_for
-from checks.samplers.options import choice
-
-if TYPE_CHECKING:
-    from checks.samplers.target import Target
+from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.target import Target
 
 MOVES = ("StretchMove", "WalkMove", "KDEMove", "DEMove", "DESnookerMove", "GaussianMove")
 
 
-def sample(
-    target: "Target",
-    *,
-    draws: int,
-    tune: int,
-    chains: int,
-    seed: int,
-    move: str | Mapping[str, float] = "StretchMove",
-    walkers: int | None = None,
-    **options: Any,
-) -> Draws:
-    """`move` is a name, or a dict of names and their shares. Other options go to each move."""
-    shares = move if isinstance(move, Mapping) else {move: 1.0}
-    moves = [(move_named(name, target.dim, options), share) for name, share in shares.items()]
-    require_continuous(target, "its moves are continuous")
-    walkers, warm_up, thin = ensemble_for(target, draws, tune, chains, walkers)
+class Emcee:
+    """`move` is a name, or a dict of names and shares. An option goes to each move that has it."""
 
-    def logp(rows: Any) -> Any:
-        return np.fmax([target.logp(x) for x in rows], -np.inf)  # emcee raises at a NaN.
+    def __init__(self, move: str | Mapping[str, float] = "StretchMove", **options: Any) -> None:
+        shares = move if isinstance(move, Mapping) else {str(move): 1.0}
+        names = [choice("emcee", "move", name, MOVES) for name in shares]
+        self._shares = {
+            getattr(emcee.moves, n): s for n, s in zip(names, shares.values(), strict=True)
+        }
+        known = {"move", "walkers", *keywords(*self._shares)}
+        require_known(f"emcee's {' with '.join(names)}", options, known)
+        self._walkers, self._options = options.pop("walkers", None), options
 
-    sampler = emcee.EnsembleSampler(walkers, target.dim, logp, moves=moves, vectorize=True)
-    random = np.random.RandomState(seed).get_state()
-    state = emcee.State(target.starts(walkers, seed), random_state=random)
-    state = sampler.run_mcmc(state, warm_up, store=False)
-    sampler.run_mcmc(state, max(draws // thin, 1), thin_by=thin, skip_initial_state_check=True)
-    return Draws(
-        target.constrain(sampler.get_chain().swapaxes(0, 1)), route="emcee.EnsembleSampler"
-    )
+    def __call__(self, target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+        require_continuous(target, "its moves are continuous")
+        walkers, warm_up, thin = ensemble_for(target, draws, tune, chains, self._walkers)
 
+        def logp(rows: Any) -> Any:
+            return np.fmax([target.logp(x) for x in rows], -np.inf)  # emcee raises at a NaN.
 
-def move_named(name: str, dim: int, options: dict[str, Any]) -> Any:
-    name = choice("emcee", "move", name, MOVES)
-    needed = {"cov": 2.38**2 / dim} if name == "GaussianMove" else {}
-    return getattr(emcee.moves, name)(**needed | options)
+        moves = self.moves(target.dim)
+        sampler = emcee.EnsembleSampler(walkers, target.dim, logp, moves=moves, vectorize=True)
+        random = np.random.RandomState(seed).get_state()
+        state = emcee.State(target.starts(walkers, seed), random_state=random)
+        state = sampler.run_mcmc(state, warm_up, store=False)
+        sampler.run_mcmc(state, max(draws // thin, 1), thin_by=thin, skip_initial_state_check=True)
+        x = sampler.get_chain().swapaxes(0, 1)
+        return Draws(target.constrain(x), route="emcee.EnsembleSampler")
+
+    def moves(self, dim: int) -> list[tuple[Any, float]]:
+        """New moves, with their shares. `GaussianMove` has no default `cov`, and is given one."""
+        options = {"cov": 2.38**2 / dim} | self._options
+        return [(kind(**shared_out(options, kind)[0]), s) for kind, s in self._shares.items()]

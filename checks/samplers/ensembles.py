@@ -1,9 +1,8 @@
 """How large an ensemble is, and how long it runs."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from checks.samplers.target import Target
+from checks.samplers.target import Target
 
 _FEWEST_WALKERS = 32
 
@@ -15,7 +14,7 @@ class Ensemble(NamedTuple):
 
 
 def ensemble_for(
-    target: "Target", draws: int, tune: int, chains: int, walkers: int | None
+    target: Target, draws: int, tune: int, chains: int, walkers: int | None
 ) -> Ensemble:
     """Each walker takes `draws` steps, thinned to as many values in all as `chains` would give.
 

@@ -1,21 +1,19 @@
 """What the samplers on JAX share: PyTensor's translation of the model, and a compiled loop."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
 from pymc.sampling.jax import get_jaxified_graph
 
 from checks.samplers.base import NotApplicable
-
-if TYPE_CHECKING:
-    from checks.samplers.target import Target
+from checks.samplers.target import Target
 
 _BLOCK = 500
 
 
-def translated(target: "Target", term: Any) -> Callable[[Any], Any]:
+def translated(target: Target, term: Any) -> Callable[[Any], Any]:
     """A graph over the model's value variables, as a JAX function of the unconstrained vector."""
     values = target.model.value_vars
     try:

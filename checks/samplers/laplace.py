@@ -1,24 +1,29 @@
 """Laplace's approximation in the unconstrained space, as a sampler, to show how far off it is."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from checks.core.arrays import Array
 from checks.samplers.base import NotApplicable, require_continuous
+from checks.samplers.options import require_known
+from checks.samplers.target import Target
 from closed_form.approximation.mode import NoModeError, find_mode
 
-if TYPE_CHECKING:
-    from checks.samplers.target import Target
 
-
-def laplace(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Array:
+class Laplace:
     """The normal law that matches the mode and the curvature there."""
-    rng = np.random.default_rng(seed)
-    return rng.multivariate_normal(*mode_of(target, rng), size=(chains, draws), method="cholesky")
+
+    def __init__(self, **options: Any) -> None:
+        require_known("laplace", options, ())
+
+    def __call__(self, target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Array:
+        rng = np.random.default_rng(seed)
+        mode, covariance = mode_of(target, rng)
+        return rng.multivariate_normal(mode, covariance, size=(chains, draws), method="cholesky")
 
 
-def mode_of(target: "Target", rng: np.random.Generator) -> tuple[Array, Array]:
+def mode_of(target: Target, rng: np.random.Generator) -> tuple[Array, Array]:
     """The mode, and the inverse of the curvature there."""
     require_continuous(target)
     try:

@@ -1,7 +1,7 @@
 """NumPyro's kernels, through the `init` and `sample` that its `MCMC` calls."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -15,88 +15,88 @@ from checks.model.program import evaluate, is_random
 from checks.samplers.base import NotApplicable, require_continuous
 from checks.samplers.ensembles import ensemble_for
 from checks.samplers.jax import Loop
-from checks.samplers.options import choice, taken_by
-
-if TYPE_CHECKING:
-    from checks.samplers.target import Target
+from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.target import Target
 
 _ENSEMBLES = ("AIES", "ESS")
-_MIXED = ("MixedHMC", "DiscreteHMCGibbs")
+_MIXED = {"MixedHMC": infer.HMC, "DiscreteHMCGibbs": infer.NUTS}
+"""Each with the kernel that it is given for the continuous variables."""
 KERNELS = ("NUTS", "HMC", "BarkerMH", "SA", *_ENSEMBLES, *_MIXED, "DiscreteGibbs")
 _STATS = {"diverging": "diverging", "n_steps": "num_steps"}
+_SUPPLIED = {"model", "potential_fn", "inner_kernel", "moves", "init_strategy"}
 
 
-def sample(
-    target: "Target",
-    *,
-    draws: int,
-    tune: int,
-    chains: int,
-    seed: int,
-    kernel: str = "NUTS",
-    walkers: int | None = None,
-    **options: Any,
-) -> Draws:
+class NumPyro:
     """Options go to the kernel, or to the HMC inside it. An ensemble's `move` is given by name."""
-    name, thin = choice("NumPyro", "kernel", kernel, KERNELS), 1
-    if name in _ENSEMBLES:
-        chains, tune, thin = ensemble_for(target, draws, tune, chains, walkers)
-    elif name == "SA":
-        tune *= 10  # Each step replaces one of its points.
-    arguments = jax.random.split(jax.random.key(seed), chains), target.starts(chains, seed)
-    # The length of the warm-up is compiled in only where it is a schedule of adaptation.
-    schedule = 0 if name in _ENSEMBLES else tune
 
-    def compiled() -> tuple[Any, Loop]:
-        init, step = chain(target, name, schedule, dict(options))
-        if name not in _ENSEMBLES:  # An ensemble's `init` keeps arrays, so it cannot be traced.
-            init, step = jax.jit(jax.vmap(init)), jax.vmap(step)
-        return init, Loop(step, init(*arguments))
+    def __init__(self, kernel: str = "NUTS", **options: Any) -> None:
+        self._name = name = choice("NumPyro", "kernel", kernel, KERNELS)
+        self._kind = kind = getattr(infer, name)
+        known = {"kernel", *keywords(kind, _MIXED.get(name, kind))} - _SUPPLIED
+        if name in _ENSEMBLES:
+            known |= {"move", "walkers"}
+        require_known(f"NumPyro's {name}", options, known)
+        if "move" in options:
+            moves = [move for move in vars(kind) if move.endswith("Move")]
+            move = choice(f"NumPyro's {name}", "move", options.pop("move"), moves)
+            options["moves"] = {getattr(kind, move)(): 1}
+        self._walkers, self._options = options.pop("walkers", None), options
 
-    init, loop = target.once_for_data(("numpyro", name, chains, schedule, repr(options)), compiled)
-    x, stats = loop(init(*arguments), draws, tune, thin)
-    return Draws.with_stats(target.constrain(x), stats, f"numpyro.infer.{name}")
+    def __call__(self, target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+        ensemble, thin = self._name in _ENSEMBLES, 1
+        if ensemble:
+            chains, tune, thin = ensemble_for(target, draws, tune, chains, self._walkers)
+        elif self._name == "SA":
+            tune *= 10  # Each step replaces one of its points.
+        arguments = jax.random.split(jax.random.key(seed), chains), target.starts(chains, seed)
+        # The length of the warm-up is compiled in only where it is a schedule of adaptation.
+        schedule = 0 if ensemble else tune
 
+        def compiled() -> tuple[Any, Loop]:
+            init, step = self.chain(target, schedule)
+            if not ensemble:  # An ensemble's `init` keeps arrays, so it cannot be traced.
+                init, step = jax.jit(jax.vmap(init)), jax.vmap(step)
+            return init, Loop(step, init(*arguments))
 
-def chain(target: "Target", name: str, tune: int, options: dict[str, Any]) -> tuple[Any, Any]:
-    """`init(key, x) -> state` and `step(state) -> (state, (x, stats))`."""
-    kind, logp = getattr(infer, name), target.jax_logp
-    if name in (*_MIXED, "DiscreteGibbs"):
+        init, loop = target.once_for_data((self, chains, schedule), compiled)
+        x, stats = loop(init(*arguments), draws, tune, thin)
+        return Draws.with_stats(target.constrain(x), stats, f"numpyro.infer.{self._name}")
+
+    def chain(self, target: Target, tune: int) -> tuple[Any, Any]:
+        """`init(key, x) -> state` and `step(state) -> (state, (x, stats))`."""
+        kernel, named, flat = self._kernel(target)
+
+        def init(key: Any, x: Any) -> Any:
+            return kernel.init(key, tune, named(x), (), {})
+
+        def step(state: Any) -> Any:
+            state = kernel.sample(state, (), {})
+            hmc = getattr(state, "hmc_state", state)
+            counted = _STATS if hasattr(hmc, "num_steps") else {}
+            return state, (
+                flat(state.z),
+                {ours: getattr(hmc, its) for ours, its in counted.items()},
+            )
+
+        return init, step
+
+    def _kernel(self, target: Target) -> tuple[Any, Any, Any]:
+        """The kernel, and the maps from `x` to its position and back."""
+        name, kind = self._name, self._kind
+        if name not in (*_MIXED, "DiscreteGibbs"):
+            require_continuous(target, "its moves are continuous")
+            logp = target.jax_logp
+            return kind(potential_fn=lambda x: -logp(x), **self._options), jnp.asarray, jnp.asarray
         model, named, flat = _as_model(target, with_continuous=name in _MIXED)
-        own = taken_by(kind, options)
+        own, inner = shared_out(self._options, kind)
         if name == "MixedHMC":
             # HMC's default of 2π returns a normal to its start. A short trajectory also stays
             # stable where one label's component is narrower than the others.
-            kernel = kind(infer.HMC(model, **{"trajectory_length": 0.7} | options), **own)
-        elif name == "DiscreteHMCGibbs":
-            kernel = kind(infer.NUTS(model, **options), **own)
-        else:
-            kernel = kind(model, **own, **options)
-    else:
-        require_continuous(target, "its moves are continuous")
-        if "move" in options:
-            moves = [move for move in vars(kind) if move.endswith("Move")]
-            options["moves"] = {
-                getattr(kind, choice(name, "move", options.pop("move"), moves))(): 1
-            }
-        kernel = kind(potential_fn=lambda x: -logp(x), **options)
-        named = flat = jnp.asarray
-
-    def init(key: Any, x: Any) -> Any:
-        return kernel.init(key, tune, named(x), (), {})
-
-    def step(state: Any) -> Any:
-        state = kernel.sample(state, (), {})
-        hmc = getattr(state, "hmc_state", state)
-        stats = {
-            ours: getattr(hmc, own) for ours, own in _STATS.items() if hasattr(hmc, "num_steps")
-        }
-        return state, (flat(state.z), stats)
-
-    return init, step
+            inner = {"trajectory_length": 0.7} | inner
+        return kind(_MIXED[name](model, **inner) if name in _MIXED else model, **own), named, flat
 
 
-def _as_model(target: "Target", with_continuous: bool) -> tuple[Callable[[], None], Any, Any]:
+def _as_model(target: Target, with_continuous: bool) -> tuple[Callable[[], None], Any, Any]:
     """A NumPyro model with a site for each variable, and the maps from `x` to its sites and back.
 
     The sites give only their supports. The density is the target's, as one factor.

@@ -1,28 +1,29 @@
 """Samplers by name. A built-in one is imported only when it is used."""
 
 import ast
-import difflib
+import inspect
 import pkgutil
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from checks.samplers.base import NotApplicable, Sampler
+from checks.samplers.options import SIZES, advice, require_known
 
 if TYPE_CHECKING:
     from checks.samplers.target import Target
 
 _PUBLIC = {
-    "pymc": "pymc:sample",
-    "smc": "pymc:sample_smc",
-    "advi": "pymc:fit",
-    "numpyro": "numpyro:sample",
-    "blackjax": "blackjax:sample",
-    "emcee": "emcee:sample",
-    "dynesty": "dynesty:sample",
-    "laplace": "laplace:laplace",
+    "pymc": "pymc:Sample",
+    "smc": "pymc:SampleSmc",
+    "advi": "pymc:Fit",
+    "numpyro": "numpyro:NumPyro",
+    "blackjax": "blackjax:sampler",
+    "emcee": "emcee:Emcee",
+    "dynesty": "dynesty:Dynesty",
+    "laplace": "laplace:Laplace",
 }
-"""On a library's public API, by module and function."""
+"""On a library's public API. Each takes the options, refuses wrong ones, and gives a sampler."""
 _QUICK = {
     "nutpie": ("nutpie:sample", 'pymc(nuts_sampler="nutpie")'),
     "gibbs": ("gibbs:sample", "pymc"),
@@ -76,21 +77,23 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def validate(text: str) -> None:
-    """Refuse a name that cannot be a sampler, without importing it."""
+    """Refuse a wrong name or option. A sampler is imported for this only if it is given options."""
     name, options = parse(text)
     if name in _EXTRAS and find_spec(name) is None:
         raise ValueError(
             f"{name} is not installed: in the clone, run pip install '.[{_EXTRAS[name]}]'"
         )
+    if name not in BUILT_IN and ":" not in name:
+        raise ValueError(
+            f"unknown sampler {name!r}. {advice(name, BUILT_IN)}, "
+            "or give your own as module:callable."
+        )
     if name in _QUICK and options:
         raise ValueError(f"{name} takes no options: give them to {_QUICK[name][1]}")
-    if name not in BUILT_IN and ":" not in name:
-        near = difflib.get_close_matches(name.lower(), BUILT_IN, n=1)
-        raise ValueError(
-            f"unknown sampler {name!r}. "
-            + (f"Did you mean {near[0]}? " if near else "")
-            + f"Choose from {', '.join(BUILT_IN)}, or give your own as module:callable."
-        )
+    if "seed" in options:
+        raise ValueError(f"{name} needs a new seed for each retest: use --seed, or seed= in Python")
+    if options:
+        _load(text)
 
 
 def resolve(sampler: str | Sampler) -> Sampler:
@@ -98,23 +101,52 @@ def resolve(sampler: str | Sampler) -> Sampler:
     if not isinstance(sampler, str):
         return sampler
     validate(sampler)
-    name, options = parse(sampler)
-    if name in _QUICK:
-        return partial(_quick_or_public, *_QUICK[name])
-    try:
-        found: Sampler = pkgutil.resolve_name(
-            f"{__package__}.{_PUBLIC[name]}" if name in _PUBLIC else name
-        )
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"cannot load the sampler {name}: {error}") from error
-    if not callable(found):
-        raise ValueError(f"the sampler {name} is not callable")
-    return partial(_with_options, found, options) if options else found
+    return _load(sampler)
+
+
+def adapter(name: str, /, **options: Any) -> Any:
+    """The object that runs a library's public API with these options."""
+    return _imported(f"{__package__}.{_PUBLIC[name]}")(**options)
 
 
 def has_own_warm_up(sampler: str | Sampler) -> bool:
     """Whether a sampler is an entry point whose default warm-up is part of what is tested."""
     return isinstance(sampler, str) and parse(sampler)[0] == "pymc"
+
+
+def _load(text: str) -> Sampler:
+    name, options = parse(text)
+    if name in _QUICK:
+        return partial(_quick_or_public, *_QUICK[name])
+    if name in _PUBLIC:
+        return _built_in(text)
+    function = _imported(name)
+    if not callable(function):
+        raise ValueError(f"the sampler {name} is not callable")
+    if not options:
+        return cast(Sampler, function)
+    parameters = list(inspect.signature(function).parameters.values())
+    if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
+        require_known(name, options, [p.name for p in parameters[1:] if p.name != "seed"])
+    return partial(_with_options, function, options)
+
+
+@cache
+def _built_in(text: str) -> Sampler:
+    """Built once for each text, since what an adapter compiles is kept under its identity."""
+    name, options = parse(text)
+    sizes = {key: options.pop(key) for key in SIZES if type(options.get(key)) is int}
+    for key in options.keys() & SIZES:
+        if (name, key) != ("pymc", "tune"):  # PyMC's steps have a `tune` of their own.
+            raise ValueError(f"{key} must be a whole number, not {options[key]!r}")
+    return partial(_with_options, adapter(name, **options), sizes)
+
+
+def _imported(path: str) -> Any:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load the sampler {path}: {error}") from error
 
 
 def _with_options(function: Sampler, options: dict[str, Any], target: "Target", **run: Any) -> Any:

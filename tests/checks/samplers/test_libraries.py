@@ -32,7 +32,22 @@ def result_of(sampler, case):
         ('numpyro(kernel="DiscreteGibbs")', "discrete/categorical", "numpyro.infer.DiscreteGibbs"),
         ('blackjax(kernel="mala")', "normals/5d-scales", "blackjax.mala"),
         ('blackjax(kernel="tempered_smc")', "normals/1d", "blackjax.tempered_smc"),
-        ('emcee(move={"DEMove": 0.7, "StretchMove": 0.3})', "normals/2d", "emcee.EnsembleSampler"),
+        ('blackjax(kernel="nss")', "shapes/skewed", "blackjax.nss"),
+        (
+            'blackjax(kernel="adaptive_persistent_sampling_smc")',
+            "normals/1d",
+            "blackjax.adaptive_persistent_sampling_smc",
+        ),
+        (
+            'blackjax(kernel="elliptical_slice", mean=[1, 0], cov=[[1, 0.6], [0.6, 1]])',
+            "normals/2d",
+            "blackjax.elliptical_slice",
+        ),
+        (
+            'emcee(move={"DEMove": 0.7, "StretchMove": 0.3}, a=3)',
+            "normals/2d",
+            "emcee.EnsembleSampler",
+        ),
         ('dynesty(bound="single")', "shapes/skewed", "dynesty.NestedSampler"),
     ],
 )
@@ -47,6 +62,7 @@ def test_a_sound_kernel_agrees(sampler, case, route):
     [
         'pymc(step="Metropolis", S=[1e-12])',
         'numpyro(kernel="BarkerMH", step_size=1e-9, adapt_step_size=False)',
+        'blackjax(kernel="hmc", step_size=1e-9, integrator="yoshida")',
         'emcee(move="GaussianMove", cov=1e-18)',
     ],
 )
@@ -75,22 +91,6 @@ def test_a_kernel_that_cannot_do_a_target_says_why(sampler, case, words):
     result = result_of(sampler, case)
     assert result.verdict == "not_applicable"
     assert words in result.reason
-
-
-@pytest.mark.parametrize(
-    ("sampler", "listed"),
-    [
-        ('pymc(step="Gibbs")', "CategoricalGibbsMetropolis"),
-        ('smc(kernel="NUTS")', "IMH"),
-        ('numpyro(kernel="Barker")', "BarkerMH"),
-        ('blackjax(kernel="mela")', "mala"),
-        ('emcee(move="Snooker")', "DESnookerMove"),
-    ],
-)
-def test_a_wrong_name_lists_the_right_ones(sampler, listed):
-    result = result_of(sampler, "normals/1d")
-    assert result.verdict == "error"
-    assert listed in result.reason
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,17 @@
+"""What the nested samplers share: the targets that they can do, and the size of a run."""
+
+from checks.samplers.base import NotApplicable, require_continuous
+from checks.samplers.target import Target
+
+_DRAWS_A_POINT = 12
+"""Draws asked for, to each live point. The first run then has about dynesty's default of 500."""
+
+
+def require_likelihood(target: Target) -> None:
+    require_continuous(target, "it cannot order the ties of a discrete likelihood")
+    if not target.model.observed_RVs and not target.model.potentials:
+        raise NotApplicable("it climbs the likelihood, and the model has none")
+
+
+def live_points(draws: int, chains: int) -> int:
+    return chains * draws // _DRAWS_A_POINT
