@@ -1,6 +1,6 @@
 """One call of a sampler, and whatever it returns as `Draws`."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,14 +8,10 @@ import numpy as np
 
 from checks.core.arrays import Array
 from checks.core.draws import Draws
+from checks.core.weights import may_mean_a_parameter, means_log_weights, means_weights
 from checks.samplers.base import Sampler
 from checks.samplers.checkouts import no_stale_code
 from checks.samplers.target import Target
-
-_WEIGHTS: dict[str, Callable[[Array], Array]] = {
-    **dict.fromkeys(("weight", "weights"), np.log),
-    **dict.fromkeys(("log_weight", "log_weights", "logwt"), np.asarray),
-}
 
 
 def run_sampler(sampler: Sampler, target: Target, **run: int) -> Draws:
@@ -48,9 +44,10 @@ def _log_weights(draws: Draws, variables: Collection[str], shape: Any) -> Array 
     """The weights that were given, or that stand under a usual name beside the variables."""
     extras = {name: v for name, v in (draws.stats | draws.values).items() if name not in variables}
     logs = draws.log_weights
-    for name in extras.keys() & _WEIGHTS.keys() if logs is None else ():
+    named = [name for name in extras if means_weights(name) and not may_mean_a_parameter(name)]
+    if logs is None and named:
         with np.errstate(divide="ignore", invalid="ignore"):
-            logs = _WEIGHTS[name](extras[name])
+            logs = extras[named[0]] if means_log_weights(named[0]) else np.log(extras[named[0]])
     if logs is None:
         return None
     logs = np.asarray(logs, dtype=float)

@@ -4,9 +4,9 @@ import ast
 import inspect
 import pkgutil
 from functools import cache, partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, cast
 
+from checks.core.extras import require_extra
 from checks.samplers.base import NotApplicable, Sampler
 from checks.samplers.options import SIZES, advice, require_known
 
@@ -79,10 +79,8 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
 def validate(text: str) -> None:
     """Refuse a wrong name or option. A sampler is imported for this only if it is given options."""
     name, options = parse(text)
-    if name in _EXTRAS and find_spec(name) is None:
-        raise ValueError(
-            f"{name} is not installed: in the clone, run pip install '.[{_EXTRAS[name]}]'"
-        )
+    if name in _EXTRAS:
+        require_extra(_EXTRAS[name], name)
     if name not in BUILT_IN and ":" not in name:
         raise ValueError(
             f"unknown sampler {name!r}. {advice(name, BUILT_IN)}, "

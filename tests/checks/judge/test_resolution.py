@@ -80,7 +80,7 @@ def importance(log_evidence_off=0.0, as_dict=False):
         x = np.random.default_rng(seed).normal(size=(chains, draws))
         logs = stats.norm.logpdf(target.data["y"], x)
         if as_dict:
-            return {"x": x, "weights": np.exp(logs)}
+            return {"x": x, "importance_weight": np.exp(logs)}
         estimates = np.log(np.exp(logs).mean(axis=1)) + log_evidence_off
         return checks.Draws({"x": x}, log_weights=logs, log_evidence=estimates)
 

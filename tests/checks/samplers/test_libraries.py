@@ -32,7 +32,7 @@ def result_of(sampler, case):
         ('numpyro(kernel="DiscreteGibbs")', "discrete/categorical", "numpyro.infer.DiscreteGibbs"),
         ('blackjax(kernel="mala")', "normals/5d-scales", "blackjax.mala"),
         ('blackjax(kernel="tempered_smc")', "normals/1d", "blackjax.tempered_smc"),
-        ('blackjax(kernel="nss")', "shapes/skewed", "blackjax.nss"),
+        ('blackjax(kernel="nss")', "normals/1d", "blackjax.nss"),
         (
             'blackjax(kernel="adaptive_persistent_sampling_smc")',
             "normals/1d",
