@@ -15,163 +15,90 @@ import re
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from scoreboard_rows import ROWS, Row
 
 import checks
 from checks import catalogue
 from checks.core.policy import Policy
 from checks.core.progress import listener
 from checks.samplers.fast.cache import folder
-from checks.samplers.registry import parse
+from checks.samplers.registry import adapter, parse, resolve
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests" / "support"))
 
-LIBRARIES = {"smc": "pymc", "advi": "pymc"}
-APPROXIMATE = ("advi", 'blackjax(kernel="mclmc")')
-PLAIN, SKEWED = "normals/2d", "shapes/skewed"
+_STEP_RESOLUTION = 0.02
+"""Of the step tests on JAX. The others run in Python, at the step test's default."""
+_NO_STEP_TEST = ("DEMetropolis", "DEMetropolisZ", "SA", "AIES", "ESS", "orbital_hmc")
+"""The state of these is more than a position, and an exact draw does not give the rest."""
+_BATCH = 2000
 
 
-class Row(NamedTuple):
-    sampler: str
-    target: str
-    resolution: float
-
-    @property
-    def library(self) -> str:
-        name = parse(self.sampler)[0]
-        return LIBRARIES.get(name, name)
-
-    @property
-    def key(self) -> str:
-        return json.dumps([*self, version(self.library)])
-
-
-def rows_of(call: str, kernels: str, target: str, resolution: float) -> list[Row]:
-    return [Row(call.replace("?", name), target, resolution) for name in kernels.split()]
-
-
-ROWS = [
-    Row("nutpie", PLAIN, 0.02),
-    *rows_of('pymc(step="?")', "NUTS HamiltonianMC Slice Metropolis DEMetropolisZ", SKEWED, 0.05),
-    *rows_of('pymc(step="Metropolis", proposal_dist="?Proposal")', "Cauchy Laplace", SKEWED, 0.1),
-    Row('pymc(step="Metropolis", proposal_dist="PoissonProposal", tune=0)', "discrete/count", 0.1),
-    Row('pymc(step="Metropolis", S=[[1, 0.9], [0.9, 1]])', PLAIN, 0.1),
-    Row('pymc(step="DEMetropolis", chains=3)', "normals/1d", 0.05),
-    Row('pymc(step="DEMetropolis", chains=12)', "normals/1d", 0.05),
-    *rows_of('pymc(step="?")', "BinaryMetropolis BinaryGibbsMetropolis", "discrete/ising", 0.1),
-    *rows_of(
-        'pymc(step="CategoricalGibbsMetropolis", proposal="?")',
-        "uniform proportional",
-        "discrete/categorical",
-        0.05,
-    ),
-    Row('pymc(nuts_sampler="numpyro")', PLAIN, 0.05),
-    Row('pymc(nuts_sampler="blackjax")', PLAIN, 0.05),
-    *rows_of('smc(kernel="?")', "IMH MH", SKEWED, 0.1),
-    Row("advi", "normals/1d", 0.05),
-    *rows_of('numpyro(kernel="?")', "NUTS BarkerMH AIES ESS", PLAIN, 0.02),
-    Row('numpyro(kernel="HMC", trajectory_length=1.2)', PLAIN, 0.02),
-    Row('numpyro(kernel="SA")', PLAIN, 0.1),
-    Row('numpyro(kernel="SA", adapt_state_size=20)', PLAIN, 0.05),
-    Row('numpyro(kernel="AIES", move="StretchMove")', PLAIN, 0.02),
-    *rows_of('numpyro(kernel="ESS", move="?Move")', "Random Gaussian KDE", PLAIN, 0.03),
-    *rows_of('numpyro(kernel="?")', "MixedHMC DiscreteHMCGibbs", "discrete/mixed", 0.03),
-    Row('numpyro(kernel="MixedHMC", num_discrete_updates=20)', "discrete/mixed", 0.05),
-    *rows_of(
-        'numpyro(kernel="DiscreteGibbs", ?=True)',
-        "random_walk modified",
-        "discrete/categorical",
-        0.02,
-    ),
-    Row('numpyro(kernel="DiscreteGibbs")', "discrete/die", 0.02),
-    *rows_of('blackjax(kernel="?")', "nuts hmc mhmc dhmc dmhmc ghmc mala barker", PLAIN, 0.02),
-    Row('blackjax(kernel="mhmc", num_integration_steps=2)', PLAIN, 0.02),
-    *rows_of(
-        'blackjax(kernel="?")',
-        "rmhmc orbital_hmc gist_step_size gist_trajectory_length adjusted_mclmc "
-        "adjusted_mclmc_dynamic mclmc rmh irmh additive_step_random_walk slice_sampling "
-        "coordinate_slice elliptical_slice mgrad_gaussian",
-        PLAIN,
-        0.03,
-    ),
-    *rows_of(
-        'blackjax(kernel="?_smc")', "adaptive_tempered tempered persistent_sampling", PLAIN, 0.1
-    ),
-    *rows_of('emcee(move="?Move")', "Stretch DE KDE Gaussian", PLAIN, 0.05),
-    Row('emcee(move="WalkMove")', PLAIN, 0.1),
-    Row('emcee(move="DESnookerMove")', "normals/5d", 0.1),
-    Row("dynesty", "normals/1d", 0.1),
-]
-
-
-def pymc_step(model: Any, step: str | None = None, **options: Any) -> Any:
-    from checks.samplers.pymc import step_arguments
-
-    if step in (None, "DEMetropolis", "DEMetropolisZ"):  # These move by a population or a history.
+def step_of(row: Row, model: Any) -> Any:
+    """One step of a row's kernel, as `verify_step` takes it, or None if it has no such step."""
+    name, options = parse(row.sampler)
+    options.pop("tune", None)
+    if options.get("step", options.get("kernel")) in _NO_STEP_TEST:
         return None
-    kind, own = step_arguments(step, options)
-    return partial(kind, vars=model.free_RVs, **own)
+    if name == "pymc" and "step" in options:
+        sample = adapter(name, **options)
+        return partial(sample.step, vars=model.free_RVs, **sample.step_options)
+    if name == "emcee":
+        return emcee_step(adapter(name, **options))
+    if name == "numpyro":
+        return jax_step(lambda target: adapter(name, **options).chain(target, 0))
+    if name == "blackjax" and hasattr(sampler := adapter(name, **options), "chain"):
+        return jax_step(partial(untuned_blackjax, sampler))
+    if name.startswith("glue:") and hasattr(sampler := resolve(name), "chain"):
+        # A subsample or a momentum is part of the state of these.
+        whole = name in ("glue:hmcecs", "glue:stochastic_gradient")
+        return None if whole else jax_step(partial(sampler.chain, **options))
+    return None
 
 
-def emcee_step(model: Any, move: str, **options: Any) -> Any:
+def emcee_step(sampler: Any) -> checks.VectorStep:
     import emcee
-
-    from checks.samplers.emcee import move_named
 
     def kernel(target: checks.Target, x: Any, rng: np.random.Generator) -> Any:
         for walkers in np.array_split(x, max(1, len(x) // 32)):
-            moves = move_named(move, target.dim, options)
-            sampler = emcee.EnsembleSampler(*walkers.shape, target.logp, moves=moves)
+            moves = sampler.moves(target.dim)
+            ensemble = emcee.EnsembleSampler(*walkers.shape, target.logp, moves=moves)
             random = np.random.RandomState(rng.integers(2**31)).get_state()
-            walkers[:] = sampler.run_mcmc(emcee.State(walkers, random_state=random), 1).coords
+            walkers[:] = ensemble.run_mcmc(emcee.State(walkers, random_state=random), 1).coords
         return x
 
     return checks.VectorStep(kernel, rows=True)
 
 
-def jax_step(library: str, model: Any, kernel: str, **options: Any) -> Any:
+def untuned_blackjax(sampler: Any, target: checks.Target) -> tuple[Any, Any]:
+    """The chain as if its warm-up had found a step size of 1.2 and unit masses."""
+    init, step = sampler.chain(target.jax_logp)
+    tuned = {"step_size": 1.2, "inverse_mass_matrix": np.ones(target.dim)}
+    return lambda key, x: init(key, x, np.zeros(target.dim), tuned), step
+
+
+def jax_step(chain: Callable[[checks.Target], tuple[Any, Any]]) -> checks.VectorStep:
     import jax
 
-    from checks.samplers import blackjax, numpyro
-
-    # The state of these is more than a position, and an exact draw does not give the rest.
-    if kernel in ("SA", "AIES", "ESS", "orbital_hmc") or kernel.endswith("_smc"):
-        return None
-
     def compiled(target: checks.Target) -> Any:
-        tuning: tuple[Any, ...] = ()
-        if library == "numpyro":
-            init, step = numpyro.chain(target, kernel, 0, options)
-        else:
-            ones = jax.numpy.ones(target.dim)
-            tuned = {"step_size": 1.2, "inverse_mass_matrix": ones}
-            if kernel in blackjax.ADAPTED:
-                tuned |= blackjax.ADAPTED[kernel] | options
-            tuning = 0 * ones, tuned
-            init, step = blackjax.chain(target.jax_logp, kernel, options)
-        return jax.jit(jax.vmap(lambda key, x: step(init(key, x, *tuning))[1][0]))
+        init, step = chain(target)
+        return jax.jit(jax.vmap(lambda key, x: step(init(key, x))[1][0]))
 
     def apply(target: checks.Target, x: Any, rng: np.random.Generator) -> Any:
-        rows = np.resize(x, (2000, target.dim))  # One shape, and so one compilation.
-        keys = jax.random.split(jax.random.key(rng.integers(2**31)), len(rows))
-        return np.array(target.once(compiled, partial(compiled, target))(keys, rows))[: len(x)]
+        run = target.once(compiled, partial(compiled, target))
+        rows = np.resize(x, (-(-len(x) // _BATCH), _BATCH, target.dim))  # One shape to compile.
+        keys = jax.random.split(jax.random.key(rng.integers(2**31)), rows.shape[:2])
+        return np.concatenate(list(map(run, keys, rows)))[: len(x)]
 
     return checks.VectorStep(apply, rows=True)
-
-
-STEPS = {
-    "pymc": pymc_step,
-    "emcee": emcee_step,
-    "numpyro": partial(jax_step, "numpyro"),
-    "blackjax": partial(jax_step, "blackjax"),
-}
 
 
 def measure(row: Row, deadline: float) -> dict[str, Any] | None:
@@ -182,10 +109,9 @@ def measure(row: Row, deadline: float) -> dict[str, Any] | None:
     listener.set(lambda *_: None)
     started, entry = time.process_time(), catalogue.find(row.target)
     chains = examined(entry, row.sampler, Policy().at(row.resolution))
-    name, options = parse(row.sampler)
     model, stepped = entry.problem().model, None
-    if name in STEPS and (step := STEPS[name](model, **options)):
-        fine = row.resolution if name in ("numpyro", "blackjax") else None
+    if step := step_of(row, model):
+        fine = _STEP_RESOLUTION if row.library in ("numpyro", "blackjax") else None
         stepped = checks.verify_step(
             model, step, posterior=entry.posterior(), resolution=fine, progress=False
         )
@@ -208,7 +134,7 @@ def table(rows: list[Row], kept: dict[str, Any]) -> str:
     ]
     for row in rows:
         found = kept.get(row.key, {"chains": "not run"})
-        wrong = "approximate" if row.sampler in APPROXIMATE else "**biased**"
+        wrong = "approximate" if row.approximate else "**biased**"
         chains, step = (
             found.get(test, "").replace("sampler_mismatch", wrong) for test in ("chains", "step")
         )
