@@ -61,8 +61,8 @@ class Judgement:
         }
         """New observations that the model made from the first batch."""
         self._summarised = [*draws, *(p.name for p in claim.predictions if not p.replicates)]
-        self.summary: list[Row] = summary.summarise(self._to_summarise(self._values), self._laws)
         counters = self._counted(points, keep=True)
+        self.summary: list[Row] = summary.summarise(self._to_summarise(self._values), self._laws)
         self.excess = self._excess(counters)
         """Of the first batch, for pooling with other cases."""
         ess = self._ess()

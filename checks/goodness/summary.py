@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy import special
 
 from checks.claims.laws import element_law
 from checks.core.arrays import Array, Points, label
@@ -69,13 +70,9 @@ def unmixed(rows: Sequence[Row], ess: float) -> str | None:
     return f"the effective sample size is only {ess:.0f}" if ess < MIN_ESS else None
 
 
-@np.errstate(all="ignore")
 def bulk_and_tail_ess(chains: Array) -> tuple[float, float]:
-    """Of one (chain, draw) series."""
-    # ArviZ takes any range below 1e-15 for a constant, whatever the units.
-    scaled = chains / (np.ptp(chains) or 1.0)
-    tail = array_stats.ess(scaled, method="tail", prob=(0.05, 0.95))
-    return float(array_stats.ess(scaled, method="bulk")), float(tail)
+    """ArviZ's bulk and tail ESS of one (chain, draw) series."""
+    return _by_arviz(chains)[1:3]
 
 
 def exact_moments(law: Law, shape: tuple[int, ...]) -> Array:
@@ -141,9 +138,25 @@ def _mixing(chains: Array) -> tuple[float, float, float, float]:
 def _by_arviz(chains: Array) -> tuple[float, float, float, float]:
     spread = np.ptp(chains) or 1.0
     scaled = (chains - chains.mean()) / spread
-    halves = scaled if len(scaled) > 1 else scaled[0, : scaled.size // 2 * 2].reshape(2, -1)
-    mcse = float(array_stats.mcse(scaled, method="mean")) * spread
-    return mcse, *bulk_and_tail_ess(chains), float(array_stats.rhat(halves))
+    # ArviZ takes any range below 1e-15 for a constant, whatever the units.
+    mcse = array_stats.mcse(scaled, method="mean") * spread
+    tail = array_stats.ess(chains / spread, method="tail", prob=(0.05, 0.95))
+    # Its own ranking would be three stable sorts, which take most of a summary's time.
+    half = chains.shape[1] // 2
+    kept = np.hstack([chains[:, :half], chains[:, -half:]]).astype(float)
+    ranked, folded = _rank_normalised(kept), _rank_normalised(abs(kept - np.median(kept)))
+    bulk = array_stats.ess(ranked, method="mean")
+    r_hats = (
+        array_stats.rhat(z.reshape(max(len(z), 2), -1), method="split") for z in (ranked, folded)
+    )
+    return float(mcse), float(bulk), float(tail), float(max(r_hats))
+
+
+def _rank_normalised(values: Array) -> Array:
+    """Normal scores of the average ranks, as in Vehtari et al. (2021, arXiv:1903.08008)."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = ties.cumsum() - (ties - 1) / 2
+    return np.asarray(special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[places])
 
 
 @np.errstate(all="ignore")

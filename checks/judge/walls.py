@@ -27,13 +27,11 @@ def unreachable(
     if set(joint.names) != set(target.density.names):
         return None
     exact = target.unconstrain(joint.rvs(_EXACT_DRAWS, rng=rng))
-    failing = np.array([_fault(target, x) is not None for x in exact])
+    failing = _failing(target, exact)
     if not failing.any():
         return None
     sampled = target.unconstrain(pool(draws))
-    entered = np.array(
-        [_fault(target, x) is not None for x in sampled[:: 1 + len(sampled) // _EXACT_DRAWS]]
-    )
+    entered = _failing(target, sampled[:: 1 + len(sampled) // _EXACT_DRAWS])
     # A sampler with arithmetic of its own may cross where this gradient fails.
     if failing.all() or entered.mean() >= failing.mean() / 2:
         return None
@@ -49,6 +47,12 @@ def unreachable(
         f"{_coordinates(target)[place]} = {outside[place]:.3g}, "
         f"where {100 * failing.mean():.2g}% of the exact mass lies"
     )
+
+
+def _failing(target: "Target", rows: Array) -> Array:
+    """True at each row where the log density or its gradient is not finite."""
+    logps, gradients = zip(*map(target.logp_and_grad, rows), strict=True)
+    return np.asarray(~(np.isfinite(logps) & np.isfinite(gradients).all(axis=1)))
 
 
 def _fault(target: "Target", x: Array) -> str | None:

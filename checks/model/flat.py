@@ -37,10 +37,10 @@ def flat_gradient(space: Space, values: list[Any], logp: Any) -> Any:
     return pt.concatenate([slopes[v].ravel() if v in slopes else pt.zeros(v.size) for v in values])
 
 
-def interpreted(space: Space, values: list[Any], logp: Any) -> LogpAndGrad:
-    """Make a function that evaluates the graph from `plain_logp` with NumPy, and no compiler."""
-    program = Program(values, simplified([logp, flat_gradient(space, values, logp)]))
-    return _of_vector(space, values, program)
+def interpreted(space: Space, values: list[Any], logp: Any, with_gradient: bool) -> LogpAndGrad:
+    """The graph from `plain_logp`, evaluated by NumPy. A gradient that is left out is NaN."""
+    gradient = flat_gradient(space, values, logp) if with_gradient else pt.full(space.dim, np.nan)
+    return _of_vector(space, values, Program(values, simplified([logp, gradient])))
 
 
 def compiled_by_pymc(space: Space) -> LogpAndGrad:

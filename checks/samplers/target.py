@@ -48,13 +48,15 @@ class Target:
 
     def logp_and_grad(self, x: Array) -> tuple[float, Array]:
         """The log density at `x`, Jacobians included, and its gradient."""
-        return self._function(x)
+        return self._with_gradient(x)
 
     def logp(self, x: Array) -> float:
-        return self._function(x)[0]
+        """The log density at `x`, Jacobians included."""
+        return self._for_value(x)[0]
 
     def grad(self, x: Array) -> Array:
-        return self._function(x)[1]
+        """The gradient of `logp`. It is zero for a discrete coordinate."""
+        return self._with_gradient(x)[1]
 
     def logp_batch(self, rows: Array) -> Array:
         """The log density of each row, on whole arrays and with no compilation."""
@@ -154,12 +156,20 @@ class Target:
         return translated(self, graph)
 
     @cached_property
-    def _function(self) -> LogpAndGrad:
+    def _with_gradient(self) -> LogpAndGrad:
+        return self._compiled(with_gradient=True)
+
+    @cached_property
+    def _for_value(self) -> LogpAndGrad:
+        """Samplers of continuous targets mostly want the gradient too, so one code serves both."""
+        return self._compiled(with_gradient=False) if self.discrete else self._with_gradient
+
+    def _compiled(self, with_gradient: bool) -> LogpAndGrad:
         if not self.fallback:
             try:
                 from checks.samplers.fast.native import callback_of
 
-                return callback_of(self).function(self.dim)
+                return callback_of(self, with_gradient).function(self.dim)
             except Exception as error:
                 self.give_way(error)
         return self.once(compiled_by_pymc, lambda: compiled_by_pymc(self.density.space))

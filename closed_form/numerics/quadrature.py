@@ -90,7 +90,9 @@ class Integrals:
 
     def at(self, rows: Array, u: Array, kernel: Kernel | None = None) -> Array:
         """The kernel at a matrix of points, one row of them for each of `rows`."""
-        values, step = np.empty(u.shape), max(1, BLOCK // u.shape[1])
+        values = np.empty(u.shape)
+        # A column of draws stays whole: a kernel that is itself an integral keeps its last result.
+        step = max(1, BLOCK // u.shape[1]) if u.shape[1] > 1 else 4 * BLOCK
         for first in range(0, len(rows), step):
             part = slice(first, first + step)
             args = (arg[rows[part], None] for arg in self.args)

@@ -17,6 +17,7 @@ from typing import Any
 import platformdirs
 import pytensor
 from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 from pytensor.compile.builders import OpFromGraph
@@ -33,6 +34,8 @@ _FLAGS = (
     *("optimizer_requiring", "on_shape_error", "tensor__local_elemwise_fusion"),
 )
 _DIGEST_BYTES = 32
+_loaded: dict[bytes, Any] = {}
+"""By key. It also keeps the machine code alive, for as long as its address may be in use."""
 
 
 def folder() -> Path:
@@ -105,8 +108,11 @@ def _path(key: bytes) -> Path:
     return folder() / f"{hashlib.sha256(environment() + _flags() + key).hexdigest()}.bin"
 
 
+@global_compiler_lock  # type: ignore[untyped-decorator]
 def load(key: bytes) -> Any | None:
     """The compiled function stored under `key`, if there is a sound one."""
+    if key in _loaded:
+        return _loaded[key]
     try:
         stored = _path(key).read_bytes()
     except OSError:
@@ -115,10 +121,14 @@ def load(key: bytes) -> Any | None:
     if hashlib.sha256(key + payload).digest() != checksum:
         return None
     cpu_target.target_context.refresh()
-    return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
+    _loaded[key] = CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
+    return _loaded[key]
 
 
+@global_compiler_lock  # type: ignore[untyped-decorator]
 def save(key: bytes, compiled: Any) -> None:
+    """Keep a compiled function for this process and, where that is possible, for later ones."""
+    _loaded[key] = compiled
     if compiled.library.has_dynamic_globals or compiled.lifted:
         return  # The code holds addresses of this process.
     payload = dumps(compiled._reduce())

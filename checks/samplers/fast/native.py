@@ -25,6 +25,7 @@ from pytensor.graph import clone_replace, graph_replace, rewrite_graph
 from pytensor.graph.traversal import toposort
 
 from checks.core.arrays import Array
+from checks.model.density import Density
 from checks.model.flat import flat_gradient, interpreted, plain_logp
 from checks.model.program import Program
 from checks.model.rewrites import simplified
@@ -51,7 +52,7 @@ def callback(dim, x, gradient, logp, data):
         return 1
     logp[0] = value.item()
     code = 0 if np.isfinite(logp[0]) else 4
-    for i in range({dim}):
+    for i in range(len(slope)):
         gradient[i] = slope[i]
         if not np.isfinite(slope[i]):
             code = 3
@@ -72,7 +73,7 @@ class Callback:
     def function(self, dim: int) -> Callable[[Array], tuple[float, Array]]:
         """The callback as a Python function of one unconstrained point."""
         call = _LOGP_C(self.address)
-        point, gradient, logp = np.empty(dim), np.empty(dim), np.empty(1)
+        point, gradient, logp = np.empty(dim), np.full(dim, np.nan), np.empty(1)
         addresses = [array.ctypes.data for array in (point, gradient, logp, self.table)]
 
         def logp_and_grad(x: Array, _keep: Callback = self) -> tuple[float, Array]:
@@ -85,17 +86,27 @@ class Callback:
 
 
 class Native:
-    """The compiled log density of a model in its unconstrained space, Jacobians included."""
+    """The compiled log density of a model in its unconstrained space, Jacobians included.
 
-    def __init__(self, space: Space, values: list[Any], logp: Any) -> None:
-        data = _data_only(logp, values)
+    Raises if that does not agree with PyMC's own graph. Code is cached only once it has agreed.
+    """
+
+    def __init__(self, density: Density, with_gradient: bool) -> None:
+        space = density.space
+        values, whole = plain_logp(space)
+        data = _data_only(whole, values)
         slots = [variable.type() for variable in data]
         self._data = Program([], simplified(data))
-        (logp,) = clone_replace([logp], dict(zip(data, slots, strict=True)))
-        key = cache.graph_key([*values, *slots], [logp])
-        key = key and key + repr(space.free_shapes).encode()
         self._dtypes = [slot.dtype for slot in slots]
-        self._code = _compiled(key, LOGP, lambda: _callback(space, logp, values, slots))
+        (logp,) = clone_replace([whole], dict(zip(data, slots, strict=True)))
+        key = cache.graph_key([*values, *slots], [logp])
+        key = key and key + repr((space.free_shapes, with_gradient)).encode()
+        cached = key and cache.load(key)
+        self._code = cached or _compile(LOGP, _callback(space, logp, values, slots, with_gradient))
+        reference = interpreted(space, values, whole, with_gradient and not cached)
+        require_pymc_density(density, self.bind().function(space.dim), reference)
+        if key and not cached:
+            cache.save(key, self._code)
 
     def bind(self) -> Callback:
         """The callback for the data that the model holds now."""
@@ -108,22 +119,12 @@ class Native:
         return Callback(_address(self._code), table, (self._code, sizes, *arrays))
 
 
-def callback_of(target: "Target") -> Callback:
-    """The target's density as machine code. Raises if that does not agree with PyMC's own."""
-
-    def checked() -> Native:
-        space = target.density.space
-        graph = plain_logp(space)
-        code = Native(space, *graph)
-        require_pymc_density(
-            target.density, code.bind().function(target.dim), interpreted(space, *graph)
-        )
-        return code
-
-    if Callback not in target.bound:
-        target.bound[Callback] = target.once(Native, checked).bind()
-    callback: Callback = target.bound[Callback]
-    return callback
+def callback_of(target: "Target", with_gradient: bool = True) -> Callback:
+    """The target's density as machine code. With no gradient it is quicker to compile and run."""
+    key = Native, with_gradient
+    return target.once_for_data(
+        key, lambda: target.once(key, lambda: Native(target.density, with_gradient)).bind()
+    )
 
 
 @once
@@ -140,7 +141,9 @@ def copy_address() -> int:
 
 def address_of(key: bytes, signature: Any, source: Callable[[], Any]) -> int:
     """A Python function as cached machine code. `key` must change whenever the function does."""
-    return int(_address(_compiled(key, signature, source)))
+    if not (code := cache.load(key)):
+        cache.save(key, code := _compile(signature, source()))
+    return int(_address(code))
 
 
 def _data_only(logp: Any, parameters: Sequence[Any]) -> list[Any]:
@@ -158,7 +161,10 @@ def _data_only(logp: Any, parameters: Sequence[Any]) -> list[Any]:
     return list(frontier)
 
 
-def _callback(space: Space, logp: Any, values: list[Any], slots: Sequence[Any]) -> Any:
+def _callback(
+    space: Space, logp: Any, values: list[Any], slots: Sequence[Any], with_gradient: bool
+) -> Any:
+    """The Python source of the C callback, as a function that Numba can compile."""
     # As nutpie does: the gradient is taken after the rewrites that keep tails finite.
     logp = rewrite_graph(logp, include=["canonicalize", "stabilize"])
     point = pt.tensor("point", shape=(space.dim,), dtype="float64")
@@ -166,7 +172,8 @@ def _callback(space: Space, logp: Any, values: list[Any], slots: Sequence[Any]) 
         value: part.astype(value.dtype)
         for value, part in zip(values, space.unpack(point), strict=True)
     }
-    outputs = graph_replace([logp, flat_gradient(space, values, logp)], parts, strict=False)
+    gradient = flat_gradient(space, values, logp) if with_gradient else point[:0]
+    outputs = graph_replace([logp, gradient], parts, strict=False)
     # PyTensor's own cache of single ops has no checksums and saves little here.
     # Without fast maths, fresh and cached code round alike, so a seed gives one chain.
     with pytensor.config.change_flags(numba__cache=False, numba__fastmath=False), sharing_ops():
@@ -195,21 +202,11 @@ def _callback(space: Space, logp: Any, values: list[Any], slots: Sequence[Any]) 
     return scope["callback"]
 
 
-_loaded: dict[bytes, Any] = {}
-
-
 @global_compiler_lock  # type: ignore[untyped-decorator]
-def _compiled(key: bytes | None, signature: Any, source: Callable[[], Any]) -> Any:
-    code = key and (_loaded.get(key) or cache.load(key))
-    if not code:
-        with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
-            compiler = _CFuncCompiler(source(), cpu_target, {}, {}, numba.core.compiler.Compiler)
-            code = compiler.compile(signature.args, signature.return_type)
-        if key:
-            cache.save(key, code)
-    if key:
-        _loaded[key] = code
-    return code
+def _compile(signature: Any, function: Any) -> Any:
+    with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
+        compiler = _CFuncCompiler(function, cpu_target, {}, {}, numba.core.compiler.Compiler)
+        return compiler.compile(signature.args, signature.return_type)
 
 
 @global_compiler_lock  # type: ignore[untyped-decorator]

@@ -22,7 +22,7 @@ def compilations(monkeypatch, tmp_path):
 
 def slope(sigma=1.0, mean=0.0):
     """The gradient at 1 of a normal's log density, as a new process would get it."""
-    native._loaded.clear()
+    cache._loaded.clear()
     with pm.Model() as model:
         pm.Normal("x", pm.Data("mean", mean), sigma)
     return Target(Density(model)).grad(np.ones(1))[0]
