@@ -191,12 +191,8 @@ def _callback(
         dtype = "bool_" if slot.dtype == "bool" else slot.dtype
         arrays.append(f"carray(data[{place}], ({shape}), np.{dtype})")
         count += slot.ndim
-    inner = numba.njit(
-        function.vm.jit_fn.py_func,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        error_model="numpy",
-    )
+    # Compiled by itself, the whole graph would be optimised and turned into machine code twice.
+    inner = numba.njit(function.vm.jit_fn.py_func, inline="always")
     scope = {"carray": numba.carray, "np": np, "inner": inner, "__name__": __name__}
     exec(_SOURCE.format(count=count, dim=space.dim, arrays=", ".join(arrays)), scope)
     return scope["callback"]
