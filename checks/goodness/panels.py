@@ -19,7 +19,8 @@ ELEMENTS = 3
 _BINS = 36
 _PROBABILITIES = np.arange(1, 20) / 20
 _BAND_LEVEL = 0.05
-_EDGE = 0.002
+_MARKS, _NEAR = np.array([0.002, 0.25, 0.75, 0.998]), 0.3
+"""The quantiles that set the range of a picture, and an error in their scores that is no matter."""
 
 
 def panels(
@@ -86,7 +87,10 @@ def _panel(
     predictive: bool,
 ) -> Panel:
     """One element's panel. `exact(method, at)` gives its "ppf", "cdf" or "pdf"."""
-    edges = _edges(draws, exact("ppf", [_EDGE, 0.25, 0.75, 1 - _EDGE]), discrete)
+    seen = np.quantile(draws.astype(float), _MARKS, method="nearest")
+    # Exact quantiles can take a search. Draws that have theirs in the right places need none.
+    placed = abs(np.quantile(z, _MARKS, method="nearest") - special.ndtri(_MARKS)).max() < _NEAR
+    edges = _edges(seen, seen if placed else exact("ppf", _MARKS), discrete)
     if discrete:
         grid = (edges[1:] + edges[:-1]) / 2
         density = np.diff(exact("cdf", edges)) / np.diff(edges)
@@ -111,9 +115,8 @@ def _panel(
     )
 
 
-def _edges(draws: Array, quantiles: Array, discrete: bool) -> Array:
-    """Bins that cover the draws and the exact law, less any long tail."""
-    seen = np.quantile(draws.astype(float), [_EDGE, 0.25, 0.75, 1 - _EDGE], method="nearest")
+def _edges(seen: Array, quantiles: Array, discrete: bool) -> Array:
+    """Bins that cover the draws' quantiles and the exact law's, less any long tail."""
     low, lower = np.fmin(quantiles, seen)[:2]
     upper, high = np.fmax(quantiles, seen)[2:]
     if upper > lower:

@@ -77,11 +77,7 @@ def bulk_and_tail_ess(chains: Array) -> tuple[float, float]:
 
 def exact_moments(law: Law, shape: tuple[int, ...]) -> Array:
     """Mean, sd and quantiles, stacked on a new first axis. NaN where the law has none."""
-    return _exact(law, shape, _QUANTILES)
-
-
-def _exact(law: Law, shape: tuple[int, ...], probabilities: Sequence[float]) -> Array:
-    elements, at = element_law(law), np.reshape(probabilities, (-1, *[1] * len(shape)))
+    elements, at = element_law(law), np.reshape(_QUANTILES, (-1, *[1] * len(shape)))
     quantiles = np.nan * at if elements is None else elements.ppf(at)
     try:
         moments = [law.mean(), law.std()]
@@ -92,30 +88,36 @@ def _exact(law: Law, shape: tuple[int, ...], probabilities: Sequence[float]) -> 
 
 def _rows(name: str, values: Array, law: Law | None) -> Iterator[Row]:
     shape = values.shape[2:]
-    exact = None if law is None else _exact(law, shape, (*_QUANTILES, _FAR, 1 - _FAR))
+    exact = None if law is None else exact_moments(law, shape)
+    notes = np.full(shape, "") if law is None or exact is None else _notes(law, *exact[:2])
     for index in np.ndindex(shape):
         chains = np.ascontiguousarray(values[:, :, *index], dtype=float)
         mcse, bulk, tail, r_hat = _mixing(chains)
         yield Row(
             name=label(name, index),
-            exact=None if exact is None else _moments(exact[:5, *index]),
+            exact=None if exact is None else _moments(exact[:, *index]),
             sampled=_sampled(chains),
             mcse_mean=mcse,
             ess_bulk=bulk,
             ess_tail=tail,
             r_hat=r_hat,
-            note="" if exact is None else _note(exact[:, *index]),
+            note=str(notes[index]),
         )
 
 
 @np.errstate(all="ignore")
-def _note(exact: Array) -> str:
-    mean, sd, *_, lowest, highest = exact
-    if np.isinf(sd):
-        return "the exact sd is infinite, so go by the quantiles"
-    if max(highest - mean, mean - lowest) > _HEAVY * sd:
-        return "heavy tails make a sample's mean and sd erratic, so go by the quantiles"
-    return ""
+def _notes(law: Law, mean: Array, sd: Array) -> Array:
+    """For each element, why its sample mean and sd may be far from the exact ones."""
+    elements, known = element_law(law), np.isfinite(mean + sd)
+    heavy = np.zeros_like(known)
+    if elements is not None and known.any():
+        low, high = (np.where(known, mean + side * _HEAVY * sd, 0) for side in (-1, 1))
+        heavy = known & (sd > 0) & (np.maximum(elements.cdf(low), elements.sf(high)) > _FAR)
+    notes = (
+        "the exact sd is infinite, so go by the quantiles",
+        "heavy tails make a sample's mean and sd erratic, so go by the quantiles",
+    )
+    return np.select([np.isinf(sd), heavy], notes, "")
 
 
 def _mixing(chains: Array) -> tuple[float, float, float, float]:

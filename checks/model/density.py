@@ -168,7 +168,7 @@ class Density:
 
     @cached_property
     def _logp(self) -> Batched:
-        return Batched(self.space.values, [self._total])
+        return Batched(self.space.values, simplified([self._total]))
 
     @cached_property
     def _gradient(self) -> Program:

@@ -103,6 +103,7 @@ class Program:
         self._inputs = [cells[variable] for variable in inputs]
         self._outputs = [cells[variable] for variable in outputs]
         self._roots = [(root, cells[root]) for root in roots if root not in inputs]
+        self._shared = [pair for pair in self._roots if not isinstance(pair[0], Constant)]
         self._fixed = [cells[v] for node in moving for v in node.inputs if v not in varying]
         self._steps = [
             (
@@ -146,7 +147,7 @@ class Program:
         with np.errstate(all="ignore"):
             for cell, argument in zip(self._inputs, arguments, strict=True):
                 cell[0] = argument if jitter is None else nudged(argument, jitter)
-        for root, cell in self._roots:
+        for root, cell in self._shared:
             if isinstance(root.type, _GENERATORS) and rng is not None:
                 cell[0] = np.random.default_rng(rng.integers(2**63))
             else:
@@ -242,9 +243,14 @@ def _whole_elements(node: Any) -> Callable[..., list[Any]] | None:
     if kind in (ps.Add, ps.Mul, ps.Sub) and any(v.dtype == "bool" for v in node.inputs):
         return None
     # As in PyTensor, only an axis that is declared to have length one may be broadcast.
-    full = [(i, ~np.array(v.type.broadcastable, bool)) for i, v in enumerate(node.inputs)]
-    axes = [(i, int(axis)) for i, flags in full for axis in np.flatnonzero(flags)]
-    axes = axes if sum(flags.any() for _, flags in full) > 1 else []
+    axes = [
+        (place, axis)
+        for place, variable in enumerate(node.inputs)
+        for axis, length in enumerate(variable.type.shape)
+        if length != 1
+    ]
+    if len({place for place, _ in axes}) == 1:
+        axes = []
 
     def run(*inputs: Array) -> list[Array]:
         result = np.asarray(plain(*inputs), dtype=dtype)

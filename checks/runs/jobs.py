@@ -122,6 +122,8 @@ class CaseJob(Job):
     def _guarded(self, channel: Channel) -> Done:
         os.environ[VARIABLE], started = str(channel.folder), time.perf_counter()
         forward_progress()
+        if self.list_modules:
+            modules.watch()
         try:
             finished = self._examine()
         except BaseException as error:  # A sampler may call sys.exit.
@@ -130,8 +132,12 @@ class CaseJob(Job):
         return Done([finished], modules.loaded() if self.list_modules else set())
 
     def _examine(self) -> Finished:
+        import pytensor
+
         from checks.judge.pipeline import judge
 
+        # Else PyTensor walks the stack for every variable that it makes.
+        pytensor.config.traceback__limit = 0
         started, problem = time.perf_counter(), self.entry.problem()
         policy = self.policy.but(seed=catalogue.seed_for(self.id, self.policy.seed))
         outcome = judge(problem, policy, self.chosen)

@@ -25,6 +25,8 @@ from checks.core.channel import VARIABLE
 
 _IDLE_SECONDS = 3
 _POLL_SECONDS = 0.2
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+"""Importing PyMC and compiling make millions of objects that last, and little cyclic garbage."""
 # Each child has one core. Threads inside BLAS would also make sums depend on the core count.
 ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky takes the growth from importing PyMC for a leak, and would restart the child after each job.
@@ -60,7 +62,7 @@ def call[T](function: Callable[[], T], *, run: str, group: str, watch: Callable[
         if pid != worker.pid:  # The last child was idle for long enough to exit.
             _kill_group(worker.pid)
             worker.pid = pid
-        future = worker.executor.submit(function)
+        future = worker.executor.submit(_in_child, function)
         while not wait([future], _POLL_SECONDS).done:
             watch()
             if _is_dead(pid):  # A fork of it may hold open the pipe that would tell loky so.
@@ -132,6 +134,15 @@ def _kill_group(leader: int | None) -> None:
             os.killpg(leader, signal.SIGKILL)
 
 
+def _in_child[T](function: Callable[[], T]) -> T:
+    """Call `function`. What the first call imported is kept from all later garbage collections."""
+    try:
+        return function()
+    finally:
+        if not gc.get_freeze_count():
+            gc.freeze()
+
+
 def _prepare(parent: int) -> None:
     def exit_with_parent() -> None:
         while psutil.pid_exists(parent) and os.getppid() == started_by:
@@ -143,8 +154,7 @@ def _prepare(parent: int) -> None:
         os.setsid()
     os.environ.pop(VARIABLE, None)  # Of a file of checks that started this run.
     started_by = os.getppid()
-    # Importing PyMC and compiling make millions of objects that last, and little cyclic garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     threading.Thread(target=exit_with_parent, daemon=True).start()
     # After the installed packages, so that a user's own checks.py cannot shadow ours.

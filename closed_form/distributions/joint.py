@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -92,7 +93,7 @@ class Joint:
     def rvs(self, size: Size = None, rng: Seed = None) -> dict[str, Array]:
         """Draws of each variable, of shape `size + batch_shape + event_shape`."""
         generator = np.random.default_rng(rng)
-        batch = np.broadcast_shapes(*(law.batch_shape for law in self._example().values()))
+        batch = np.broadcast_shapes(*(law.batch_shape for law in self._example.values()))
         shape = as_shape(size) + batch
         draws: dict[str, Array] = {}
         for name in self.names:
@@ -104,6 +105,7 @@ class Joint:
             draws[name] = law.rvs(lead, rng=generator)
         return draws
 
+    @cached_property
     def _example(self) -> dict[str, Law]:
         """The conditionals at one fixed draw, from which to read shapes and errors."""
         laws: dict[str, Law] = {}
@@ -124,7 +126,7 @@ class Joint:
     @property
     def error(self) -> float:
         """A bound on the absolute error of `logpdf` that comes from quadrature."""
-        return float(sum(law.error for law in self._example().values()))
+        return float(sum(law.error for law in self._example.values()))
 
     def __repr__(self) -> str:
         parts = (

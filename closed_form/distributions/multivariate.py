@@ -39,16 +39,10 @@ class SpreadLaw(Law):
         return type(self)(**parts)
 
 
-class _Elliptical(SpreadLaw):
-    param_ndim = {"mean": 1, "loc": 1}  # noqa: RUF012
-    loc: Array
-    spread: Spread
+class Centred(Law):
+    """A law on all the reals that is symmetric about `loc`, with the moments of its marginals."""
 
-    def _distance(self, x: Array) -> Array:
-        """The squared Mahalanobis distance."""
-        return np.where(
-            np.isinf(x).any(axis=-1), np.inf, squared_norm(self.spread.whiten(x - self.loc))
-        )
+    loc: Array
 
     def _support(self) -> tuple[Array, Array]:
         return -np.inf, np.inf
@@ -61,6 +55,17 @@ class _Elliptical(SpreadLaw):
 
     def _mode(self) -> Array:
         return self.loc
+
+
+class _Elliptical(Centred, SpreadLaw):
+    param_ndim = {"mean": 1, "loc": 1}  # noqa: RUF012
+    spread: Spread
+
+    def _distance(self, x: Array) -> Array:
+        """The squared Mahalanobis distance."""
+        return np.where(
+            np.isinf(x).any(axis=-1), np.inf, squared_norm(self.spread.whiten(x - self.loc))
+        )
 
 
 class MultivariateNormal(_Elliptical):
