@@ -15,6 +15,8 @@ from closed_form.numerics.quadrature import Integrals, Kernel
 
 LIMIT = 1e-4
 """The largest numerical error that is reported. Beyond it, an error is raised."""
+_FLAT = 1e-9
+"""A tail's power this close to that of an infinite moment is taken for it."""
 
 
 def require_unit_mass(log_mass: Array, error: Array) -> None:
@@ -26,6 +28,25 @@ def require_unit_mass(log_mass: Array, error: Array) -> None:
             f"the predictive must have a total probability of 1, but it has {np.exp(log_mass)}: "
             "check that log_partition, log_base and support describe a normalised density"
         )
+
+
+def _beyond(u: Array, weights: Array, terms: Array) -> float:
+    """What a sum of terms lacks where floats end before they die away. The nodes `u` run outward.
+
+    In a power-law tail the log of a term over its spacing goes on as a line in u.
+    """
+    last = np.flatnonzero((weights > 1e-290) & (terms != 0))[-1]
+    spacing = abs(np.gradient(u))
+    logs = np.log(abs(terms / spacing)[last - 2 : last + 1])
+    before, fall = -np.diff(logs) / abs(np.diff(u[last - 2 : last + 1]))
+    if not fall > _FLAT:
+        return float(terms[last] * np.inf)
+    if abs(before - fall) > 1e-4 * fall:
+        raise ValueError(
+            "the tail is too heavy, and too unlike a power law, for its moments to be found"
+        )
+    line = np.exp(logs[-1] - fall * abs(u - u[last])) * spacing * np.sign(terms[last])
+    return float(np.nansum((line - terms)[last + 1 :]))
 
 
 class NumericalLaw(ScalarLaw):
@@ -114,9 +135,11 @@ class NumericalLaw(ScalarLaw):
             if rough and (np.where(weights < 1e-14, abs(terms), 0) > 1e-7 * size).any():
                 raise ValueError(f"the tail of {self!r} is too heavy for its moments to be found")
             if heavy.any() and not margin:
-                return self._about(centre, power, margin=1)
-            # Terms that have not died away by the end of the floats never will.
-            moments[rows] = terms.sum(axis=1) + np.where(heavy, ends * np.inf, 0.0).sum(axis=1)
+                return self._about(centre, power, margin=3)
+            moments[rows] = terms.sum(axis=1)
+            for row, side in np.argwhere(heavy):
+                outward = slice(None, None, 1 if side else -1)
+                moments[rows[row]] += _beyond(*(v[row, outward] for v in (u, weights, terms)))
         return moments
 
     @cached_property

@@ -66,6 +66,13 @@ def test_heavy_tails_and_infinite_moments():
     assert law[2].median() == pytest.approx(other.median()[2])
 
 
+def test_a_moment_that_is_only_just_finite():
+    shapes = np.array([1.0001, 1.01, 2.00001, 2.02])
+    law, other = EXPONENTIAL.prior(totals=-1, count=shapes - 1).predictive(), stats.lomax(shapes)
+    assert law.mean() == pytest.approx(other.mean(), rel=1e-8)
+    assert law.var() == pytest.approx(other.var(), rel=1e-7)
+
+
 def test_two_parameters_reproduce_the_normal_inverse_gamma():
     y, x = [1.2, -0.7, 3.1], np.array([-40, -1, 2, 9])
     prior = NORMAL.prior(totals=[2, 5], count=2)
