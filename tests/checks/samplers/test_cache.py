@@ -61,3 +61,16 @@ def test_a_model_with_named_dimensions_compiles(compilations):
     with pm.Model(coords={"a": range(2)}) as model:
         pmd.Normal("x", 0, 2, dims="a")
     assert Target(Density(model)).grad(np.array([1.0, -2.0])).tolist() == [-0.25, 0.5]
+
+
+def test_code_that_fails_its_check_is_not_kept(compilations, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(native, "_SOURCE", native._SOURCE.replace("= slope[i]", "= -slope[i]"))
+        assert slope() == -1  # From PyMC's own compiler.
+    assert not list(cache.folder().glob("*"))
+    assert (slope(), len(compilations)) == (-1, 2)
+
+
+def test_cached_code_of_another_model_is_caught(compilations, monkeypatch):
+    monkeypatch.setattr(cache, "graph_key", lambda *_: b"one key for all")
+    assert (slope(), slope(sigma=2.0), len(compilations)) == (-1, -0.25, 1)

@@ -27,7 +27,7 @@ def test_a_case_of_each_family_agrees_under_pm_sample(family):
 @pytest.fixture
 def verify(monkeypatch, tmp_path):
     monkeypatch.setenv("CLOSED_FORM_CACHE", str(tmp_path))
-    monkeypatch.setattr(native, "_loaded", {})
+    monkeypatch.setattr(cache, "_loaded", {})
     with pm.Model() as model:
         pm.Normal("y", pm.Normal("x"), 1, observed=2.0)
     law = stats.norm(1, np.sqrt(0.5))
