@@ -4,17 +4,15 @@ import numpy as np
 from scipy import special
 
 from closed_form.arrays import Array, Shape
-from closed_form.distributions.law import Law
-from closed_form.distributions.multivariate import MultivariateT
+from closed_form.distributions.multivariate import Centred, MultivariateT
 from closed_form.distributions.normal import Normal, StudentT
 from closed_form.distributions.spread import Spread
 from closed_form.distributions.wishart import InverseWishart
 
 
-class _Matrix(Law):
+class _Matrix(Centred):
     """A law of a matrix about `loc`, with a spread for its rows and one for its columns."""
 
-    loc: Array
     rows: Spread
     columns: Spread
 
@@ -30,18 +28,6 @@ class _Matrix(Law):
 
     def _sds(self) -> Array:
         return self.rows.sds()[..., :, None] * self.columns.sds()[..., None, :]
-
-    def _support(self) -> tuple[Array, Array]:
-        return -np.inf, np.inf
-
-    def _mean(self) -> Array:
-        return self.marginals().mean()
-
-    def _var(self) -> Array:
-        return self.marginals().var()
-
-    def _mode(self) -> Array:
-        return self.loc
 
 
 class MatrixNormal(_Matrix):
