@@ -17,6 +17,7 @@ SUITES = ("samplers",)
 
 
 def families() -> list[str]:
+    """The names of the families that have a twin."""
     return [module.name for module in pkgutil.iter_modules(twins.__path__) if module.name[0] != "_"]
 
 
@@ -38,6 +39,7 @@ def entries_of(family: str) -> list[FamilyEntry]:
 
 
 def entries() -> list[Entry]:
+    """Every case of every family, the hard ones included."""
     return [entry for family in families() for entry in entries_of(family)]
 
 
@@ -76,6 +78,7 @@ def select(
 
 
 def find(case_id: str) -> Entry:
+    """The case with exactly this id. Raises `ValueError` for any other text."""
     matches = select(case_id, hard=True)
     if [entry.id for entry in matches] != [case_id]:
         raise ValueError(f"{case_id!r} is not one case's id: try {matches[0].id}")

@@ -101,7 +101,7 @@ def _name(name: str) -> str:
 
 
 def _exact_draws(posterior: ConjugateModel, draws: int, rng: np.random.Generator) -> Points:
-    """Up to one set in a thousand is rejected by chance, and would make a poor reference."""
+    """Exact draws that `compare` accepts. It rejects up to one set in a thousand by chance."""
     for _ in range(_TRIES):
         points = posterior.joint.rvs(CHAINS * draws, rng=rng)
         problem = Problem("exact draws", Claims(posterior), draws=Sample(points, [draws] * CHAINS))
@@ -118,7 +118,7 @@ def _moments(law: Law | None, shape: tuple[int, ...]) -> dict[str, Any]:
 
 
 def _description(entry: FamilyEntry, data: Mapping[str, Any], shapes: Mapping[str, Shape]) -> str:
-    """model.md."""
+    """The text of model.md: the model, its data, and how to check a sampler of it."""
     prior, posterior = entry.prior(), entry.posterior()
     family, components = entry.family, 0
     if family == "mixture":
@@ -158,7 +158,7 @@ def _listed(shapes: Mapping[str, Shape]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """JSON's types. A number that is not finite is a string, as Stan reads it."""
+    """Convert to JSON's types. A number that is not finite becomes a string, as Stan reads it."""
     if isinstance(value, ConjugateModel):
         return _plain(value.hyperparameters)
     if isinstance(value, Law):
@@ -179,7 +179,7 @@ def _plain(value: Any) -> Any:
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Numbers and arrays only, each array with its sizes: Stan's data format."""
+    """Flatten to Stan's data format: numbers and arrays only, each array with its sizes."""
     flat: dict[str, Any] = {}
     for name, value in values.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
@@ -212,7 +212,7 @@ def _r_dump(values: Mapping[str, Any]) -> str:
 
 
 def _csv(points: Points) -> bytes:
-    """With Stan's names, which need no quoting, and every digit."""
+    """The draws as a CSV file with every digit. The columns have Stan's names, such as `x.1`."""
     chain, draw = np.divmod(np.arange(count(points)), count(points) // CHAINS)
     columns = {"chain": chain + 1, "draw": draw + 1}
     for name, values in points.items():

@@ -11,7 +11,7 @@ import numpy as np
 from checks.core.arrays import Array
 
 _STEPS = np.linspace(-4.2, 4.2, 97)
-"""Of the double-exponential rule. It reaches 1e±22 of a piece's size."""
+"""The steps of the double-exponential rule. It reaches 1e±22 of a piece's size."""
 _COUNTS = 200_000
 _MATRIX_STEPS = np.linspace(-3, 3, 29)
 
@@ -45,7 +45,7 @@ class Masses:
 
 @np.errstate(all="ignore")
 def scalar_masses(law: Any, cuts: Array) -> Masses:
-    """Of a batch of scalar laws. No piece of the rule crosses zero or any of `cuts`."""
+    """A quadrature rule for a batch of scalar laws. No piece crosses zero or any of `cuts`."""
     low, high = law.support()
     draws = np.sort(law.rvs(33, rng=0), axis=0)
     width = draws[-1] - draws[0]
@@ -78,7 +78,7 @@ def scalar_masses(law: Any, cuts: Array) -> Masses:
 
 @np.errstate(all="ignore")
 def matrix_masses(law: Any) -> Masses:
-    """Of a 2 × 2 covariance: over its first variance, a regression slope and the variance left."""
+    """A rule for a 2 × 2 covariance, over its first variance, a slope and the residual variance."""
     draws = law.rvs(200, rng=0)
     first, slope = draws[:, 0, 0], draws[:, 0, 1] / draws[:, 0, 0]
     left = draws[:, 1, 1] - first * slope**2

@@ -11,6 +11,7 @@ from closed_form.model import ConjugateModel
 
 
 def check_figure(figure: Figure, case: Case, posterior: ConjugateModel) -> Check:
+    """Compute what a source prints, and see that it rounds to the printed digits."""
     name = figure.of
     if name == "predictive":
         value: Any = posterior.predictive(**case.new)

@@ -18,7 +18,7 @@ from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 
 _LEVELS = (0.05, 0.5, 0.95)
-"""Of the quantiles in a record."""
+"""The probabilities of the quantiles in a record."""
 _FLOOR = 1e-7
 _ROUGHEST = 5e-3
 """The most that a law's own error can excuse. That bound is for its far tails."""
@@ -26,7 +26,7 @@ _SAFETY = 4
 
 
 def check_reported(joint: Joint, marginals: Mapping[str, Law]) -> Check:
-    """Integrate each marginal's density, and compare."""
+    """Integrate each marginal's density, and compare its reported mean, sd and quantiles."""
     masses: dict[str, Masses] = {}
     for name in [name for name in joint.names if name in marginals]:
         law, elements = marginals[name], element_law(marginals[name])
@@ -47,6 +47,7 @@ def check_reported(joint: Joint, marginals: Mapping[str, Law]) -> Check:
 
 @np.errstate(all="ignore")
 def _faults(name: str, law: Law, reported: Array, masses: Masses) -> Iterator[str]:
+    """Describe each reported figure that lies outside the error bounds of the integral."""
     mean, sd, *quantiles = reported
     x, (total, unsure) = masses.nodes, masses.total(1.0)
     # What the nodes lack is an atom at zero, or has rounded onto a bound.
@@ -102,7 +103,7 @@ def _faults(name: str, law: Law, reported: Array, masses: Masses) -> Iterator[st
 def _unlike_joint(
     name: str, elements: Any, at: Array, joint: Joint, masses: Mapping[str, Masses]
 ) -> str | None:
-    """For a variable given one number: its marginal must be its conditional, averaged."""
+    """Describe where a marginal is not its conditional, averaged over its one scalar parent."""
     parents = joint.parents[name]
     if elements is None or len(parents) != 1 or joint.parents[parents[0]]:
         return None

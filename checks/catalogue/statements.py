@@ -149,7 +149,7 @@ _REFERENCE_PRIORS = {
 
 
 def statement(family: str, constructor: str | None = None, components: int = 0) -> str | None:
-    """None for a family that is not listed. With `components`, the prior is a mixture of them."""
+    """A family's model as text, or None if it is not listed. `components` makes a mixture prior."""
     if family not in _MODELS:
         return None
     prior, likelihood = _MODELS[family]

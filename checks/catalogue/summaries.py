@@ -83,7 +83,10 @@ _STATISTICS: dict[str, Callable[..., tuple[Any, ...]]] = {
 
 
 def check_summary_update(prior: ConjugateModel, data: Mapping[str, Any]) -> list[Check]:
-    """No check if there are no data, or if the family's statistics are not listed."""
+    """Compare the posterior from summary statistics with that from the data themselves.
+
+    There is no check if there are no data, or if the family's statistics are not listed.
+    """
     family = prior.components[0] if isinstance(prior, MixtureModel) else prior
     statistics = _STATISTICS.get(family.__module__.rpartition(".")[2])
     if statistics is None or not np.size(next(iter(data.values()))):
@@ -124,7 +127,7 @@ def _columns(family: ConjugateModel, data: Mapping[str, Any]) -> dict[str, Array
 
 
 def _same_numbers(one: ConjugateModel, other: ConjugateModel) -> bool:
-    """A short cut: some densities cost a quadrature."""
+    """Whether the hyperparameters are equal. That spares a density, which may cost a quadrature."""
     pairs = [(getattr(one, name), getattr(other, name)) for name in one.constraints]
     return len(pairs) == len(one.hyperparameters) and all(
         np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=1e-12, atol=0) for a, b in pairs

@@ -32,7 +32,7 @@ class Gap:
 
 
 def widest_gap(visited: Array, inner: float, outer: float) -> Gap:
-    """The least likely emptiness, with `inner` effective draws inside and `outer` in the tails."""
+    """The least likely empty region, given effective draws inside the law and in its tails."""
     held = np.flatnonzero(visited)
     lower, upper = held[0] / CELLS, 1 - (held[-1] + 1) / CELLS
     end = max(lower, upper)
@@ -66,7 +66,7 @@ def detectable_gap(inner: Array, outer: Array, level: float) -> float:
 def lattices(
     claim: Claim, points: Points, ess: float, rng: np.random.Generator
 ) -> Iterator[FitTest]:
-    """Whole numbers that are all a multiple of some step apart."""
+    """A test for each discrete variable whose draws are all a multiple of some step apart."""
     for name, values in points.items():
         flat = rows(values)
         steps = np.gcd.reduce((flat - flat[0]).astype(np.int64), axis=0)

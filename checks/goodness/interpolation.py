@@ -14,7 +14,7 @@ _TOLERANCE = 1e-5
 
 
 def worth_interpolating(law: Law, values: Array) -> bool:
-    """For a fixed law of continuous scalars. A normal's scores are quicker than any table."""
+    """Whether a table saves time: for many draws of continuous scalars that are not normal."""
     plain = not (law.discrete or law.event_shape or isinstance(law, Normal))
     return plain and len(values) >= _FEWEST_DRAWS
 
@@ -39,7 +39,7 @@ class ScoreTable:
         ]
 
     def __call__(self, values: Array) -> Array:
-        """(point, element) scores."""
+        """The normal scores of draws, as a (point, element) array."""
         z = np.array([spline(x) for spline, x in zip(self._splines, rows(values).T, strict=True)]).T
         if len(rest := np.flatnonzero(np.isnan(z).any(axis=1))):
             z[rest] = self._exact(values[rest])
@@ -50,7 +50,7 @@ class ScoreTable:
 
 
 class _Spline:
-    """NaN wherever it cannot be trusted."""
+    """One element's scores by interpolation, with NaN in any interval that fails its check."""
 
     @np.errstate(all="ignore")
     def __init__(self, knots: Array, scores: Array, middles: Array, expected: Array) -> None:

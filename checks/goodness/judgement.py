@@ -64,7 +64,7 @@ class Judgement:
         counters = self._counted(points, keep=True)
         self.summary: list[Row] = summary.summarise(self._to_summarise(self._values), self._laws)
         self.excess = self._excess(counters)
-        """Of the first batch, for pooling with other cases."""
+        """The first batch's bias in location and scale, for pooling with other cases."""
         ess = self._ess()
         self._lattices = list(lattices(claim, {name: points[name] for name in discrete}, ess, rng))
         self._frozen = stuck(Sample.of_chains(draws), (), self._spread(draws))
@@ -137,7 +137,10 @@ class Judgement:
         return Lawless(self._claim, thinned, self._ordered, self._rng)
 
     def _admitted(self, draws: Points, predicting: bool) -> tuple[Points, list[str]]:
-        """The pooled draws with all that is scored beside them, and the discrete variables."""
+        """Refuse draws that cannot be tested, and add predictions and the log density to the rest.
+
+        Returns them pooled over the chains, and the names of the discrete variables.
+        """
         chains, length = next(iter(draws.values())).shape[:2]
         if length < MIN_DRAWS or (chains < 4 and not self._ordered):
             raise Stuck(f"{chains} × {length} draws are too few for any test")
@@ -152,6 +155,7 @@ class Judgement:
         return points | more, discrete
 
     def _shown(self, points: Points) -> Points:
+        """The points as chains for the summary and the pictures, with angles unwrapped."""
         turned = {name: summary.on_own_turn(v, self._laws.get(name)) for name, v in points.items()}
         return split({name: v for name, v in turned.items() if name != LOG_DENSITY}, self.chains)
 
@@ -195,7 +199,7 @@ class Judgement:
         return counters
 
     def _ess(self) -> float:
-        """ArviZ's, unless the chains move together, which it takes them not to."""
+        """The least ESS: ArviZ's, or our own if the chains move together, which ArviZ ignores."""
         total = max(tally.draws for tally in self._tallies.values())
         ess = summary.least_ess(self.summary, total)
         if not self._spectrum.coupled:
@@ -204,7 +208,7 @@ class Judgement:
         return min(ess, *(total / tally.single.times(total)[0].max() for tally in whole))
 
     def _excess(self, counters: dict[str, Counter]) -> Excess | None:
-        """A bias that the cases share moves continuous parameters, and hardly moves the rest."""
+        """The mean of z and of z² − 1 over the continuous parameters, and its weight in a pool."""
         joint = counters.get(JOINT)
         if joint is None or not np.isinf(joint.reference) or self._radial:
             return None

@@ -60,7 +60,7 @@ class Means:
         return np.nan_to_num(p_values, nan=1.0)
 
     def joined(self, other: Self, share: float) -> Self:
-        """With independent chains, which are `share` of all the draws."""
+        """Combine with the means of independent chains, which are `share` of all the draws."""
         return type(self)(
             (1 - share) * self.mean + share * other.mean,
             (1 - share) ** 2 * self.variance + share**2 * other.variance,
@@ -99,7 +99,7 @@ def spectrum_of(sums: Array, edges: Array) -> Spectrum:
 
 
 def means_of(sums: Array, edges: Array, spectrum: Spectrum) -> Means:
-    """From (..., chain, block) sums."""
+    """The means of series and their errors, from (..., chain, block) sums."""
     chains, draws, blocks = sums.shape[-2], int(edges[-1]), len(edges) - 1
     each = sums.sum(axis=-1) / draws
     mean = each.mean(axis=-1)
@@ -118,7 +118,7 @@ def means_of(sums: Array, edges: Array, spectrum: Spectrum) -> Means:
 
 
 def chain_means(series: Array, spectrum: Spectrum) -> Means:
-    """From (..., chain, draw) values."""
+    """The means of series and their errors, from (..., chain, draw) values."""
     edges = block_edges(*series.shape[-2:])
     return means_of(np.add.reduceat(series, edges[:-1], axis=-1, dtype=float), edges, spectrum)
 
@@ -133,8 +133,9 @@ def _cosines(centred: Array, number: int) -> Array:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _flat_components(centred: Array) -> int:
-    """A quarter of the blocks if they are independent, and a sixth of their ESS if far from it.
+    """The number of cosine components over which every series has a flat spectrum.
 
+    It is a quarter of the blocks if they are independent, and a sixth of their ESS if far from it.
     For an AR(1) chain the variance then comes out at most 3% low.
     """
     blocks = centred.shape[-1]

@@ -149,7 +149,7 @@ class DensityScorer:
 
     @staticmethod
     def _rounded(values: Array) -> Array:
-        """So that a flat density is a tie, and not a ranking of rounding errors."""
+        """Round log densities, so that a flat one is a tie and not a ranking of rounding errors."""
         return np.round(values, 8)
 
 

@@ -13,7 +13,10 @@ class BadDraws(Exception):
 
 @np.errstate(all="ignore")
 def require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array]:
-    """A law that each variable was found to lie in, and the joint's log density at each point."""
+    """Raise `BadDraws` if any draw is NaN or impossible.
+
+    Returns the law that each variable was held to, and the joint's log density at each point.
+    """
     total = count(points)
     for name, values in points.items():
         if not (np.isfinite(values.min()) and np.isfinite(values.max())):

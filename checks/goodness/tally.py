@@ -68,7 +68,7 @@ class Tally:
     """How many draws a value lasts on average, in the region where that is longest."""
 
     def joined(self, other: Self) -> Self:
-        """With the tally of further, independent chains."""
+        """Combine with the tally of further, independent chains."""
         share = other.draws / (self.draws + other.draws)
         mine, theirs = self.paired, other.paired
         if isinstance(mine, Series) and isinstance(theirs, Series):
@@ -106,7 +106,7 @@ class Counter:
         """In each region: the draws that are new values, and those that repeat the last."""
 
     def add(self, scores: Scores, blocks: slice) -> None:
-        """`scores` are of the draws in these blocks, chain after chain."""
+        """Count the scores of the draws in these blocks, which come chain after chain."""
         z = scores.values.reshape(len(self.quantities), self._chains, -1)
         starts = self._edges[blocks] - self._edges[blocks][0]
         u = special.erf(z * np.sqrt(0.5))  # Uniform on (−1, 1).
@@ -153,7 +153,7 @@ class Counter:
         )
 
     def _add_pairs(self, z: Array, starts: Array, blocks: slice) -> None:
-        """Correlation, and the uncorrelated dependence of a funnel or a shared scale."""
+        """Sum products of pairs: for correlation, and for the dependence of a funnel or a scale."""
         i, j = self._pairs
         wide, far = (z * z - 1) * np.sqrt(0.5), np.where(abs(z) > _QUARTILE, 1.0, -1.0)
         for place, (a, b) in enumerate(((z, z), (z, wide), (wide, z), (far, far))):
@@ -164,6 +164,7 @@ class Counter:
 
 
 def _functions(z: Array, u: Array) -> Iterator[Array]:
+    """Each of `STATISTICS`, from normal scores `z` and their uniform transform `u`."""
     yield z
     yield (z * z - 1) / SDS[1]
     for beyond in (z < -TAIL, z > TAIL):

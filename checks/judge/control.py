@@ -21,7 +21,7 @@ def control(
     level: float,
     treat: Callable[[Points], Points] = dict,
 ) -> str | None:
-    """What is found against `size` exact draws, after `treat`. None if they pass."""
+    """Judge `size` exact draws, after `treat`. Returns the finding, or None if they pass."""
     exact = claim.drawable.rvs(_CHAINS * max(size // _CHAINS, MIN_DRAWS), rng=rng)
     try:
         fit = Judgement(claim, split(treat(exact), _CHAINS), rng).fit(level)

@@ -233,6 +233,7 @@ def _whole_array_thunk(node: Any, cells: Mapping[Any, list[Any]]) -> Callable[[]
 
 
 def _whole_elements(node: Any) -> Callable[..., list[Any]] | None:
+    """A NumPy function for an elementwise node, where that is quicker than PyTensor's own."""
     if not isinstance(node.op, Elemwise) or len(node.outputs) > 1:
         return None
     kind, dtype = type(node.op.scalar_op), np.dtype(node.out.dtype)
@@ -286,7 +287,7 @@ def _value(root: Any) -> Any:
 def _jitterer(
     node: Any, cells: Mapping[Any, list[Any]]
 ) -> Callable[[np.random.Generator], Array] | None:
-    """What gives a node's result with its rounding error changed. None if it has no such error."""
+    """Make a function that changes the rounding error of a node's result. None for an exact op."""
     if not isinstance(node.op, _ROUNDING):
         return None
     op, result = getattr(node.op, "scalar_op", None), cells[node.outputs[0]]

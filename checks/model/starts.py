@@ -44,7 +44,8 @@ def starts(density: Density, rng: np.random.Generator) -> Array:
         moved = centre + scale * rng.normal(size=(_WALKERS, space.dim))
         labels = prior[rng.integers(len(prior), size=_WALKERS)]
         parts += [np.where(space.whole, labels, moved)]
-        parts += [np.where(space.whole, np.round(moved), moved)] * bool(space.discrete)
+        if space.discrete:
+            parts += [np.where(space.whole, np.round(moved), moved)]
     rows = np.concatenate(parts)
     rows = rows[np.isfinite(rows).all(axis=1)]
     logp = density.unconstrained(rows)
@@ -130,7 +131,7 @@ def wander(density: Density, rng: np.random.Generator, steps: int = STEPS) -> Ar
 
 
 def _reliable(density: Density, rows: Array) -> Array:
-    """Less the first rows, if it is only rounding error that makes them look the likeliest."""
+    """Drop any of the first rows that only rounding error makes look the likeliest."""
     first = rows[:_WALKERS]
     sound = first[~density.unreliable(density.space.constrain(first))]
     return np.concatenate([sound, rows[_WALKERS:]]) if len(sound) else rows

@@ -68,7 +68,7 @@ class Watch:
 
 @dataclass(frozen=True, kw_only=True)
 class Job(ABC):
-    """It may be sent to another machine, so it must survive cloudpickle."""
+    """A case or a file under one sampler. It may go to another machine, so it must pickle."""
 
     id: str
     sampler: str

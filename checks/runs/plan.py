@@ -31,6 +31,7 @@ class Plan:
 
 
 def plan(request: Request, samplers: Sequence[str | Sampler], seed: int, keep_draws: bool) -> Plan:
+    """One job for each case or file under each sampler. Bad requests are refused here."""
     files = [Path(pattern) for pattern in dict.fromkeys(request.patterns) if is_file(pattern)]
     if len({path.stem for path in files}) < len(files):
         raise ValueError("cases are named after their file, so the files' names must differ")

@@ -161,7 +161,10 @@ def _lasts(case: Result) -> bool:
 
 
 def _gathered(header: Record, finished: Iterable[Finished]) -> Record:
-    """A check that samples nothing is made under each sampler: the worst result is kept."""
+    """The record of the finished checks, with their pooled findings.
+
+    A check that samples nothing is made under each sampler: its worst result is kept.
+    """
     by_key: dict[str, Finished] = {}
     for case, timing in finished:
         if case.key not in by_key or badness(case.verdict) > badness(by_key[case.key][0].verdict):

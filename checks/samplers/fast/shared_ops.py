@@ -23,7 +23,7 @@ def sharing_ops() -> Iterator[None]:
 
 
 def _shared(op: Any, node: Any = None, **options: Any) -> tuple[Any, str | None]:
-    """PyTensor's own key tells ops apart, except by the number and types of their arguments."""
+    """The Numba function of an op, shared with all nodes of the same cache key and types."""
     function, key = basic.numba_funcify_and_cache_key(op, node=node, **options)
     if key is None or node is None:
         return function, key
