@@ -3,8 +3,8 @@
     python benchmarks/by_hand.py RECORD
 
 For each of the record's cases: `pm.sample(1000, chains=4)`, `az.summary`, and one KS test. That is
-fewer draws than ours, and it checks no formula, predictive or evidence. Data go in as `pm.Data`,
-so that PyTensor's own cache serves the later cases of a family.
+fewer draws than ours, and it checks no formula, predictive or evidence. Data go in as constants:
+once PyTensor's own cache is warm, that is two or three times quicker than `pm.Data`.
 """
 
 import sys
@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import arviz as az
 import numpy as np
 import pymc as pm
+from pymc.model.transform.optimization import freeze_dims_and_data
 from scipy import stats
 
 from checks import catalogue
@@ -34,7 +35,7 @@ def build(entry):
 
     with pm.Model() as model:
         entry.twin(values("prior"), values("data"), values("new"))
-    return model
+    return freeze_dims_and_data(model)
 
 
 def check(case):
