@@ -37,7 +37,7 @@ sys.path.insert(0, str(ROOT / "tests" / "support"))
 
 _STEP_RESOLUTION = 0.02
 """Of the step tests on JAX. The others run in Python, at the step test's default."""
-_NO_STEP_TEST = ("DEMetropolis", "DEMetropolisZ", "SA", "AIES", "ESS", "orbital_hmc")
+_NO_STEP_TEST = ("DEMetropolis", "DEMetropolisZ", "SA", "AIES", "ESS", "orbital_hmc", "sequential")
 """The state of these is more than a position, and an exact draw does not give the rest."""
 _BATCH = 2000
 
@@ -46,7 +46,7 @@ def step_of(row: Row, model: Any) -> Any:
     """One step of a row's kernel, as `verify_step` takes it, or None if it has no such step."""
     name, options = parse(row.sampler)
     options.pop("tune", None)
-    if options.get("step", options.get("kernel")) in _NO_STEP_TEST:
+    if any(value in _NO_STEP_TEST for value in options.values()):
         return None
     if name == "pymc" and "step" in options:
         sample = adapter(name, **options)
