@@ -153,6 +153,7 @@ EMCEE = [
         each='mode="random" mode="sequential" factor=3',
     ),
     *rows(f'emcee(move="GaussianMove", cov={DENSE})', PLAIN, 0.03),
+    *rows('emcee(move={"GaussianMove": 1, "StretchMove": 1}, cov=[[1, 0], [0, 1]])', PLAIN, 0.03),
     *rows("glue:mh_move", PLAIN, 0.02, library="emcee"),
     *rows('emcee(move="DESnookerMove")', "normals/5d", 0.1),
 ]

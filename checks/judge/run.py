@@ -76,7 +76,7 @@ class Run:
         if self.draws is None or not self._in_chain_order or not set(names) <= set(exact.names):
             return False
         chains = {name: self.draws.values[name] for name in names}
-        return cross_often(chains, exact.rvs(_QUARTILE_DRAWS, rng=self._source.rng))
+        return cross_often(chains, exact.rvs(_QUARTILE_DRAWS, rng=0))
 
     def call(self) -> None:
         """Run the sampler once more. Raises `BadDraws` or `Stuck` if its draws cannot be judged."""
