@@ -138,6 +138,13 @@ class Paired:
             key=lambda c: (not (c.plain and c.adjusted < level), c.adjusted, -abs(c.statistic)),
         )
 
+    def difference(self, change: Change) -> float:
+        """The summed change, in these pairs, of what another run's test was about."""
+        if len(change.features) == 1:
+            return float(self._singles.difference[change.features])
+        factors = self.features.factors.tolist()
+        return float(self._products.difference[*map(factors.index, change.features)])
+
     def panel(self, change: Change, title: str) -> Panel:
         """The ranks of a test's quantity after the step, among its values before."""
         kept = np.concatenate(self._kept, axis=1).astype(float)

@@ -27,7 +27,7 @@ from checks.judge.step_diagnosis import NAMED, advice_for, listed, moved_variabl
 from checks.judge.sweeps import Sweeps
 from checks.model.simulation import Simulator
 from checks.samplers import NotApplicable
-from checks.samplers.kernels import Transition, in_turn, needs_fixed_data, transition
+from checks.samplers.kernels import Transition, in_turn, needs_fixed_data, takes_rows, transition
 
 _COLLAPSED = (
     "Yet the steps pass as one sweep, in this order. If one integrates out a variable that a later "
@@ -54,6 +54,8 @@ def judge_steps(
     def tried(name: str, move: Transition) -> Sweeps:
         trial = Sweeps(move, simulator, quantities)
         trial.run(each, sweeps, rng, f"Testing {name}" if progress else None)
+        if takes_rows(steps.get(name)):
+            trial.confirm_by_calls(rng)
         return trial
 
     with ExitStack() as stack:

@@ -1,6 +1,7 @@
 """One step, applied to exact posterior draws until its resolution is reached."""
 
 import numpy as np
+from scipy import stats
 
 from checks.core.arrays import Array, Points, count, describe, rows, take
 from checks.core.crashes import explain
@@ -22,6 +23,8 @@ _LOOKS = (0.6, 0.25, 0.1, 0.05)
 """The share of the level that each test of the growing run may spend."""
 _BUDGET = 25
 """The most sweeps, as a multiple of 100 / resolution². A Gibbs step needs under one."""
+_CALLS, _FEWEST_ROWS, _CONFIRMED = 60, 256, 1e-4
+"""To confirm a rejection call by call: the calls, the rows in each, and the level."""
 _INWARDS = 1e-9
 
 
@@ -38,7 +41,7 @@ class Sweeps:
         self.unsound = 0
         """Starts too extreme for their density to be computed."""
         self.fault: tuple[Verdict, str] | None = None
-        """What needs no test: an exception, or a value that the model rules out."""
+        """What overrules the tests: an exception, an impossible value, or dependent rows."""
         self.last: tuple[Points, Points] = {}, {}
         """The last batch, before and after."""
 
@@ -71,6 +74,28 @@ class Sweeps:
             total = round(total * MARGIN * 1.15 * growth_needed(fit, policy.resolution))
             if total > _BUDGET * unit:
                 return
+
+    def confirm_by_calls(self, rng: np.random.Generator) -> None:
+        """Withdraw a rejection that does not hold when each call of the step counts as one draw.
+
+        The tests take the pairs to be independent. The rows of one call are not, if the step gives
+        them the same random numbers.
+        """
+        if self.fault or not self.fits[-1].rejects:
+            return
+        found, differences = self.rejections[0], []
+        for _ in range(_CALLS):
+            call = Sweeps(self._step, self._simulator, self._quantities)
+            call._extend(max(_FEWEST_ROWS, 4 * self.paired.pairs // _CALLS), rng, None, False)
+            differences.append(np.sign(found.statistic) * call.paired.difference(found))
+        if not stats.ttest_1samp(differences, 0, alternative="greater").pvalue < _CONFIRMED:
+            self.fault = (
+                Verdict.INCONCLUSIVE,
+                (
+                    f"the law of {found.label} seemed to move, but not over {_CALLS} more calls: "
+                    "the step's rows may share random numbers. Give each its own, or use rows=False"
+                ),
+            )
 
     def _extend(
         self, total: int, rng: np.random.Generator, words: str | None, may_stop: bool

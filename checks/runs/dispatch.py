@@ -30,21 +30,23 @@ def dispatch(
     pool = executor or ThreadPoolExecutor(width)
     running: dict[Future[Done], tuple[Job, deque[Job]]] = {}
     token = uuid.uuid4().hex
+
+    def fill() -> None:
+        while waiting and len(running) < width:
+            queue = waiting.popleft()
+            job = queue.popleft()
+            running[pool.submit(job.perform, token, None if executor else activity)] = job, queue
+
     try:
-        while waiting or running:
-            while waiting and len(running) < width:
-                queue = waiting.popleft()
-                job = queue.popleft()
-                running[pool.submit(job.perform, token, None if executor else activity)] = (
-                    job,
-                    queue,
-                )
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job, queue = running.pop(future)
-                if queue:
-                    waiting.appendleft(queue)
-                error = future.exception()
-                yield job, future.result() if error is None else Done([job.failed(explain(error))])
+        fill()
+        while running:
+            future = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
+            job, queue = running.pop(future)
+            if queue:
+                waiting.appendleft(queue)
+            fill()  # First, so that no process waits while the caller handles the result.
+            error = future.exception()
+            yield job, future.result() if error is None else Done([job.failed(explain(error))])
     finally:
         for future in running:
             future.cancel()

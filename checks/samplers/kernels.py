@@ -59,6 +59,11 @@ def steps_in(step: Any) -> dict[str, Any]:
     }
 
 
+def takes_rows(step: Any) -> bool:
+    """Whether a step moves many exact draws in one call."""
+    return isinstance(step, VectorStep) and step.rows
+
+
 def needs_fixed_data(step: Any) -> bool:
     """A step method that is already built has the observed values compiled into it."""
     return step.rows if isinstance(step, VectorStep) else _is_wrapped(step)

@@ -259,6 +259,19 @@ def test_a_kernel_of_the_unconstrained_vector():
     assert verify_step(model, checks.VectorStep(exact), resolution=0.3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_share_a_proposal_are_not_convicted(seed):
+    with pm.Model() as model:
+        pm.Normal("x")
+
+    def walk(target, x, rng):
+        new = x + rng.normal()
+        return np.where(np.log(rng.random(x.shape)) < (x**2 - new**2) / 2, new, x)
+
+    result = verify_step(model, checks.VectorStep(walk, rows=True), seed=seed)
+    assert result.verdict == "agree" or "share random numbers" in result.reason
+
+
 def test_pymc_step_methods(model):
     result = verify_step(model, partial(pm.Slice, vars=[model["s2"]]), resolution=0.25)
     assert result.verdict == "agree" and "Nothing updates mu" in result.reason
