@@ -35,7 +35,9 @@ def build(entry):
 
     with pm.Model() as model:
         entry.twin(values("prior"), values("data"), values("new"))
-    return freeze_dims_and_data(model)
+    with suppress(NotImplementedError):  # A start that depends on the data cannot be frozen.
+        return freeze_dims_and_data(model)
+    return model
 
 
 def check(case):

@@ -31,6 +31,7 @@ from checks.model.program import Program
 from checks.model.rewrites import simplified
 from checks.model.space import Space
 from checks.samplers.fast import cache
+from checks.samplers.fast.lean import lean_compiler
 from checks.samplers.fast.self_check import require_pymc_density
 from checks.samplers.fast.shared_ops import sharing_ops
 
@@ -200,9 +201,11 @@ def _callback(
 
 @global_compiler_lock  # type: ignore[untyped-decorator]
 def _compile(signature: Any, function: Any) -> Any:
-    with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
+    with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning), lean_compiler():
         compiler = _CFuncCompiler(function, cpu_target, {}, {}, numba.core.compiler.Compiler)
-        return compiler.compile(signature.args, signature.return_type)
+        code = compiler.compile(signature.args, signature.return_type)
+        _address(code)  # The last passes wait for this.
+    return code
 
 
 @global_compiler_lock  # type: ignore[untyped-decorator]
