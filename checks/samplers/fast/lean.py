@@ -18,7 +18,7 @@ from numba.np import arrayobj
 @contextmanager
 def lean_compiler() -> Iterator[None]:
     """Optimise at level 1, and whole modules only. The caller must hold Numba's compiler lock."""
-    level = type(config.OPT)(min(config.OPT, 1))  # type: ignore[attr-defined]
+    level = type(config.OPT)(min(config.OPT, 1))
     with (
         patch.object(config, "OPT", level),
         patch.object(CPUCodeLibrary, "_optimize_functions", _set_layout),
