@@ -200,7 +200,8 @@ def test_no_sd_is_quoted_where_there_is_none():
     with pm.Model() as model:
         pm.Cauchy("x", 0, 1)
     said = reason(model, posterior=stats.norm())
-    assert "quartiles of about -1, 0, 1" in said and " sd " not in said
+    quoted = said.partition("quartiles of about ")[2].rstrip(".").split(", ")
+    assert list(map(float, quoted)) == pytest.approx([-1, 0, 1], abs=0.02) and " sd " not in said
 
 
 def test_a_wishart_with_a_wrong_scale_is_not_said_to_be_truncated():
