@@ -72,7 +72,7 @@ def unmixed(rows: Sequence[Row], ess: float) -> str | None:
 
 def bulk_and_tail_ess(chains: Array) -> tuple[float, float]:
     """ArviZ's bulk and tail ESS of one (chain, draw) series."""
-    return _by_arviz(chains)[1:3]
+    return _ess(chains, _rank_normalised(_even(chains)))
 
 
 def exact_moments(law: Law, shape: tuple[int, ...]) -> Array:
@@ -140,18 +140,28 @@ def _mixing(chains: Array) -> tuple[float, float, float, float]:
 def _by_arviz(chains: Array) -> tuple[float, float, float, float]:
     spread = np.ptp(chains) or 1.0
     scaled = (chains - chains.mean()) / spread
-    # ArviZ takes any range below 1e-15 for a constant, whatever the units.
     mcse = array_stats.mcse(scaled, method="mean") * spread
-    tail = array_stats.ess(chains / spread, method="tail", prob=(0.05, 0.95))
-    # Its own ranking would be three stable sorts, which take most of a summary's time.
-    half = chains.shape[1] // 2
-    kept = np.hstack([chains[:, :half], chains[:, -half:]]).astype(float)
+    # ArviZ's own ranking would be three stable sorts, which take most of a summary's time.
+    kept = _even(chains)
     ranked, folded = _rank_normalised(kept), _rank_normalised(abs(kept - np.median(kept)))
-    bulk = array_stats.ess(ranked, method="mean")
     r_hats = (
         array_stats.rhat(z.reshape(max(len(z), 2), -1), method="split") for z in (ranked, folded)
     )
-    return float(mcse), float(bulk), float(tail), float(max(r_hats))
+    return float(mcse), *_ess(chains, ranked), float(max(r_hats))
+
+
+@np.errstate(all="ignore")
+def _ess(chains: Array, ranked: Array) -> tuple[float, float]:
+    """The bulk and tail ESS, given the rank-normalised chains too."""
+    # ArviZ takes any range below 1e-15 for a constant, whatever the units.
+    tail = array_stats.ess(chains / (np.ptp(chains) or 1.0), method="tail", prob=(0.05, 0.95))
+    return float(array_stats.ess(ranked, method="mean")), float(tail)
+
+
+def _even(chains: Array) -> Array:
+    """The draws that ArviZ's split keeps: all but the middle one of an odd number."""
+    half = chains.shape[1] // 2
+    return np.hstack([chains[:, :half], chains[:, -half:]]).astype(float)
 
 
 def _rank_normalised(values: Array) -> Array:

@@ -57,7 +57,7 @@ def main() -> None:
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__, sys.argv = run.path, [run.path]
     sys.path.insert(0, str(path.parent))  # Our `checks` is imported already, so it stays ours.
-    gc.set_threshold(200_000)  # As in the workers.
+    gc.set_threshold(200_000)  # Importing PyMC makes millions of objects that last.
     forward_progress()
     threading.excepthook = lambda args: crashed(args.exc_value or args.exc_type())
     try:
