@@ -1,14 +1,20 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(firstword $(foreach name,python$(VERSION) python3 python,$(if $(call is_right,$(name)),$(name))))
+is_right = $(shell $(1) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null | grep -Fx $(VERSION))
+NO_PYTHON := Install Python $(VERSION), or name it with make PYTHON=...: nutpie and h5py have no build for a later one yet
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: verify test lint bench-setup
+.PHONY: verify test quick lint bench-setup
 
 verify: .venv/.base
 	$(BIN)/closed-form verify
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses=auto --dist=loadgroup
+
+quick: .venv/.dev
+	$(BIN)/pytest --numprocesses=auto --dist=loadgroup -m 'not slow'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -19,14 +25,15 @@ lint: .venv/.dev
 bench-setup: .venv/.dev
 	$(INSTALL) '.[bench]'
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 12) else "closed-form needs Python 3.12 or newer, not %d.%d: run make PYTHON=python3.12" % sys.version_info[:2])'
-	$(PYTHON) -m venv .venv
+# An environment from another version of Python is built again.
+$(BIN)/python$(VERSION):
+	$(if $(and $(PYTHON),$(call is_right,$(PYTHON))),,$(error $(NO_PYTHON)))
+	$(PYTHON) -m venv --clear .venv
 
-.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
 	$(INSTALL) .
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
 	$(INSTALL) '.[dev]'
 	@touch $@ .venv/.base

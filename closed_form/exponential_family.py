@@ -73,7 +73,7 @@ class ExponentialFamily:
     def _axes(self) -> dict[str, Axis]:
         return {name: _axis(f"the range of {name}", v) for name, v in self.parameters.items()}
 
-    def prior(self, *, totals: ArrayLike, count: ArrayLike) -> "ExponentialFamilyModel":
+    def prior(self, *, totals: ArrayLike, count: ArrayLike) -> ExponentialFamilyModel:
         """The prior worth `count` observations whose statistics sum to `totals`."""
         return ExponentialFamilyModel(family=self, totals=self._as_totals(totals), count=count)
 

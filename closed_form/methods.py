@@ -67,7 +67,7 @@ def _reading_labels(method: Method, observations: bool) -> Method:
 
 def _evidence(method: Method) -> Method:
     @wraps(method)
-    def log_evidence(model: "ConjugateModel", /, *data: Any, **named: Any) -> Any:
+    def log_evidence(model: ConjugateModel, /, *data: Any, **named: Any) -> Any:
         model._require_proper("evidence")
         return method(model, *data, **named)
 
@@ -76,7 +76,7 @@ def _evidence(method: Method) -> Method:
 
 def _predictive(method: Method) -> Method:
     @wraps(method)
-    def predictive(model: "ConjugateModel", /, *design: Any, **named: Any) -> Any:
+    def predictive(model: ConjugateModel, /, *design: Any, **named: Any) -> Any:
         model._require_proper("predictive")
         law = model._own(None, method(model, *design, **named))
         rows: Any = named.get("X", design[0] if design else None)

@@ -315,7 +315,7 @@ class ConjugateModel(ABC):
     def __iter__(self) -> Iterator[Self]:
         return (self.at(position) for position in range(len(self)))
 
-    def summary(self, mass: float = 0.95) -> "Summary":
+    def summary(self, mass: float = 0.95) -> Summary:
         """Mean, sd, equal-tailed interval and highest-density interval of each parameter."""
         from closed_form.summary import summarise
 

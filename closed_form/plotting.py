@@ -54,7 +54,7 @@ def plot_law(law: ScalarLaw, ax: Any = None, names: Sequence[str] = (), **style:
     return ax
 
 
-def plot_model(model: "ConjugateModel", axes: Any = None, **style: Any) -> Any:
+def plot_model(model: ConjugateModel, axes: Any = None, **style: Any) -> Any:
     """One panel a parameter. Returns the axes: an array of them if there are several."""
     laws = {}
     for name in model.parameters:

@@ -101,7 +101,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
     ]
 
 
-def summarise(model: "ConjugateModel", mass: float) -> Summary:
+def summarise(model: ConjugateModel, mass: float) -> Summary:
     """Summarise each parameter. Intervals are NaN for elements whose law has no closed form."""
     summary = Summary()
     summary.mass, summary.batch_ndim, summary.labels = mass, len(model.batch_shape), model.labels

@@ -35,7 +35,7 @@ class Calibration(Result):
 
         return pandas.DataFrame.from_dict(self._coverage(), orient="index", columns=_HEADINGS)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The ranks' ECDF less the uniform CDF, in a band that holds all of it 95 times in 100."""
         import matplotlib.pyplot as plt
 

@@ -52,7 +52,7 @@ class Result(CaseResult):
     _idata: Any = PrivateAttr(None)
 
     @classmethod
-    def of(cls, problem: Problem, policy: Policy, outcome: "Outcome") -> Self:
+    def of(cls, problem: Problem, policy: Policy, outcome: Outcome) -> Self:
         """The result of a judged problem. A command that is running a user's file is told of it."""
         described = {key: value for key, value in asdict(problem.description).items() if value}
         result = cls(
@@ -106,7 +106,7 @@ class Result(CaseResult):
         if not self and not running.get():
             raise AssertionError(str(self))
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draws from the model under each claimed density, and the difference of their CDFs."""
         from matplotlib.text import Text
 
@@ -119,7 +119,7 @@ class Result(CaseResult):
                 text.set_text(re.sub(r"\bexact\b", "claimed", text.get_text()))
         return figure
 
-    def detached(self, keep_draws: bool = False) -> "Result":
+    def detached(self, keep_draws: bool = False) -> Result:
         """A copy that no longer needs the model, to pass to another process.
 
         A failure always keeps its draws, and a wrong formula its pictures.

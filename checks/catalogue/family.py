@@ -23,7 +23,7 @@ class FamilyEntry(Entry):
     def maths(self) -> str:
         return family_sections(self.family)["Model"]
 
-    def prior(self) -> "ConjugateModel":
+    def prior(self) -> ConjugateModel:
         from closed_form.families import family_class
 
         family = family_class(self.family)
@@ -31,7 +31,7 @@ class FamilyEntry(Entry):
         prior: ConjugateModel = build(**self.case.prior)
         return prior
 
-    def posterior(self) -> "ConjugateModel":
+    def posterior(self) -> ConjugateModel:
         return self.prior().update(**self.case.data)
 
     def problem(self) -> Problem:

@@ -44,7 +44,7 @@ class _Sole(np.ndarray):
     _values: Values
 
     @classmethod
-    def of(cls, values: Values) -> "_Sole":
+    def of(cls, values: Values) -> _Sole:
         (name,) = values
         sole = np.asarray(values[name]).view(cls)
         sole._values = values

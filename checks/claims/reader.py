@@ -35,7 +35,7 @@ class Variables:
     discrete: Collection[str] = ()
 
     @classmethod
-    def of(cls, space: "Space") -> Self:
+    def of(cls, space: Space) -> Self:
         kinds = {
             "is data": space.model.data_vars,
             "is a Deterministic": space.model.deterministics,

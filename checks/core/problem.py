@@ -38,7 +38,7 @@ class Forecast:
     law: Any
     dist: Any
     """PyMC's `.dist()` of one new observation, given the model's variables."""
-    after: Callable[["Array"], Any]
+    after: Callable[[Array], Any]
     """From a new observation to the joint posterior that includes it."""
 
 
@@ -63,7 +63,7 @@ class Problem:
     claims: Claims = Claims()
     model: Any = None
     """A PyMC model, or a `Density` of one that keeps its compiled code between problems."""
-    draws: "Sample | None" = None
+    draws: Sample | None = None
     description: Description = field(default_factory=Description)
     checks: Sequence[Check] = ()
     """Checks that need no model and are already made, as against published figures."""

@@ -31,7 +31,7 @@ def read_evidence(claim: Any) -> float:
     """Read a claimed log evidence as one float."""
     try:
         (value,) = np.ravel(np.asarray(claim, dtype=float))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"log_evidence must be one number, not {claim!r}") from None
     if np.isnan(value):
         raise ValueError("log_evidence must be a number, not NaN")

@@ -112,7 +112,7 @@ class Predictive:
 
     def _trials(
         self, screening: Screening, index: Index, in_full: bool, truth: Truth, precision: float
-    ) -> Iterator["_Trial"]:
+    ) -> Iterator[_Trial]:
         """Yield the claimed and the true density of one element, at each value chosen for it."""
 
         def at(value: Array) -> _Trial:
@@ -136,7 +136,7 @@ class Predictive:
                 # Written as log(1 − p), a formula loses as many digits as the value is rare.
                 yield trial._replace(tolerance=trial.tolerance + min(2.0**-44 * np.exp(depth), 1))
 
-    def _trial(self, new: Array, index: Index, truth: Truth, precision: float) -> "_Trial":
+    def _trial(self, new: Array, index: Index, truth: Truth, precision: float) -> _Trial:
         mine = float(self.law.logpdf(new)[index])
         true, error = self._term.log_predictive(new, index, truth, mine)
         if true == -np.inf and not self._normalised:
@@ -150,9 +150,7 @@ class Predictive:
         return _Trial(new[index], mine, true, error, tolerance)
 
     @np.errstate(all="ignore")
-    def _mismatch(
-        self, trial: "_Trial", first: "_Trial | None", index: Index, simulated: Array
-    ) -> str:
+    def _mismatch(self, trial: _Trial, first: _Trial | None, index: Index, simulated: Array) -> str:
         """Say how the claim differs from the model. `simulated` are new values of the element."""
         law = self.law
         element = label(self.name, index if np.prod(law.batch_shape) > 1 else ())

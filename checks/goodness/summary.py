@@ -81,7 +81,7 @@ def exact_moments(law: Law, shape: tuple[int, ...]) -> Array:
     quantiles = np.nan * at if elements is None else elements.ppf(at)
     try:
         moments = [law.mean(), law.std()]
-    except (NotImplementedError, ValueError):
+    except NotImplementedError, ValueError:
         moments = [np.nan, np.nan]
     return np.stack([np.broadcast_to(value, shape) for value in [*moments, *quantiles]])
 

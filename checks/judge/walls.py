@@ -21,7 +21,7 @@ _SCALES = {"logodds": "logit", "simplex": "log ratio"}
 
 
 def unreachable(
-    target: "Target", joint: Joint, draws: Points, rng: np.random.Generator
+    target: Target, joint: Joint, draws: Points, rng: np.random.Generator
 ) -> str | None:
     """A region where the log density or its gradient fails and `draws` are missing, in words."""
     if set(joint.names) != set(target.density.names):
@@ -49,20 +49,20 @@ def unreachable(
     )
 
 
-def _failing(target: "Target", rows: Array) -> Array:
+def _failing(target: Target, rows: Array) -> Array:
     """True at each row where the log density or its gradient is not finite."""
     logps, gradients = zip(*map(target.logp_and_grad, rows), strict=True)
     return np.asarray(~(np.isfinite(logps) & np.isfinite(gradients).all(axis=1)))
 
 
-def _fault(target: "Target", x: Array) -> str | None:
+def _fault(target: Target, x: Array) -> str | None:
     logp, gradient = target.logp_and_grad(x)
     if not np.isfinite(logp):
         return f"the log density is {'NaN' if np.isnan(logp) else logp}"
     return None if np.isfinite(gradient).all() else "the gradient is NaN"
 
 
-def _coordinates(target: "Target") -> list[str]:
+def _coordinates(target: Target) -> list[str]:
     model, names = target.model, []
     for rv, shape in zip(model.free_RVs, target.density.space.free_shapes, strict=True):
         scale = getattr(model.rvs_to_transforms[rv], "name", None)

@@ -67,7 +67,7 @@ class Density:
     def differentiable(self) -> bool:
         try:
             return bool(self._gradient)
-        except (NotImplementedError, NullTypeGradError):
+        except NotImplementedError, NullTypeGradError:
             return False
 
     def gradient(self, points: Mapping[str, Array]) -> Points:
@@ -96,14 +96,14 @@ class Density:
         """Whether this is a view of a model at one state of many, and not the whole model."""
         return type(self.space) is not Space
 
-    def of_terms(self, terms: Mapping[str, Any]) -> "Density":
+    def of_terms(self, terms: Mapping[str, Any]) -> Density:
         """The sum of other terms over the same variables."""
         key = ("terms", *terms.items())
         density: Density = self.compiled.setdefault(key, Density(self.model, self.space))
         density.terms, density.prior_sample = dict(terms), self.prior_sample
         return density
 
-    def involving(self, names: Sequence[str]) -> "Density":
+    def involving(self, names: Sequence[str]) -> Density:
         """Only the terms that hold these variables. The rest add nothing to them but rounding."""
         values = {self.space.values[self.names.index(name)] for name in names}
         return self.of_terms(
@@ -115,7 +115,7 @@ class Density:
         )
 
     @property
-    def prior(self) -> "Density":
+    def prior(self) -> Density:
         """Only the free variables' own terms."""
         return self.of_terms({name: self.terms[name] for name in self.names})
 
@@ -210,7 +210,7 @@ class Given(Density):
     def gradient(self, points: Mapping[str, Array]) -> Points:
         return self.full.gradient(self.space.completed(points))
 
-    def of_terms(self, terms: Mapping[str, Any]) -> "Given":
+    def of_terms(self, terms: Mapping[str, Any]) -> Given:
         return Given(self.full.of_terms(terms), self.names, self.space.state)
 
     @cached_property

@@ -63,7 +63,7 @@ def _of_vector(space: Space, values: list[Any], function: Callable[..., Any]) ->
         parts = zip(space.unpack(np.asarray(x)), values, strict=True)
         try:
             logp, gradient = function(*(np.array(part, dtype=v.dtype) for part, v in parts))
-        except (IndexError, np.linalg.LinAlgError):  # A label past the last group, for one.
+        except IndexError, np.linalg.LinAlgError:  # A label past the last group, for one.
             return -np.inf, np.full(space.dim, np.nan)
         return float(logp), np.asarray(gradient, dtype=float)
 

@@ -116,7 +116,7 @@ class Parts:
             value = self._value.type() if name != "icdf" else self._value.astype("float64").type()
             try:
                 output = tensor(method(self._rv, named_like(self._rv, value)))
-            except (NotImplementedError, TypeError):  # PyMC has some for one element only.
+            except NotImplementedError, TypeError:  # PyMC has some for one element only.
                 continue
             functions[name] = _first_output(Program([value], simplified([output])), value.dtype)
         return functions
@@ -164,7 +164,7 @@ class Parts:
             resized = change_dist_size(self._original, (self._batch,), expand=True)
             draw = self._drawing(self._detached(resized))
             values = draw(np.random.default_rng(0))
-        except (NotImplementedError, TypeError, ValueError):
+        except NotImplementedError, TypeError, ValueError:
             return None
         return draw if values.shape == (self._batch, *self.shape) else None
 

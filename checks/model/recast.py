@@ -176,7 +176,7 @@ class Recast(Density):
         slopes = self._old.gradient(old)
         return slopes | {self._change.name: self._change.slope(old, slopes)}
 
-    def of_terms(self, terms: Mapping[str, Any]) -> "Recast":
+    def of_terms(self, terms: Mapping[str, Any]) -> Recast:
         density = Recast(self._old.of_terms(terms), self._change)
         density.terms = dict(terms)
         return density

@@ -77,7 +77,7 @@ def simplified(outputs: Sequence[Any]) -> list[Any]:
             else:
                 try:
                     rebuilt = op.make_node(*inputs).outputs
-                except (TypeError, ValueError):  # An op that is tied to its input types.
+                except TypeError, ValueError:  # An op that is tied to its input types.
                     typed = [
                         now.astype(was.dtype) if isinstance(was, pt.TensorVariable) else now
                         for now, was in zip(inputs, node.inputs, strict=True)

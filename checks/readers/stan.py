@@ -22,7 +22,7 @@ class Run:
     """The draws of one of Pathfinder's paths."""
 
     @classmethod
-    def of(cls, lines: Sequence[str]) -> "Run | None":
+    def of(cls, lines: Sequence[str]) -> Run | None:
         """From the lines above the header. None if Stan did not write them."""
         run: dict[str, str] = {}
         for match in filter(None, map(_SETTING.match, lines)):

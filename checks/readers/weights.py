@@ -23,7 +23,7 @@ class Weighting:
     log: bool = False
 
     @classmethod
-    def of(cls, weights: Any, log_weights: Any) -> "Weighting":
+    def of(cls, weights: Any, log_weights: Any) -> Weighting:
         if weights is not None and log_weights is not None:
             raise ValueError("give weights or log_weights, not both")
         return cls(weights) if log_weights is None else cls(log_weights, log=True)

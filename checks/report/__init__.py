@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def write_reports(
-    record: "Record", folder: str | Path, difference: "Difference | None" = None
+    record: Record, folder: str | Path, difference: Difference | None = None
 ) -> list[Path]:
     """Write report.html, junit.xml and summary.md, and return their paths.
 

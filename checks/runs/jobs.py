@@ -39,7 +39,7 @@ class Done:
 class Watch:
     """Gathers a job's events, and gives up on it when one check has taken too long."""
 
-    def __init__(self, job: "Job", channel: Channel, activity: Listener) -> None:
+    def __init__(self, job: Job, channel: Channel, activity: Listener) -> None:
         self.job, self.channel, self.activity = job, channel, activity
         self.events: list[Any] = []
         self._made = 0

@@ -9,7 +9,7 @@ _POPULATIONS_A_CHAIN = 5
 
 
 class Sampler(Protocol):
-    def __call__(self, target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Any:
+    def __call__(self, target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Any:
         """Return (chain, draw, dim) unconstrained draws, named ones, a DataTree or `Draws`."""
 
 
@@ -17,12 +17,12 @@ class NotApplicable(Exception):
     """Raised by a sampler that cannot do a target. The case neither passes nor fails."""
 
 
-def require_continuous(target: "Target", why: str = "it needs a gradient") -> None:
+def require_continuous(target: Target, why: str = "it needs a gradient") -> None:
     if target.discrete:
         raise NotApplicable(f"{why}, and the model has a discrete parameter")
 
 
-def populations_for(target: "Target", draws: int, chains: int) -> tuple[int, int]:
+def populations_for(target: Target, draws: int, chains: int) -> tuple[int, int]:
     """How many populations of how many particles an SMC run has.
 
     The particles of one population are dependent and have no order, so they are no chain. Many

@@ -68,7 +68,7 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
         match ast.parse(f"f({rest}", mode="eval").body:
             case ast.Call(func=ast.Name(), args=[], keywords=words) if all(w.arg for w in words):
                 return name, {str(word.arg): ast.literal_eval(word.value) for word in words}
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         pass
     raise ValueError(
         f"cannot read the sampler {text!r}: its options must be literal keyword arguments, "
@@ -147,11 +147,11 @@ def _imported(path: str) -> Any:
         raise ValueError(f"cannot load the sampler {path}: {error}") from error
 
 
-def _with_options(function: Sampler, options: dict[str, Any], target: "Target", **run: Any) -> Any:
+def _with_options(function: Sampler, options: dict[str, Any], target: Target, **run: Any) -> Any:
     return function(target, **run | options)
 
 
-def _quick_or_public(quick: str, public: str, target: "Target", **run: Any) -> Any:
+def _quick_or_public(quick: str, public: str, target: Target, **run: Any) -> Any:
     """Run a compiled-once driver. If it fails in any way, run the public sampler and note why."""
     if not target.fallback:
         try:

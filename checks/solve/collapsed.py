@@ -87,7 +87,7 @@ class Collapsed(Density):
             drawn = self._labels(given) if given.space.discrete else self._conjugate(given)
         except Impossible:
             return np.full(_DRAWS, -np.inf)
-        except (ValueError, np.linalg.LinAlgError):  # No law has the fitted numbers.
+        except ValueError, np.linalg.LinAlgError:  # No law has the fitted numbers.
             return unknown
         if drawn is None:
             return unknown

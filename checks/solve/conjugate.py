@@ -95,7 +95,7 @@ def exact_posterior(
         identity = _confirmed(density, claimed, probes(density, candidate.joint, rng, size), rng)
         if identity and not size and (more := suspects(density, claimed, identity)):
             identity = _confirmed(density, claimed, identity.probes.plus(more), rng)
-    except (ValueError, np.linalg.LinAlgError):
+    except ValueError, np.linalg.LinAlgError:
         return None  # No law has the fitted numbers.
     return Derived(candidate, identity) if identity else None
 

@@ -149,7 +149,7 @@ def _in_funnels(density: Density, row: Array) -> Iterator[str]:
                 (first, _), (second, _), (third, end) = (
                     integrated(name, sign * value) for value in (9, 10.5, 12)
                 )
-            except (ValueError, np.linalg.LinAlgError):
+            except ValueError, np.linalg.LinAlgError:
                 continue  # They are not normal.
             if abs(third - second) < min(1e-4, 1e-7 + abs(second - first) / 3):
                 limit = "∞" if end > 1e4 else f"{round(float(end), 3):g}"

@@ -34,27 +34,27 @@ class Probes:
     typical: Array
     """True at the claim's own draws."""
 
-    def plus(self, more: Points) -> "Probes":
+    def plus(self, more: Points) -> Probes:
         """Add points that are not the claim's own draws."""
         typical = np.concatenate([self.typical, np.zeros(count(more), dtype=bool)])
         return Probes(concatenate([self.points, more]), typical)
 
 
 def probes(
-    density: "Density", joint: Joint, rng: np.random.Generator, size: int | None = None
+    density: Density, joint: Joint, rng: np.random.Generator, size: int | None = None
 ) -> Probes:
     """The probes for a claimed law, with `size` of its own draws among them."""
     own = joint.rvs(size or probe_count(density), rng=rng)
     return probes_around(density, own, rng, joint)
 
 
-def probe_count(density: "Density") -> int:
+def probe_count(density: Density) -> int:
     """How many of a claim's own draws to probe at."""
     return int(np.clip(_WORK // density.data_size, 32, 128))
 
 
 def probes_around(
-    density: "Density", own: Points, rng: np.random.Generator, joint: Joint | None = None
+    density: Density, own: Points, rng: np.random.Generator, joint: Joint | None = None
 ) -> Probes:
     """The probes around `own`, which are draws from the claim or from something near it."""
     some = take(own, slice(count(own) // 4))
@@ -113,7 +113,7 @@ def singular(points: Points) -> Array:
     return found
 
 
-def _stretched(density: "Density", own: Points, some: Points) -> Iterator[Points]:
+def _stretched(density: Density, own: Points, some: Points) -> Iterator[Points]:
     """Draws pushed out from the centre, along the model's scale and along the natural one."""
     space = density.space
     free = space.unconstrain(own)
@@ -126,7 +126,7 @@ def _stretched(density: "Density", own: Points, some: Points) -> Iterator[Points
         yield {name: own[name][-1] + 4 * (values - own[name][-1]) for name, values in some.items()}
 
 
-def _from_model(density: "Density", size: int, rng: np.random.Generator) -> Iterator[Points]:
+def _from_model(density: Density, size: int, rng: np.random.Generator) -> Iterator[Points]:
     """Yield draws from the prior, and points scattered about PyMC's initial point."""
     space = density.space
     if prior := density.prior_sample:

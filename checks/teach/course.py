@@ -24,7 +24,7 @@ class Lesson:
         return " ".join(self._docstring.partition("\n")[2].split())
 
     @property
-    def following(self) -> "Lesson | None":
+    def following(self) -> Lesson | None:
         return next(iter(LESSONS[LESSONS.index(self) + 1 :]), None) if self in LESSONS else None
 
     @property

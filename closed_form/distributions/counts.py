@@ -48,7 +48,7 @@ class BetaBinomial(ScalarLaw):
             return None
         return (*beta_binomial_table(n, a, b), rows)
 
-    def _in_blocks(self, function: Callable[["BetaBinomial", Array], Array], x: Array) -> Array:
+    def _in_blocks(self, function: Callable[[BetaBinomial, Array], Array], x: Array) -> Array:
         """Apply `function` to parts of a large batch, each small enough to have a table."""
         block = MAX_ENTRIES // (int(np.max(self.trials)) + 2)
         return blockwise(

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from closed_form.distributions.scalar import ScalarLaw
 
 
-def _origin_of(law: "Law") -> Origin:
+def _origin_of(law: Law) -> Origin:
     """A law of vectors that no model gave is its own source."""
     return law.origin or Origin(law, places_in(law.batch_shape), "x", law, 0)
 
@@ -43,7 +43,7 @@ def _indexing[Method: Callable[..., Any]](method: Method) -> Method:
     """`__getitem__` that also takes a label, and hands the origin on to the part."""
 
     @wraps(method)
-    def getitem(law: "Law", index: Any) -> Any:
+    def getitem(law: Law, index: Any) -> Any:
         if isinstance(index, str):
             index = law._place_of(index)
         part = method(law, index)
@@ -58,7 +58,7 @@ def _splitting(method: Callable[..., Any]) -> Callable[..., Any]:
     """`marginals` or `diagonal` whose result knows that its members belong together."""
 
     @wraps(method)
-    def elements(law: "Law") -> Any:
+    def elements(law: Law) -> Any:
         parts = method(law)
         if law.event_shape:
             parts.origin = _origin_of(law).split(law, parts.batch_shape[len(law.batch_shape) :])
@@ -225,7 +225,7 @@ class Law(ABC):
         """A point of highest density."""
         return self._moment(self._mode)
 
-    def marginals(self) -> "ScalarLaw":
+    def marginals(self) -> ScalarLaw:
         """The laws of the elements, as one batch of shape `batch_shape + event_shape`."""
         raise NotImplementedError(f"the elements of {type(self).__name__} have no closed-form law")
 

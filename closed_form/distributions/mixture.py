@@ -94,7 +94,7 @@ class Mixture(VectorMixture, ScalarLaw):
         return np.log(below), np.log(above)
 
     @cached_property
-    def _heavy(self) -> tuple["Mixture", float]:
+    def _heavy(self) -> tuple[Mixture, float]:
         """This mixture without its light components, if that saves much, and the log tail or
         density above which they do not reach the last digit.
         """
@@ -113,7 +113,7 @@ class Mixture(VectorMixture, ScalarLaw):
         heavy.__dict__["_heavy"] = heavy, -np.inf
         return heavy, float(log_sum(most[~keep])) + _DIGITS
 
-    def _summed(self, total: Callable[["Mixture", Array], Array], x: Array) -> Array:
+    def _summed(self, total: Callable[[Mixture, Array], Array], x: Array) -> Array:
         """`total(self, x)`, which has a last axis, from the heavy components where they suffice."""
         heavy, floor = self._heavy
         values = np.array(heavy._in_blocks(partial(total, heavy), x))

@@ -23,7 +23,7 @@ def _halfway(low: Array, high: Array) -> Array:
     return np.sign(middle) * np.asarray(abs(middle)).view(np.float64)
 
 
-def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Array:
+def quantile(law: ScalarLaw, q: Array, upper: bool, guess: Array = None) -> Array:
     """Solve tail(x) = q by Newton's method on the log tail, kept in a bracket by bisection."""
     target, low, high = np.broadcast_arrays(np.log(q), *law.support())
     if guess is None or np.isnan(guess).any():
@@ -60,7 +60,7 @@ def quantile(law: "ScalarLaw", q: Array, upper: bool, guess: Array = None) -> Ar
     return x[()] + 0.0  # never -0.0
 
 
-def column(law: "ScalarLaw", values: Array) -> Array:
+def column(law: ScalarLaw, values: Array) -> Array:
     """`values` along a new first axis, ahead of the batch."""
     return np.reshape(values, (-1,) + (1,) * len(law.batch_shape))
 
@@ -75,7 +75,7 @@ def argmin(values: Array) -> Array:
     return np.asarray(np.argmin(np.where(np.isnan(values), np.inf, values), axis=0))
 
 
-def mode(law: "ScalarLaw") -> Array:
+def mode(law: ScalarLaw) -> Array:
     """The highest point of the density: the tallest peaks on a grid, each refined by zooming in.
 
     The grid holds quantiles and the law's own `_peaks`, which quantiles can step over.

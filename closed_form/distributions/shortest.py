@@ -18,20 +18,20 @@ _PEAKS = 4
 """The components of a mixture about which the search takes a closer look."""
 
 
-def _ends(law: "ScalarLaw", outside: float, split: Array) -> tuple[Array, Array, Array]:
+def _ends(law: ScalarLaw, outside: float, split: Array) -> tuple[Array, Array, Array]:
     """The interval at `split`, and by how much the log density is higher at its lower end."""
     low, high = law.ppf(outside * special.expit(split)), law.isf(outside * special.expit(-split))
     return low, high, law.logpdf(low) - law.logpdf(high)
 
 
-def shortest_interval(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
+def shortest_interval(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
     """The shortest interval that leaves out at most `outside`."""
     if law.discrete:
         return _shortest_run(law, outside)
     return _about_the_peak(law, outside) if law.one_peak else _anywhere(law, outside)
 
 
-def _about_the_peak(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
+def _about_the_peak(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
     """Level the two ends by the secant method: the gap is nearly linear in the split."""
     split, slope = floats(0), floats(1)
     low, high, gap = _ends(law, outside, split)
@@ -51,7 +51,7 @@ def _about_the_peak(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
     return low, high
 
 
-def _anywhere(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
+def _anywhere(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
     """Find the best basin on a grid of splits and level its ends, or stop at the support's end."""
     inner = np.linspace(-8, 8, 17 if law.batch_shape else 65)
     splits = column(law, np.r_[-np.inf, -700, -40, inner, 40, 700, np.inf])
@@ -85,7 +85,7 @@ def _anywhere(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
     return pick(lows, best)[()], pick(highs, best)[()]
 
 
-def _shortest_run(law: "ScalarLaw", outside: float) -> tuple[Array, Array]:
+def _shortest_run(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
     """The fewest consecutive integers that hold the mass and, of those, the most probable."""
     first, last = law.support()[0], law.ppf(outside)
     first = np.where(np.isfinite(first), first, law.ppf(1e-12))

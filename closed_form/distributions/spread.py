@@ -29,7 +29,7 @@ class Spread:
         self.size: int = factor.shape[-2]
 
     @staticmethod
-    def of(name: str, matrix: "ArrayLike | Spread") -> "Spread":
+    def of(name: str, matrix: ArrayLike | Spread) -> Spread:
         """A user's matrix, validated."""
         if isinstance(matrix, Spread):
             return matrix

@@ -150,7 +150,7 @@ class VectorMixture(Law):
         between = (means - np.expand_dims(_average(means, logs), -1)) ** 2
         return _average(within + np.where(np.isfinite(between), between, 0.0), logs)
 
-    def _of_elements(self, laws_of: Callable[[Any], Law]) -> "Mixture":
+    def _of_elements(self, laws_of: Callable[[Any], Law]) -> Mixture:
         """The same mixture of each component's batch of scalar laws."""
         from closed_form.distributions.mixture import Mixture
 
@@ -165,11 +165,11 @@ class VectorMixture(Law):
         logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
         return Mixture(parts, log_weights=logs, error=self._weight_error)
 
-    def marginals(self) -> "Mixture":
+    def marginals(self) -> Mixture:
         """The laws of the elements."""
         return self._of_elements(lambda law: law.marginals())
 
-    def diagonal(self) -> "Mixture":
+    def diagonal(self) -> Mixture:
         """The laws of the diagonal elements, for a mixture of laws of covariance matrices."""
         return self._of_elements(lambda law: law.diagonal())
 

@@ -76,12 +76,12 @@ class Integrals:
         """A bound on the absolute error of `log_total`, rounding included."""
         return self._fit.error.reshape(self.shape)[()]
 
-    def take(self, rows: Array) -> "Integrals":
+    def take(self, rows: Array) -> Integrals:
         """Those rows, in the shape that they have."""
         args = [arg[rows] for arg in self.args]
         return Integrals(self.kernel, args, self.start[rows], self.step[rows])
 
-    def reshaped(self, shape: Shape) -> "Integrals":
+    def reshaped(self, shape: Shape) -> Integrals:
         """The same integrals in another shape, computed only once."""
         _ = self._fit
         other = copy.copy(self)

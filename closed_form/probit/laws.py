@@ -160,7 +160,7 @@ class UnifiedSkewNormal(Law):
         halves = count - rows.any(axis=-1).sum(axis=-1)
         return after[0] - before[0] - halves * np.log(2), after[1] + before[1]
 
-    def outcome(self, X: Array) -> "ProbitOutcome":
+    def outcome(self, X: Array) -> ProbitOutcome:
         """The law of y ~ Bernoulli(Φ(X · x)); the leading axes of `X` broadcast with the batch."""
         table = self._rowwise(Latent.chances, X, (3,))
         return ProbitOutcome(table[..., :2], table[..., 2])

@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from closed_form.selection.base import SelectionModel
 
 
-def projection(model: "SelectionModel", x: Array, noise: float) -> tuple[Array, Array]:
+def projection(model: SelectionModel, x: Array, noise: float) -> tuple[Array, Array]:
     """The location and scale, in each subset, of x · β + noise × σ × a standard normal."""
     mean, variance = model._tree.project(x)
     scale = np.sqrt((variance + noise) * model._scales / model._shape[..., None])
     return mean, np.maximum(scale, POINT)
 
 
-def averaged_variance(model: "SelectionModel") -> Mixture:
+def averaged_variance(model: SelectionModel) -> Mixture:
     """The law of σ². Its log is a location family with an sd of at least 1 / √shape."""
     shape, logs = model._shape[..., None], model._subsets.log_probabilities
     tables = members(np.log(model._scales), shape**-0.5, logs)

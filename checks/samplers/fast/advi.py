@@ -18,7 +18,7 @@ _ADVI_STEPS_A_TUNE = 20
 """Gives PyMC's default of 10,000 steps at our default warm-up."""
 
 
-def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
     """Independent draws from the fit. From PyMC's own start, its small steps may not arrive."""
     rng = np.random.default_rng(seed)
     mode, cov = mode_of(target, rng)
@@ -33,7 +33,7 @@ def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -
 class _Advi:
     """PyMC's optimisation step, compiled once and rewound for each fit."""
 
-    def __init__(self, target: "Target") -> None:
+    def __init__(self, target: Target) -> None:
         inference = pm.ADVI(model=target.model)
         (group,) = inference.approx.groups
         self._mean, self._rho = group.params_dict["mu"], group.params_dict["rho"]

@@ -38,7 +38,7 @@ _CALL = ctypes.CFUNCTYPE(
 )
 
 
-def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
     source = Path(__file__).read_bytes()
     run = _CALL(target.once(_chain, lambda: native.address_of(source, _SIGNATURE, _chain)))
     whole, callback = target.density.space.whole, native.callback_of(target, with_gradient=False)

@@ -120,7 +120,7 @@ class Native:
         return Callback(_address(self._code), table, (self._code, sizes, *arrays))
 
 
-def callback_of(target: "Target", with_gradient: bool = True) -> Callback:
+def callback_of(target: Target, with_gradient: bool = True) -> Callback:
     """The target's density as machine code. With no gradient it is quicker to compile and run."""
     key = Native, with_gradient
     return target.once_for_data(

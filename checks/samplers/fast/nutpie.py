@@ -31,7 +31,7 @@ _STATISTICS = {
 class _Compiled(CompiledModel):  # type: ignore[misc]
     """What `nutpie.compile_pymc_model` returns, made from a target."""
 
-    target: "Target"
+    target: Target
 
     @property
     def n_dim(self) -> int:
@@ -53,7 +53,7 @@ class _Compiled(CompiledModel):  # type: ignore[misc]
         return _lib.PySampler.from_pymc(settings, cores, model, *rest)
 
 
-def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
     require_continuous(target)
     callback_of(target)  # Raised inside nutpie, a failure here would lose its message.
     trace = nutpie.sample(

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from checks.samplers.target import Target
 
 
-def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
     require_continuous(target, "its proposals are continuous")
     total, particles = populations_for(target, draws, chains)
     populations, log_evidence = [], []

@@ -28,10 +28,10 @@ _RANDOM_WALK_TUNE = 4
 """Random walks adapt once in a hundred steps, so they get this many times the warm-up."""
 
 
-def step_sampler(build: Callable[["Target", dict[str, Any]], Any], tune_factor: int = 1) -> Sampler:
+def step_sampler(build: Callable[[Target, dict[str, Any]], Any], tune_factor: int = 1) -> Sampler:
     """A sampler from `build(target, point)`, which makes a step method."""
 
-    def sample(target: "Target", *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+    def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
         def compiled() -> tuple[Any, Any]:
             step = build(target, target.as_point(np.zeros(target.dim)))
             return step, step.sampling_state
@@ -68,28 +68,28 @@ def step_sampler(build: Callable[["Target", dict[str, Any]], Any], tune_factor: 
     return sample
 
 
-def _default(target: "Target", point: dict[str, Any]) -> Any:
+def _default(target: Target, point: dict[str, Any]) -> Any:
     """The steps that `pm.sample` would assign: NUTS, and others for discrete values."""
     given, assigned = assign_step_methods(target.model)
     steps = instantiate_steppers(target.model, given, assigned, initial_point=point)
     return CompoundStep(steps) if isinstance(steps, list) else steps
 
 
-def _nuts(target: "Target", point: dict[str, Any]) -> Any:
+def _nuts(target: Target, point: dict[str, Any]) -> Any:
     require_continuous(target)
     return pm.NUTS(model=target.model, initial_point=point)
 
 
-def _metropolis(target: "Target", point: dict[str, Any]) -> Any:
+def _metropolis(target: Target, point: dict[str, Any]) -> Any:
     return pm.Metropolis(model=target.model, initial_point=point)
 
 
-def _demetropolisz(target: "Target", point: dict[str, Any]) -> Any:
+def _demetropolisz(target: Target, point: dict[str, Any]) -> Any:
     require_continuous(target, "its proposals are continuous")
     return pm.DEMetropolisZ(model=target.model, initial_point=point)
 
 
-def _slice(target: "Target", point: dict[str, Any]) -> Any:
+def _slice(target: Target, point: dict[str, Any]) -> Any:
     require_continuous(target, "it slices along a line")
     return pm.Slice(model=target.model, initial_point=point)
 

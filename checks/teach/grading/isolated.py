@@ -77,7 +77,7 @@ class Isolated:
             self._child.stdin.write(pickle.dumps(request))
             self._child.stdin.flush()
             reply: Reply = pickle.load(self._child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             reply = Reply(error="the code made Python exit or crash", printed=self.printed)
         self._deadline, self.printed = None, reply.printed
         if error := self._overrun or reply.error:
