@@ -19,11 +19,11 @@ import numpy as np
 from scipy import special, stats
 
 from checks import catalogue
-from checks.formula.examination import Examination
-from checks.goodness.judgement import Judgement
+from checks.posterior.examination import Examination
 from checks.samplers import resolve
 from checks.samplers.output import run_sampler
 from checks.samplers.target import Target
+from checks.stats.goodness_of_fit import GoodnessOfFitTest
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 import kinds_of_draws
@@ -60,7 +60,7 @@ def sampled(name, seed):
 
     def fit(spoil):
         values = {"p": BETA.ppf(special.ndtr(spoil(z)))}
-        return Judgement(claim, values, rng, ordered=draws.ordered).fit(1e-3)
+        return GoodnessOfFitTest(claim, values, rng, ordered=draws.ordered).fit(1e-3)
 
     return fit
 

@@ -11,9 +11,9 @@ import time
 import checks
 from checks import catalogue
 from checks.core.policy import Policy
-from checks.judge.pipeline import judge
 from checks.samplers import resolve
 from checks.samplers.target import Target
+from checks.sampling.pipeline import judge
 
 SCALAR = ["beta_binomial", "gamma_poisson", "normal_mean", "mixture", "von_mises", "gamma_shape"]
 

@@ -97,7 +97,7 @@ def jax_step(chain: Callable[[checks.Target], tuple[Any, Any]]) -> checks.Vector
         run = target.once(compiled, partial(compiled, target))
         rows = np.resize(x, (-(-len(x) // _BATCH), _BATCH, target.dim))  # One shape to compile.
         keys = jax.random.split(jax.random.key(rng.integers(2**31)), rows.shape[:2])
-        return np.concatenate(list(map(run, keys, rows)))[: len(x)]
+        return np.concatenate(list(map(run, keys, rows, strict=True)))[: len(x)]
 
     return checks.VectorStep(apply, rows=True)
 

@@ -31,11 +31,11 @@ from scipy import special
 
 import checks
 from checks.core.arrays import concatenate, count, rows, stack, take
-from checks.goodness.paired import Paired
-from checks.goodness.pilot import NormalScores
-from checks.judge.quantities import Quantities
+from checks.invariance.paired_test import PairedTest
+from checks.invariance.quantities import Quantities
 from checks.model.simulation import Simulator
 from checks.model.variables import function_of
+from checks.stats.pilot_scores import NormalScores
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 from showcase import DESIGN, SHOWCASE
@@ -84,7 +84,7 @@ class Study:
         return np.column_stack([scores, scores[:, first] * scores[:, second]])
 
     def paired(self, plan):
-        runs = [Paired(self.quantities.features) for _ in range(plan[0][1])]
+        runs = [PairedTest(self.quantities.features) for _ in range(plan[0][1])]
         for size, replicates in plan:
             for run in runs[:replicates]:
                 starts = self.simulator.draw(size - run.pairs, self.rng)
@@ -103,7 +103,7 @@ class Study:
             parts.append(self.functions(cases).reshape(replicates, more, -1))
             moved = np.hstack([part[:replicates] for part in parts])
             direct = self.direct(replicates * done).reshape(moved.shape)
-            yield list(map(kolmogorov_smirnov, direct, moved))
+            yield list(map(kolmogorov_smirnov, direct, moved, strict=True))
 
     def geweke(self, plan):
         """The replicates' chains run side by side, so that their data are drawn in one batch."""

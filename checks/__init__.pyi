@@ -9,14 +9,14 @@ from .api.result import Record as Record
 from .api.result import Result as Result
 from .api.step import verify_step as verify_step
 from .api.verification import verify as verify
+from .conjugacy.conjugate import Derived as Derived
+from .conjugacy.conjugate import NotConjugate as NotConjugate
 from .core.draws import Draws as Draws
 from .core.record import Verdict as Verdict
+from .invariance.kernels import VectorStep as VectorStep
 from .runs.runner import run as run
 from .samplers.base import NotApplicable as NotApplicable
-from .samplers.kernels import VectorStep as VectorStep
 from .samplers.target import Target as Target
-from .solve.conjugate import Derived as Derived
-from .solve.conjugate import NotConjugate as NotConjugate
 from .teach.grading import Grade as Grade
 from .teach.grading import grade_conditional as grade_conditional
 from .teach.grading import grade_metropolis as grade_metropolis

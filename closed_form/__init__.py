@@ -6,9 +6,13 @@ Beta(alpha=4, beta=8)
 
 from closed_form.approximation.laplace import Laplace as Laplace
 from closed_form.approximation.laplace import laplace as laplace
-from closed_form.comparisons import bayes_factor as bayes_factor
-from closed_form.comparisons import log_bayes_factor as log_bayes_factor
-from closed_form.comparisons import probability_greater as probability_greater
+from closed_form.base.exponential_family import ExponentialFamily as ExponentialFamily
+from closed_form.base.exponential_family import ExponentialFamilyModel as ExponentialFamilyModel
+from closed_form.base.model import ConjugateModel as ConjugateModel
+from closed_form.base.summary import Summary as Summary
+from closed_form.comparisons.models import bayes_factor as bayes_factor
+from closed_form.comparisons.models import log_bayes_factor as log_bayes_factor
+from closed_form.comparisons.models import probability_greater as probability_greater
 from closed_form.distributions.beta import Beta as Beta
 from closed_form.distributions.categorical import Categorical as Categorical
 from closed_form.distributions.circular import VonMises as VonMises
@@ -44,8 +48,6 @@ from closed_form.distributions.transformed import ShiftedBetaBinomial as Shifted
 from closed_form.distributions.vector_mixture import VectorMixture as VectorMixture
 from closed_form.distributions.wishart import InverseWishart as InverseWishart
 from closed_form.distributions.wishart import Wishart as Wishart
-from closed_form.exponential_family import ExponentialFamily as ExponentialFamily
-from closed_form.exponential_family import ExponentialFamilyModel as ExponentialFamilyModel
 from closed_form.families.beta_bernoulli import BetaBernoulliModel as BetaBernoulliModel
 from closed_form.families.beta_binomial import BetaBinomialModel as BetaBinomialModel
 from closed_form.families.beta_geometric import BetaGeometricModel as BetaGeometricModel
@@ -112,6 +114,4 @@ from closed_form.families.zero_inflated_binomial import (
 from closed_form.families.zero_inflated_known_psi import (
     ZeroInflatedKnownPsiModel as ZeroInflatedKnownPsiModel,
 )
-from closed_form.model import ConjugateModel as ConjugateModel
 from closed_form.probit.laws import UnifiedSkewNormal as UnifiedSkewNormal
-from closed_form.summary import Summary as Summary

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from closed_form.distributions.scalar import ScalarLaw
 
 if TYPE_CHECKING:
-    from closed_form.model import ConjugateModel
+    from closed_form.base.model import ConjugateModel
 
 MAX_CURVES = 500
 _MAX_LEGEND, _POINTS = 12, 301

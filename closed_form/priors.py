@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
+from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import CONCENTRATIONS, COUNT, POSITIVE, Constraint, require
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.dirichlet import Dirichlet
 from closed_form.distributions.gamma import Gamma
 from closed_form.distributions.joint import Joint
-from closed_form.model import ConjugateModel, hyperparameter
 
 _SHARE = Constraint("strictly between 0 and 1", lambda x: (x > 0) & (x < 1))
 

@@ -14,6 +14,7 @@ import checks
 import closed_form as cf
 from checks import plots, teach
 from checks.cli import app
+from checks.core.signatures import signature_of
 from checks.report import write_reports
 
 PAGE = Path(__file__).with_name("api.md")
@@ -54,7 +55,7 @@ INTERNAL = {
 
 def call(name, function):
     """`name(a, b=1, *, c=None)`, without annotations."""
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     plain = [
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
     ]
@@ -127,6 +128,8 @@ def members(kind):
             if not inspect.isroutine(vars(base).get(name)):
                 found.setdefault(name, (name, text))
         for name, member in vars(base).items():
+            if name.startswith("_"):
+                continue
             if isinstance(member, property | cached_property):
                 found.setdefault(name, (name, own_docstring(member)))
             elif inspect.isfunction(member) or isinstance(member, classmethod | staticmethod):
@@ -158,7 +161,7 @@ def subclasses(base, title):
     for name, kind in exported(cf).items():
         if inspect.isclass(kind) and issubclass(kind, base) and kind not in BASES:
             inherited = {*dir(cf.ScalarLaw if base is cf.Law else base), "parameters"}
-            inherited |= set(inspect.signature(kind).parameters)
+            inherited |= set(signature_of(kind).parameters)
             added = [
                 f"`{shown}`"
                 for key, (shown, _) in members(kind).items()

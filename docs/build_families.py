@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from checks import catalogue
+from checks.core.signatures import signature_of
 from closed_form.families import family_class
 
 PAGE = Path(__file__).with_name("families.md")
@@ -48,7 +49,7 @@ def call(name, function):
     stars = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
     arguments = [
         stars.get(p.kind, "") + p.name + ("" if p.default is p.empty else f"={p.default!r}")
-        for p in inspect.signature(function).parameters.values()
+        for p in signature_of(function).parameters.values()
     ]
     return f"`{name}({', '.join(arguments)})`"
 

@@ -7,11 +7,11 @@ from checks.api.ranks import Calibration
 from checks.core.policy import ONE_LOOK
 from checks.core.problem import Problem
 from checks.core.running import policy_for, sampler_for
-from checks.goodness.stuck import MIN_DRAWS
-from checks.judge.calibration import judge_calibration
 from checks.model.statement import description_of
 from checks.model.variables import require_model
 from checks.samplers import Sampler
+from checks.sbc.calibration import judge_calibration
+from checks.stats.stuck import MIN_DRAWS
 
 
 def calibrate(

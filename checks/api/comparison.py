@@ -8,9 +8,9 @@ from checks.claims.reader import own_shapes
 from checks.core.policy import ONE_LOOK
 from checks.core.problem import Claims, Problem
 from checks.core.running import policy_for
-from checks.judge.pipeline import judge
 from checks.readers.names import Wanted
 from checks.readers.read import read
+from checks.sampling.pipeline import judge
 
 
 def compare(

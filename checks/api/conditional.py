@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from checks.api.result import Result
+from checks.conditionals.conditioning import FullConditional
 from checks.core.policy import Policy
 from checks.core.problem import Claims, Problem
 from checks.core.running import policy_for
-from checks.formula.conditioning import FullConditional
-from checks.judge.modelled import judge_conditional
 from checks.model.statement import description_of
 from checks.model.variables import density_of
+from checks.sampling.modelled import judge_conditional
 
 
 def verify_conditional(

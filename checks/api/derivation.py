@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from checks.conjugacy.conjugate import Derived, exact_posterior, why_not_conjugate
 from checks.model.variables import density_of
-from checks.solve.conjugate import Derived, exact_posterior, why_not_conjugate
 
 
 def derive(model: Any = None, *, seed: int = 0) -> Derived:

@@ -10,8 +10,8 @@ from pytensor.graph import Variable, ancestors
 from checks.api.result import Result
 from checks.core.problem import Description, Problem
 from checks.core.running import policy_for
-from checks.judge.distribution import POLICY, judge_distribution
-from checks.model.program import is_random
+from checks.distributions.check import POLICY, judge_distribution
+from checks.interpreter.graph import is_random
 from checks.model.statement import description_of
 from checks.model.variables import require_model
 

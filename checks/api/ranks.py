@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from checks.api.result import Result
 from checks.core.arrays import Points
-from checks.core.evidence import Fit
-from checks.goodness.uniformity import coverage
+from checks.core.evidence import GoodnessOfFitResult
+from checks.sbc.uniformity import coverage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +25,7 @@ class Calibration(Result):
         return {name: values[0] for group in groups for name, values in group.items()}
 
     @property
-    def fit(self) -> Fit | None:
+    def fit(self) -> GoodnessOfFitResult | None:
         """The tests, and the resolution that they reached."""
         return self.sampling.fits[-1] if self.sampling else None
 

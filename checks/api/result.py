@@ -24,7 +24,7 @@ from checks.core.text import printable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from checks.judge.outcome import Outcome
+    from checks.core.outcome import Outcome
 
 _WIDTH = 100
 _ROWS = 12
@@ -95,7 +95,7 @@ class Result(CaseResult):
 
     def summary(self) -> Any:
         """`az.summary` of the draws, with the exact mean, sd and quantiles beside it."""
-        from checks.goodness.table import beside_exact
+        from checks.stats.table import beside_exact
 
         return beside_exact(self.idata, self.sampling.summary if self.sampling else [])
 
@@ -160,7 +160,7 @@ class Result(CaseResult):
         if table := self._short_table():
             widths = [max(map(len, column)) for column in zip(*table, strict=True)]
             lines.append("")
-            lines += ["  " + "  ".join(map(str.rjust, row, widths)) for row in table]
+            lines += ["  " + "  ".join(map(str.rjust, row, widths, strict=True)) for row in table]
         return printable("\n".join(lines))
 
     __str__ = __repr__

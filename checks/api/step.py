@@ -7,10 +7,10 @@ from checks.api.result import Result
 from checks.core.policy import ONE_LOOK
 from checks.core.problem import Claims, Problem
 from checks.core.running import policy_for
-from checks.judge.invariance import judge_steps
+from checks.invariance.check import judge_steps
+from checks.invariance.kernels import steps_in
 from checks.model.statement import description_of
 from checks.model.variables import require_model
-from checks.samplers.kernels import steps_in
 
 _POLICY = ONE_LOOK.but(resolution=0.1)
 _FEWEST = 20

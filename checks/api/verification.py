@@ -8,10 +8,10 @@ from checks.core.policy import Policy
 from checks.core.problem import Claims, Problem
 from checks.core.record import NO_SAMPLER
 from checks.core.running import policy_for, sampler_for
-from checks.judge.pipeline import judge
 from checks.model.statement import description_of
 from checks.model.variables import require_model
 from checks.samplers import Sampler, name_of, validate
+from checks.sampling.pipeline import judge
 
 
 def verify(

@@ -1,7 +1,6 @@
 """A case as plain files, for a sampler written in another language."""
 
 import hashlib
-import inspect
 import io
 import json
 import math
@@ -26,11 +25,12 @@ from checks.core.policy import ONE_LOOK
 from checks.core.problem import Claims, Problem
 from checks.core.record import Verdict
 from checks.core.sample import Sample, require_size
-from checks.goodness.summary import exact_moments
-from checks.judge.pipeline import judge
+from checks.core.signatures import signature_of
+from checks.sampling.pipeline import judge
+from checks.stats.summary import exact_moments
 from closed_form.arrays import Shape
+from closed_form.base.model import ConjugateModel
 from closed_form.distributions.law import Law
-from closed_form.model import ConjugateModel
 
 CHAINS = 4
 DRAWS = "draws.csv"
@@ -71,7 +71,7 @@ def export(entry: Entry, out: Path, draws: int = 1000, seed: int = 0) -> Path:
         "draws_sha256": hashlib.sha256(table).hexdigest(),
     }
     # Such as an exposure of 1, which the model's statement names.
-    arguments = inspect.signature(prior.update).parameters.values()
+    arguments = signature_of(prior.update).parameters.values()
     defaults = {one.name: one.default for one in arguments if one.default is not one.empty}
     data = _flat({"prior": _plain(prior)}) | _flat(_plain(defaults | dict(entry.case.data)))
     files: dict[str, str | bytes] = {

@@ -11,7 +11,7 @@ from checks.core.case import Case, TwinFunction
 from checks.core.problem import Description, Problem
 
 if TYPE_CHECKING:
-    from closed_form.model import ConjugateModel
+    from closed_form.base.model import ConjugateModel
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,13 +7,13 @@ import numpy as np
 from checks.catalogue.published import check_figure
 from checks.catalogue.reported import check_reported
 from checks.catalogue.summaries import check_summary_update
+from checks.catalogue.twin import twin_of
 from checks.claims.reader import stated_marginals
 from checks.core.case import Case, TwinFunction
 from checks.core.problem import Claims, Description, Forecast, Problem
-from checks.formula.precision import EXACT
 from checks.model.statement import data_text
-from checks.model.twin import twin_of
-from closed_form.model import ConjugateModel
+from checks.posterior.precision import EXACT
+from closed_form.base.model import ConjugateModel
 
 
 def family_problem(

@@ -7,7 +7,7 @@ import numpy as np
 
 from checks.core.case import Case, Figure
 from checks.core.evidence import Check
-from closed_form.model import ConjugateModel
+from closed_form.base.model import ConjugateModel
 
 
 def check_figure(figure: Figure, case: Case, posterior: ConjugateModel) -> Check:
@@ -25,7 +25,7 @@ def check_figure(figure: Figure, case: Case, posterior: ConjugateModel) -> Check
         name += f".{figure.quantity}({', '.join(map(str, arguments))})"
     printed = [figure.printed] if isinstance(figure.printed, str) else figure.printed
     values = np.ravel(value).tolist()
-    passed = len(values) == len(printed) and all(map(rounds_to, values, printed))
+    passed = len(values) == len(printed) and all(map(rounds_to, values, printed, strict=True))
     shown = ", ".join(f"{number:.10g}" for number in values)
     message = f"{name} is {shown}; published: {', '.join(printed)}"
     return Check(name="published", passed=passed, message=message)

@@ -13,7 +13,7 @@ from checks.catalogue.integrals import Masses, matrix_masses, scalar_masses
 from checks.claims.laws import element_law
 from checks.core.arrays import Array, label
 from checks.core.evidence import Check
-from checks.goodness.summary import exact_moments
+from checks.stats.summary import exact_moments
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 

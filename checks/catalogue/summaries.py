@@ -9,8 +9,9 @@ import numpy as np
 from checks.claims.laws import log_density
 from checks.core.arrays import Array, describe, rows
 from checks.core.evidence import Check
+from checks.core.signatures import signature_of
+from closed_form.base.model import ConjugateModel
 from closed_form.families.mixture import MixtureModel
-from closed_form.model import ConjugateModel
 
 _TOLERANCE = 1e-9
 _PROBES = 8
@@ -91,7 +92,7 @@ def check_summary_update(prior: ConjugateModel, data: Mapping[str, Any]) -> list
     statistics = _STATISTICS.get(family.__module__.rpartition(".")[2])
     if statistics is None or not np.size(next(iter(data.values()))):
         return []
-    wanted = inspect.signature(statistics).parameters
+    wanted = signature_of(statistics).parameters
     columns = _columns(family, data)
     shared = [name for name in wanted if wanted[name].kind is inspect.Parameter.KEYWORD_ONLY]
     alike = np.ones(len(next(iter(columns.values()))), dtype=bool)
@@ -101,7 +102,7 @@ def check_summary_update(prior: ConjugateModel, data: Mapping[str, Any]) -> list
     given = columns | {name: columns[name][0] for name in shared} | {"prior": family}
     summary = statistics(**{name: given[name] for name in wanted})
     whole = prior.update(**(data if alike.all() else columns))
-    names = inspect.signature(family.update_from_summary).parameters
+    names = signature_of(family.update_from_summary).parameters
     call = f"update_from_summary({describe(dict(zip(names, summary, strict=False)))})"
     try:
         brief = prior.update_from_summary(*summary)
@@ -116,7 +117,7 @@ def check_summary_update(prior: ConjugateModel, data: Mapping[str, Any]) -> list
 
 def _columns(family: ConjugateModel, data: Mapping[str, Any]) -> dict[str, Array]:
     """The arguments of `update`, defaults included, each with a first axis over observations."""
-    call = inspect.signature(family.update).bind(**data)
+    call = signature_of(family.update).bind(**data)
     call.apply_defaults()
     given = {k: np.asarray(v, dtype=float) for k, v in call.arguments.items() if v is not None}
     first, *_ = given

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from checks.core.arrays import Array, describe
+from checks.core.signatures import signature_of
 
 
 class Values(dict[str, Any]):
@@ -77,7 +78,7 @@ def required(function: Callable[..., Any]) -> list[str]:
     """The names of the arguments that have no default."""
     return [
         parameter.name
-        for parameter in inspect.signature(function).parameters.values()
+        for parameter in signature_of(function).parameters.values()
         if parameter.default is parameter.empty
         and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     ]
@@ -94,7 +95,7 @@ def caller(function: Callable[..., Any], sole: bool = False) -> Callable[[Values
     With `sole` there is one value, and that argument serves as the value as well as the dict.
     """
     names = required(function)
-    kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
+    kinds = [parameter.kind for parameter in signature_of(function).parameters.values()]
     takes_rest = inspect.Parameter.VAR_KEYWORD in kinds
 
     def call(values: Values) -> Any:
@@ -109,7 +110,7 @@ def caller(function: Callable[..., Any], sole: bool = False) -> Callable[[Values
 def call_with_one(function: Callable[..., Any], value: Any) -> Any:
     """Pass the value as the function's one required argument, even if that is keyword-only."""
     (name,) = required(function)
-    if inspect.signature(function).parameters[name].kind is inspect.Parameter.KEYWORD_ONLY:
+    if signature_of(function).parameters[name].kind is inspect.Parameter.KEYWORD_ONLY:
         return function(**{name: value})
     return function(value)
 

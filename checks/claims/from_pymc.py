@@ -15,8 +15,14 @@ from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTran
 from pytensor.graph import ancestors
 from pytensor.tensor.random.op import RandomVariable
 
-from checks.model.program import Batched, Program, evaluate, is_random, substituted
-from checks.model.rewrites import simplified
+from checks.interpreter.graph import (
+    BatchedInterpreter,
+    GraphInterpreter,
+    evaluate,
+    is_random,
+    substituted,
+)
+from checks.interpreter.rewrites import simplified
 from closed_form.arrays import Array, Shape, floats
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.circular import VonMises
@@ -95,16 +101,19 @@ class _Graphs:
             logp = pm.logp(dist, self._value, warn_rvs=False)
         except NotImplementedError as error:
             raise ValueError(f"PyMC knows no density for {dist}") from error
-        self.logp, self.logp_ndim = Batched([self._value], simplified(_fixed([logp]))), logp.ndim
-        self.draw = Program([], simplified([dist]))
+        self.logp, self.logp_ndim = (
+            BatchedInterpreter([self._value], simplified(_fixed([logp]))),
+            logp.ndim,
+        )
+        self.draw = GraphInterpreter([], simplified([dist]))
         ops = [getattr(v.owner.op, "base_rv_op", v.owner.op) for v in ancestors([dist]) if v.owner]
         self.user_written = any(map(_is_users, ops))
         self.mixed = any(isinstance(op, MixtureRV) for op in ops)
 
     @cached_property
-    def logcdf(self) -> Batched:
+    def logcdf(self) -> BatchedInterpreter:
         logcdf = pm.logcdf(self.dist, self._value, warn_rvs=False)
-        return Batched([self._value], simplified([logcdf]))
+        return BatchedInterpreter([self._value], simplified([logcdf]))
 
 
 def _graphs_of(dist: Any) -> tuple[_Graphs, dict[Any, Array]]:
@@ -154,7 +163,7 @@ class _Wrapped(Law):
         with substituted(self._parameters):
             return self._graphs.draw(rng=rng)[0]
 
-    def _at(self, function: Batched, x: Array) -> Array:
+    def _at(self, function: BatchedInterpreter, x: Array) -> Array:
         x = np.broadcast_to(x, np.broadcast_shapes(np.shape(x), self._shape))
         with substituted(self._parameters):
             (values,) = function(x.reshape(-1, *self._shape))

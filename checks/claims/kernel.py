@@ -66,7 +66,7 @@ class Kernel:
 def _number(value: Any) -> float:
     """Sum what the function returned: a number, an array or a PyTensor expression."""
     if hasattr(value, "owner"):  # From pm.logp.
-        from checks.model.program import evaluate
+        from checks.interpreter.graph import evaluate
 
         (value,) = evaluate([value])
     with np.errstate(invalid="ignore"):

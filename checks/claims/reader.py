@@ -17,9 +17,9 @@ from checks.claims.laws import Factors, as_law, is_function, is_law
 from checks.core.arrays import Points
 from checks.core.problem import Claims
 from closed_form.arrays import Shape
+from closed_form.base.model import ConjugateModel
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
-from closed_form.model import ConjugateModel
 
 if TYPE_CHECKING:
     from checks.model.space import Space

@@ -55,7 +55,7 @@ def promised_gap(resolution: float) -> float:
     return resolution * max(resolution, 0.1)
 
 
-class Fit(Schema):
+class GoodnessOfFitResult(Schema):
     """The goodness-of-fit battery on one set of draws."""
 
     chains: int
@@ -171,7 +171,7 @@ class Pooled(Schema):
 class Sampling(Schema):
     """What the draws showed. All but `fits` and `first` describe the last run."""
 
-    fits: list[Fit] = Field(min_length=1)
+    fits: list[GoodnessOfFitResult] = Field(min_length=1)
     """One a run: the first, and any longer runs and retests."""
     summary: list[Row]
     panels: list[Panel] = []

@@ -13,8 +13,8 @@ from checks.core.files import write_atomically
 from checks.core.policy import Policy
 from checks.core.text import counted, one_line
 
-FORMAT_VERSION = 2
-"""Format 2 only adds fields that have defaults, so a format-1 record opens as it is."""
+FORMAT_VERSION = 3
+"""Each format only adds fields that have defaults, so an earlier record opens as it is."""
 NO_SAMPLER = "none"
 GIVEN = "given draws"
 """What stands for the sampler's name in the result of `compare`."""
@@ -111,7 +111,7 @@ class Request(Schema):
 type Kind = Literal["regression", "slower", "known", "note"]
 
 
-class Change(Schema):
+class BaselineChange(Schema):
     """One way in which a run differs from its baseline, or one failure that they share."""
 
     kind: Kind
@@ -130,15 +130,15 @@ class Difference(Schema):
 
     compared: int
     """Cases that are in both records."""
-    changes: list[Change]
+    changes: list[BaselineChange]
     exit_code: int
     """1 for a regression, and 2 if the baseline has none of the cases. Else new cases decide."""
 
-    def of_kind(self, kind: str) -> list[Change]:
+    def of_kind(self, kind: str) -> list[BaselineChange]:
         return [change for change in self.changes if change.kind == kind]
 
     @property
-    def regressions(self) -> list[Change]:
+    def regressions(self) -> list[BaselineChange]:
         return self.of_kind("regression")
 
     @property
@@ -164,7 +164,7 @@ class Difference(Schema):
 class Record(Schema):
     """A run: its settings and versions, and one result for each case and sampler."""
 
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2, 3] = 3
     created: str
     versions: dict[str, str]
     settings: Policy

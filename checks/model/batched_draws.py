@@ -16,10 +16,10 @@ from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomGeneratorType
 
 from checks.core.arrays import Array
-from checks.model.batching import WholeBatchOp
+from checks.interpreter.batching import WholeBatchOp
+from checks.interpreter.graph import BatchedInterpreter, evaluate, is_random
+from checks.interpreter.rewrites import simplified
 from checks.model.density import REFUSALS
-from checks.model.program import Batched, evaluate, is_random
-from checks.model.rewrites import simplified
 
 type Draws = Callable[[int, np.random.Generator], list[Array]]
 
@@ -115,14 +115,14 @@ def _batchable(outputs: Sequence[Any]) -> list[Any]:
     return [new.get(output, output) for output in outputs]
 
 
-def _batched(inputs: Sequence[Any], outputs: Sequence[Any]) -> Batched:
+def _batched(inputs: Sequence[Any], outputs: Sequence[Any]) -> BatchedInterpreter:
     """Its first argument is zeros, one for each case. Raises `NotImplementedError`."""
     outputs = _batchable(outputs)
     nodes = [node for node in toposort(outputs) if any(map(_is_generator, node.inputs))]
-    # `Batched` gives the new axis to a parameter of each draw.
+    # `BatchedInterpreter` gives the new axis to a parameter of each draw.
     if not all(isinstance(node.op, RandomVariable) and len(node.inputs) > 2 for node in nodes):
         raise NotImplementedError("a random operation cannot be batched")
-    return Batched([pt.scalar(dtype="int8"), *inputs], outputs)
+    return BatchedInterpreter([pt.scalar(dtype="int8"), *inputs], outputs)
 
 
 def _has_no_inputs(variable: Any) -> bool:

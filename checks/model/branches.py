@@ -17,8 +17,8 @@ from pytensor.graph import Constant, ancestors
 from pytensor.graph.traversal import explicit_graph_inputs
 
 from checks.core.arrays import Array, rows
+from checks.interpreter.graph import BatchedInterpreter
 from checks.model.density import Density
-from checks.model.program import Batched
 
 _VISIBLE = -10.0
 """A summand exp(g) with g above this is far larger than rounding."""
@@ -33,7 +33,10 @@ class Branches:
 
     def __init__(self, scores: Sequence[Any]) -> None:
         inputs = list(explicit_graph_inputs(scores))
-        self._names, self._scores = [value.name for value in inputs], Batched(inputs, scores)
+        self._names, self._scores = (
+            [value.name for value in inputs],
+            BatchedInterpreter(inputs, scores),
+        )
 
     def __call__(self, points: Mapping[str, Array]) -> Array:
         """One row for each point of the model's free variables, and one column a branch."""

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from pytensor.graph import graph_inputs
 
 from checks.core.arrays import Array
+from checks.interpreter.graph import substituted
 from checks.model.density import Density
-from checks.model.program import substituted
 from checks.model.space import named_like
 from checks.model.variables import data_of, view
 

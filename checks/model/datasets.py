@@ -13,10 +13,10 @@ from pytensor.compile import SharedVariable
 from pytensor.graph import graph_inputs
 
 from checks.core.arrays import Array, Points, count, take
+from checks.interpreter.graph import GraphInterpreter
+from checks.interpreter.rewrites import simplified, tensor
 from checks.model.data import Data, swappable
 from checks.model.density import Density
-from checks.model.program import Program
-from checks.model.rewrites import simplified, tensor
 from checks.model.starts import start, starts
 from checks.model.states import is_ordinary, states
 from checks.model.variables import data_of, given_parameters, unsized, view
@@ -60,8 +60,10 @@ class Datasets:
         inputs = [name for name in self.own if name in read and name not in self._sources]
         self._inputs = [name for name in inputs if self._slots[name] in used]
         drawn = replace_vars_in_graphs([model[name] for name in self._observed], space.stand_ins)
-        self._draw = Program(space.values, simplified([tensor(rv) for rv in drawn]))
-        self._terms = Program(space.values, [self.density.terms[name] for name in self._observed])
+        self._draw = GraphInterpreter(space.values, simplified([tensor(rv) for rv in drawn]))
+        self._terms = GraphInterpreter(
+            space.values, [self.density.terms[name] for name in self._observed]
+        )
         self.proper = self.density.prior_sample is not None
         self._near = take(states(self.density, 2 * _NEAR, rng), slice(_NEAR))
         self._numbers = [name for name in self._inputs if self._can_vary(name)]

@@ -12,9 +12,9 @@ from pytensor.gradient import NullTypeGradError
 from pytensor.graph import graph_inputs, rewrite_graph
 
 from checks.core.arrays import Array, Points, count, rows, stack, take
+from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter
+from checks.interpreter.rewrites import simplified, tensor
 from checks.model.gp import with_variable_jitter
-from checks.model.program import Batched, Program
-from checks.model.rewrites import simplified, tensor
 from checks.model.space import Section, Space
 
 _PRIOR_SAMPLE = 32
@@ -167,28 +167,28 @@ class Density:
         return rewrite_graph(total, include=("stabilize",), clone=True)
 
     @cached_property
-    def _logp(self) -> Batched:
-        return Batched(self.space.values, simplified([self._total]))
+    def _logp(self) -> BatchedInterpreter:
+        return BatchedInterpreter(self.space.values, simplified([self._total]))
 
     @cached_property
-    def _gradient(self) -> Program:
+    def _gradient(self) -> GraphInterpreter:
         continuous = [value for value in self.space.values if value.dtype == "float64"]
         slopes = pt.grad(self._total, continuous, disconnected_inputs="ignore")
-        return Program(self.space.values, simplified(slopes))
+        return GraphInterpreter(self.space.values, simplified(slopes))
 
     @cached_property
-    def _prior(self) -> Program:
-        return Program([], simplified([tensor(rv) for rv in self.model.free_RVs]))
+    def _prior(self) -> GraphInterpreter:
+        return GraphInterpreter([], simplified([tensor(rv) for rv in self.model.free_RVs]))
 
 
-class Given(Density):
+class ConditionalDensity(Density):
     """The density of some variables with the others held at `state`: their full conditional."""
 
     space: Section
 
     def __init__(self, full: Density, names: Sequence[str], state: Points) -> None:
-        self.full: Density = full.full if isinstance(full, Given) else full
-        state = full.space.state | state if isinstance(full, Given) else state
+        self.full: Density = full.full if isinstance(full, ConditionalDensity) else full
+        state = full.space.state | state if isinstance(full, ConditionalDensity) else state
         super().__init__(full.model, Section(self.full.space, names, state))
         sample = self.full.prior_sample
         self.prior_sample = sample and {name: sample[name] for name in self.names}
@@ -210,8 +210,8 @@ class Given(Density):
     def gradient(self, points: Mapping[str, Array]) -> Points:
         return self.full.gradient(self.space.completed(points))
 
-    def of_terms(self, terms: Mapping[str, Any]) -> Given:
-        return Given(self.full.of_terms(terms), self.names, self.space.state)
+    def of_terms(self, terms: Mapping[str, Any]) -> ConditionalDensity:
+        return ConditionalDensity(self.full.of_terms(terms), self.names, self.space.state)
 
     @cached_property
     def terms(self) -> dict[str, Any]:

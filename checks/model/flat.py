@@ -8,8 +8,8 @@ import pytensor.tensor as pt
 from pytensor.graph import clone_replace, rewrite_graph
 
 from checks.core.arrays import Array
-from checks.model.program import Program
-from checks.model.rewrites import simplified, tensor
+from checks.interpreter.graph import GraphInterpreter
+from checks.interpreter.rewrites import simplified, tensor
 from checks.model.space import Space, named_like
 
 type LogpAndGrad = Callable[[Array], tuple[float, Array]]
@@ -40,7 +40,7 @@ def flat_gradient(space: Space, values: list[Any], logp: Any) -> Any:
 def interpreted(space: Space, values: list[Any], logp: Any, with_gradient: bool) -> LogpAndGrad:
     """The graph from `plain_logp`, evaluated by NumPy. A gradient that is left out is NaN."""
     gradient = flat_gradient(space, values, logp) if with_gradient else pt.full(space.dim, np.nan)
-    return _of_vector(space, values, Program(values, simplified([logp, gradient])))
+    return _of_vector(space, values, GraphInterpreter(values, simplified([logp, gradient])))
 
 
 def compiled_by_pymc(space: Space) -> LogpAndGrad:

@@ -7,9 +7,9 @@ import pymc as pm
 from pymc.pytensorf import replace_vars_in_graphs
 
 from checks.core.arrays import Array, Points
+from checks.interpreter.graph import BatchedInterpreter
+from checks.interpreter.rewrites import simplified
 from checks.model.density import Density
-from checks.model.program import Batched
-from checks.model.rewrites import simplified
 
 
 class Observation:
@@ -21,8 +21,10 @@ class Observation:
         known = dict(zip(density.model.free_RVs, values, strict=True))
         (dist,) = replace_vars_in_graphs([dist], known)
         outcome = dist.type()
-        self._logp = Batched([*values, outcome], simplified([pm.logp(dist, outcome).sum()]))
-        self._draw = Batched(values, simplified([dist]))
+        self._logp = BatchedInterpreter(
+            [*values, outcome], simplified([pm.logp(dist, outcome).sum()])
+        )
+        self._draw = BatchedInterpreter(values, simplified([dist]))
 
     def logp(
         self, points: Points, outcomes: Array, jitter: np.random.Generator | None = None

@@ -13,12 +13,12 @@ from pytensor.gradient import NullTypeGradError
 from pytensor.graph import graph_inputs, graph_replace
 
 from checks.core.arrays import Array, Points, concatenate, count, rows, take
+from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter
+from checks.interpreter.rewrites import simplified, tensor
 from checks.model.batched_draws import Draws, batched_draws
 from checks.model.data import Data, swappable
 from checks.model.density import REFUSALS, Density
-from checks.model.parts import default_transform
-from checks.model.program import Batched, Program
-from checks.model.rewrites import simplified, tensor
+from checks.model.transforms import default_transform
 from checks.model.variables import data_of
 
 _TRIES = 10_000
@@ -166,8 +166,8 @@ class Simulator:
         return simplified([tensor(rv) for rv in [*model.free_RVs, *model.observed_RVs]])
 
     @cached_property
-    def _one(self) -> Program:
-        return Program([], self._variables)
+    def _one(self) -> GraphInterpreter:
+        return GraphInterpreter([], self._variables)
 
     @cached_property
     def _many(self) -> Draws | None:
@@ -184,22 +184,30 @@ class Simulator:
         return dict(zip(self.density.terms, sums, strict=True))
 
     @cached_property
-    def _log_terms(self) -> Batched:
-        return Batched([*self.space.values, *self._inputs.values()], list(self._terms.values()))
+    def _log_terms(self) -> BatchedInterpreter:
+        return BatchedInterpreter(
+            [*self.space.values, *self._inputs.values()], list(self._terms.values())
+        )
 
     @cached_property
-    def _slopes(self) -> Batched | None:
+    def _slopes(self) -> BatchedInterpreter | None:
         continuous = [value for value in self.space.values if value.dtype == "float64"]
         if not continuous:
             return None
         try:
             slopes = pt.grad(sum(self._terms.values()), continuous, disconnected_inputs="ignore")
-            return Batched([*self.space.values, *self._inputs.values()], simplified(slopes))
+            return BatchedInterpreter(
+                [*self.space.values, *self._inputs.values()], simplified(slopes)
+            )
         except (NotImplementedError, NullTypeGradError, *REFUSALS):
             return None
 
     def _rows(
-        self, graph: Batched, cases: Points, width: int, jitter: np.random.Generator | None = None
+        self,
+        graph: BatchedInterpreter,
+        cases: Points,
+        width: int,
+        jitter: np.random.Generator | None = None,
     ) -> Array:
         try:
             results = graph(*(cases[name] for name in [*self.names, *self.observed]), jitter=jitter)

@@ -13,8 +13,8 @@ from pytensor.graph import graph_replace
 from pytensor.xtensor.type import as_xtensor
 
 from checks.core.arrays import Array, Points, count, rows
-from checks.model.program import Batched, Program
-from checks.model.rewrites import simplified, tensor
+from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter
+from checks.interpreter.rewrites import simplified, tensor
 
 
 def named_like(rv: Any, value: Any) -> Any:
@@ -130,17 +130,17 @@ class Space:
         ]
 
     @cached_property
-    def _support_point(self) -> Program:
+    def _support_point(self) -> GraphInterpreter:
         model = self.model
         point = make_initial_point_expression(
             free_rvs=model.free_RVs,
             rvs_to_transforms=model.rvs_to_transforms,
             initval_strategies=model.rvs_to_initial_values,
         )
-        return Program([], simplified(point))
+        return GraphInterpreter([], simplified(point))
 
     @cached_property
-    def _forward(self) -> Batched:
+    def _forward(self) -> BatchedInterpreter:
         model = self.model
         free = [
             value
@@ -149,14 +149,14 @@ class Space:
             for rv, value in self.stand_ins.items()
         ]
         free = replace_vars_in_graphs(free, self.stand_ins)
-        return Batched(self.values, simplified(free))
+        return BatchedInterpreter(self.values, simplified(free))
 
     @cached_property
-    def _backward(self) -> Batched:
+    def _backward(self) -> BatchedInterpreter:
         return self._of_unconstrained(self.model.free_RVs)
 
     @cached_property
-    def _jacobians(self) -> Batched:
+    def _jacobians(self) -> BatchedInterpreter:
         model = self.model
         terms = [
             pt.constant(0.0)
@@ -166,7 +166,7 @@ class Space:
         ]
         return self._of_unconstrained(terms)
 
-    def _of_unconstrained(self, outputs: Sequence[Any]) -> Batched:
+    def _of_unconstrained(self, outputs: Sequence[Any]) -> BatchedInterpreter:
         """Make a function of the unconstrained variables from graphs of the random ones."""
         variables = self.model.value_vars
         inputs = [
@@ -178,7 +178,9 @@ class Space:
             for value, given in zip(variables, inputs, strict=True)
         }
         outputs = self.model.replace_rvs_by_values(outputs)
-        return Batched(inputs, simplified(graph_replace(outputs, replacements, strict=False)))
+        return BatchedInterpreter(
+            inputs, simplified(graph_replace(outputs, replacements, strict=False))
+        )
 
 
 class Section(Space):

@@ -17,7 +17,7 @@ _WORK = 40_000_000
 """Evaluations times data size."""
 
 
-class Impossible(ValueError):
+class NoFeasiblePoint(ValueError):
     """The model's log density is -inf wherever it was tried."""
 
 
@@ -54,7 +54,7 @@ def starts(density: Density, rng: np.random.Generator) -> Array:
         logp = density.unconstrained(rows)
     if not np.isfinite(logp).any():
         density.strictly(space.constrain(centre))  # A broken graph speaks for itself.
-        raise Impossible(
+        raise NoFeasiblePoint(
             f"the model's log density is -inf at every value of {', '.join(space.names)} that was "
             "tried: the data may be impossible under it (see model.debug()), or it needs an initval"
         )
@@ -100,7 +100,7 @@ def _centre(density: Density, rng: np.random.Generator) -> Array:
     return np.nan_to_num(density.space.unconstrain(point), posinf=0, neginf=0)
 
 
-def wander(density: Density, rng: np.random.Generator, steps: int = STEPS) -> Array:
+def metropolis_warmup(density: Density, rng: np.random.Generator, steps: int = STEPS) -> Array:
     """Unconstrained rows near the posterior, the likeliest first. They are not draws from it.
 
     Metropolis walkers move one variable at a time, with steps that grow when they are taken.

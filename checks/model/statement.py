@@ -11,7 +11,7 @@ from pytensor.graph.basic import Constant
 
 from checks.core.arrays import Array
 from checks.core.problem import Description
-from checks.model.program import evaluate
+from checks.interpreter.graph import evaluate
 from checks.model.variables import data_of
 
 _NAMES = {

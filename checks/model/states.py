@@ -4,7 +4,7 @@ import numpy as np
 
 from checks.core.arrays import Array, Points, count, rows, take
 from checks.model.density import Density
-from checks.model.starts import starts, wander
+from checks.model.starts import metropolis_warmup, starts
 
 _EXTREME = 1e20
 
@@ -14,7 +14,7 @@ def states(density: Density, size: int, rng: np.random.Generator) -> Points:
 
     None is degenerate, where that can be helped.
     """
-    near, far = wander(density, rng, steps=40), starts(density, rng)
+    near, far = metropolis_warmup(density, rng, steps=40), starts(density, rng)
     far = rng.permutation(far[: (len(far) + 1) // 2])
     half = (size + 1) // 2
     points = density.space.constrain(np.concatenate([near[:half], far, near[half:]]))

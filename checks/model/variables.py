@@ -12,10 +12,10 @@ from pytensor.graph import ancestors
 from pytensor.tensor.random.op import RandomVariable
 
 from checks.core.arrays import Array, Points
+from checks.interpreter.graph import BatchedInterpreter, LoopedInterpreter, evaluate, is_random
+from checks.interpreter.rewrites import draws_in_a_loop, simplified, without_named_dims
 from checks.model.density import Density
 from checks.model.gp import with_variable_jitter
-from checks.model.program import Batched, Looped, evaluate, is_random
-from checks.model.rewrites import draws_in_a_loop, simplified, without_named_dims
 
 
 def require_model(model: Any) -> Any:
@@ -84,7 +84,9 @@ def unsized(dist: Any) -> Any:
 def function_of(density: Density, variable: Any) -> Callable[..., Array]:
     """Make a function from points to the variable's value at each, or a draw if it is random."""
     outputs = simplified([given_parameters(density, variable)])
-    batched = (Looped if draws_in_a_loop(outputs) else Batched)(density.space.values, outputs)
+    batched = (LoopedInterpreter if draws_in_a_loop(outputs) else BatchedInterpreter)(
+        density.space.values, outputs
+    )
 
     def at(points: Points, rng: np.random.Generator | None = None) -> Array:
         return batched(*(points[name] for name in density.names), rng=rng)[0]

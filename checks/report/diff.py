@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from checks.core.record import (
     NO_SAMPLER,
     USAGE,
+    BaselineChange,
     CaseResult,
-    Change,
     Difference,
     Kind,
     Record,
@@ -16,7 +16,7 @@ from checks.core.record import (
 )
 from checks.core.text import counted
 from checks.report import efficiency
-from checks.report.sameness import pooled_worsening, worsening
+from checks.report.regression_matching import pooled_worsening, worsening
 
 _TOLERANCE = 1e-9
 """For an exact value: in sds for a mean, relative for an sd, absolute for the log evidence."""
@@ -79,12 +79,12 @@ def _pairs(old: Record, new: Record) -> list[tuple[CaseResult, CaseResult]]:
     return pairs
 
 
-def _about(case: CaseResult, kind: Kind, text: str) -> Change:
+def _about(case: CaseResult, kind: Kind, text: str) -> BaselineChange:
     sampler = "" if case.sampler == NO_SAMPLER else case.sampler
-    return Change(kind=kind, id=case.id, sampler=sampler, text=text)
+    return BaselineChange(kind=kind, id=case.id, sampler=sampler, text=text)
 
 
-def _of_verdict(a: CaseResult, b: CaseResult, old: Record, new: Record) -> Change | None:
+def _of_verdict(a: CaseResult, b: CaseResult, old: Record, new: Record) -> BaselineChange | None:
     """What to report of the verdict of a case, which was `a` in `old` and is `b` in `new`."""
     moved = f"{a.verdict} → {b.verdict}: {b.reason}"
     if _near_miss(a, b, new.settings.resolution):
@@ -100,20 +100,20 @@ def _of_verdict(a: CaseResult, b: CaseResult, old: Record, new: Record) -> Chang
     return _about(b, "known", f"{b.verdict}: {b.reason}")
 
 
-def _of_pooled(old: Record, new: Record) -> Iterator[Change]:
+def _of_pooled(old: Record, new: Record) -> Iterator[BaselineChange]:
     before = {found.sampler: found for found in old.pooled if found.rejects}
     for found in new.pooled:
         known, text = before.get(found.sampler), f"pooled over its cases: {found.reason}"
         if not found.rejects:
             if known:
-                yield Change(kind="note", sampler=found.sampler, text=f"now passes: {text}")
+                yield BaselineChange(kind="note", sampler=found.sampler, text=f"now passes: {text}")
         elif known is None:
-            yield Change(kind="regression", sampler=found.sampler, text=text)
+            yield BaselineChange(kind="regression", sampler=found.sampler, text=text)
         elif worse := pooled_worsening(known, found):
             text = f"{worse}: {text}. The baseline has: {known.reason}"
-            yield Change(kind="regression", sampler=found.sampler, text=text)
+            yield BaselineChange(kind="regression", sampler=found.sampler, text=text)
         else:
-            yield Change(kind="known", sampler=found.sampler, text=text)
+            yield BaselineChange(kind="known", sampler=found.sampler, text=text)
 
 
 def _near_miss(old: CaseResult, new: CaseResult, goal: float) -> bool:
@@ -128,14 +128,14 @@ def _near_miss(old: CaseResult, new: CaseResult, goal: float) -> bool:
     return sound and as_long and goal < now.reached <= _NEAR_MISS * then.reached
 
 
-def _changed_values(old: CaseResult, new: CaseResult) -> Iterator[Change]:
+def _changed_values(old: CaseResult, new: CaseResult) -> Iterator[BaselineChange]:
     if new.verdict == Verdict.ERROR and not new.exact:
         return
     for name, before in old.exact.items():
         after = new.exact.get(name, [])
         if len(after) != len(before):
             text = f"exact {name} had {counted(len(before), 'value')}, now {len(after)}"
-            yield Change(kind="regression", id=old.id, text=text)
+            yield BaselineChange(kind="regression", id=old.id, text=text)
             continue
         sds = old.exact.get(name.removesuffix(".mean") + ".sd", [])
         for index, (a, b) in enumerate(zip(before, after, strict=True)):
@@ -145,7 +145,7 @@ def _changed_values(old: CaseResult, new: CaseResult) -> Iterator[Change]:
             if not _same(a, b, scale):
                 element = f"{name}[{index}]" if len(before) > 1 else name
                 text = f"exact {element} changed from {a:.14g} to {b:.14g}"
-                yield Change(kind="regression", id=old.id, text=text)
+                yield BaselineChange(kind="regression", id=old.id, text=text)
                 break
 
 
@@ -155,8 +155,8 @@ def _same(a: float, b: float, scale: float) -> bool:
     return abs(a - b) <= _TOLERANCE * scale + _ROUNDING * abs(a)
 
 
-def _changed[T](kind: str, old: dict[str, T], new: dict[str, T]) -> Iterator[Change]:
+def _changed[T](kind: str, old: dict[str, T], new: dict[str, T]) -> Iterator[BaselineChange]:
     for name in old | new:
         if old.get(name) != new.get(name):
             text = f"{kind} {name}: {old.get(name, 'absent')} → {new.get(name, 'absent')}"
-            yield Change(kind="note", text=text)
+            yield BaselineChange(kind="note", text=text)

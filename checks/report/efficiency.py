@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from checks.core.record import CaseResult, Change, Kind, Record, Verdict
+from checks.core.record import BaselineChange, CaseResult, Kind, Record, Verdict
 
 _STANDARD_ERRORS = 4
 _FEWEST_CASES = 5
@@ -40,16 +40,16 @@ _MEASURES = (
 type _Pairs = Sequence[tuple[CaseResult, CaseResult]]
 
 
-def changes(old: Record, new: Record, pairs: _Pairs) -> Iterator[Change]:
+def changes(old: Record, new: Record, pairs: _Pairs) -> Iterator[BaselineChange]:
     """A change for each sampler that moved as a whole, and for each case that stands out."""
-    alike: dict[tuple[str, str, str], list[Change]] = {}
+    alike: dict[tuple[str, str, str], list[BaselineChange]] = {}
     for change in _by_measure(old, new, pairs):
         alike.setdefault((change.kind, change.id, change.sampler), []).append(change)
     for found in alike.values():
         yield found[0].model_copy(update={"text": "; ".join(change.text for change in found)})
 
 
-def _by_measure(old: Record, new: Record, pairs: _Pairs) -> Iterator[Change]:
+def _by_measure(old: Record, new: Record, pairs: _Pairs) -> Iterator[BaselineChange]:
     # The ESS of chains that did not mix, or that are wrong, measures nothing.
     sound = [(a, b) for a, b in pairs if a.verdict == b.verdict == Verdict.AGREE]
     for sampler in dict.fromkeys(case.sampler for case, _ in sound):
@@ -74,7 +74,9 @@ def _shared_change(logs: list[float], least: float) -> float:
     return mean if abs(mean) > max(math.log(least), _STANDARD_ERRORS * error) else 0.0
 
 
-def _change(measure: _Measure, log: float, sampler: str, id: str = "", scope: str = "") -> Change:
+def _change(
+    measure: _Measure, log: float, sampler: str, id: str = "", scope: str = ""
+) -> BaselineChange:
     factor = f"{'rose' if log > 0 else 'fell'} by a factor of {math.exp(abs(log)):.3g}"
     kind: Kind = "note" if log > 0 else "slower"
-    return Change(kind=kind, id=id, sampler=sampler, text=f"{measure.name} {factor}{scope}")
+    return BaselineChange(kind=kind, id=id, sampler=sampler, text=f"{measure.name} {factor}{scope}")

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from checks.core.evidence import Moments, Panel, Row, Sampling
-from checks.core.record import GIVEN, NO_SAMPLER, CaseResult, Change, Record
+from checks.core.record import GIVEN, NO_SAMPLER, BaselineChange, CaseResult, Record
 from checks.core.text import counted, printable
 from checks.report import words
 
@@ -31,7 +31,7 @@ def render(record: Record) -> str:
     cases: dict[str, dict[str, CaseResult]] = {}
     for case in record.cases:
         cases.setdefault(case.id, {})[case.sampler] = case
-    changes: dict[str, list[Change]] = {}
+    changes: dict[str, list[BaselineChange]] = {}
     for change in record.difference.changes if record.difference else ():
         changes.setdefault(change.id, []).append(change)
     samplers = list(dict.fromkeys(c.sampler for c in record.cases if c.sampler != NO_SAMPLER))
@@ -62,7 +62,9 @@ def render(record: Record) -> str:
     )
 
 
-def _concern(results: Iterable[CaseResult], changes: Sequence[Change]) -> tuple[bool, int, bool]:
+def _concern(
+    results: Iterable[CaseResult], changes: Sequence[BaselineChange]
+) -> tuple[bool, int, bool]:
     """Orders the rows: regressions, then failures, then losses of efficiency."""
     kinds = {change.kind for change in changes}
     worst = max(words.badness(case.verdict) if case.verdict.severity else 0 for case in results)

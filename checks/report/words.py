@@ -5,7 +5,7 @@ import re
 import shlex
 from collections import Counter
 
-from checks.core.evidence import Fit, FitTest, Pooled
+from checks.core.evidence import FitTest, GoodnessOfFitResult, Pooled
 from checks.core.record import GIVEN, NO_SAMPLER, USAGE, CaseResult, Record, Verdict
 from checks.core.text import counted
 
@@ -89,7 +89,7 @@ def further_findings(case: CaseResult) -> list[FitTest]:
     return found
 
 
-def resolution(fit: Fit) -> tuple[str, str]:
+def resolution(fit: GoodnessOfFitResult) -> tuple[str, str]:
     """The errors in a mean, in sds, and in an sd that would have shown; "–" where none would."""
     mean, sd = fit.resolution.mean, fit.resolution.sd
     if fit.unmixed:

@@ -15,6 +15,7 @@ import pytest
 
 from checks.core.record import Verdict
 from checks.core.running import FileRun, tell
+from checks.core.signatures import signature_of
 from checks.runs.script import SCRIPT, Entered, Unjudged, crashed, is_check, refuse
 
 # The project's configuration holds, but for what would drop a test, move it or hide its crash.
@@ -157,7 +158,7 @@ class _Plugin:
         """Whether this is a function with no arguments that the file itself has called."""
         if item.cls or item.name not in self.run.entered:
             return False
-        return not inspect.signature(item.obj).parameters
+        return not signature_of(item.obj).parameters
 
     def _is_helper(self, item: Any) -> bool:
         """Whether a function whose arguments are no fixtures is there for others to call."""

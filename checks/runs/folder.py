@@ -10,14 +10,14 @@ from checks.api.result import Result
 from checks.catalogue import export
 from checks.catalogue.entry import Entry
 from checks.claims.reader import own_shapes
+from checks.core.outcome import Outcome
 from checks.core.policy import Policy
 from checks.core.problem import Claims, Description, Problem
 from checks.core.record import GIVEN, CaseResult, Verdict
-from checks.judge.outcome import Outcome
-from checks.judge.pipeline import judge
 from checks.readers.formats import may_hold_draws
 from checks.readers.names import Wanted, stands_for
 from checks.readers.read import read
+from checks.sampling.pipeline import judge
 
 _NOT_DRAWS = re.compile(r"\..*|profile\.csv|.*(stdout|stderr|log)\.txt|.*_(metric|config)\.json")
 """Hidden files, and what CmdStan leaves beside its draws."""

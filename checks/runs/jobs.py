@@ -134,7 +134,7 @@ class CaseJob(Job):
     def _examine(self) -> Finished:
         import pytensor
 
-        from checks.judge.pipeline import judge
+        from checks.sampling.pipeline import judge
 
         # Else PyTensor walks the stack for every variable that it makes.
         pytensor.config.traceback__limit = 0

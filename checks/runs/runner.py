@@ -12,7 +12,6 @@ from checks import catalogue
 from checks.api.result import Record, Result
 from checks.core.record import NO_SAMPLER, Request, Verdict
 from checks.core.running import running
-from checks.judge.pooling import pool
 from checks.report import write_reports
 from checks.report.baseline import against_baseline, no_match
 from checks.report.words import badness
@@ -22,6 +21,7 @@ from checks.runs.jobs import CaseJob, Finished, Job
 from checks.runs.journal import Journal
 from checks.runs.plan import POOLED_ALPHA, plan
 from checks.samplers import Sampler
+from checks.sampling.pooling import pool
 
 type Progress = Callable[[Result | None, int, int], None]
 """Told of each case as it finishes, and how many are done of how many; None at the start."""

@@ -83,7 +83,7 @@ def populations(
         return jax.jit(lambda key, x: one(target, key, x)).lower(keys[0], starts[0]).compile()
 
     run = target.once_for_data((one, particles), compiled)
-    x, weights, evidence = map(np.array, zip(*map(run, keys, starts), strict=True))
+    x, weights, evidence = map(np.array, zip(*map(run, keys, starts, strict=True), strict=True))
     if np.isnan(weights).any():
         raise ValueError("a population has NaN weights, or ran out of stages (max_iterations)")
     used = weights.any(axis=0)  # Persistent sampling has room for stages that it did not need.

@@ -11,7 +11,7 @@ import pymc as pm
 from numpyro import distributions, infer
 
 from checks.core.draws import Draws
-from checks.model.program import evaluate, is_random
+from checks.interpreter.graph import evaluate, is_random
 from checks.samplers.base import NotApplicable, require_continuous
 from checks.samplers.ensembles import ensemble_for
 from checks.samplers.jax import Loop

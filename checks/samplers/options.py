@@ -1,9 +1,10 @@
 """Checking the options that follow a sampler's name, and sharing them among a library's calls."""
 
 import difflib
-import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
+
+from checks.core.signatures import signature_of
 
 SIZES = ("draws", "tune", "chains")
 """Every sampler takes these as options, in place of the sizes that the judge asks for."""
@@ -41,7 +42,7 @@ def keywords(*functions: Callable[..., Any]) -> set[str]:
     """The names of the functions' arguments. A class with `**kwargs` has those of its bases too."""
     names = set()
     for function in functions:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature_of(function).parameters.values()
         names |= {p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
         if isinstance(function, type) and any(p.kind == p.VAR_KEYWORD for p in parameters):
             names |= keywords(*function.__bases__)

@@ -12,8 +12,8 @@ from pymc.pytensorf import replace_vars_in_graphs
 from pytensor.graph import graph_replace
 
 from checks.core.arrays import Array
-from checks.model.program import Batched, Program
-from checks.model.rewrites import simplified, tensor
+from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter
+from checks.interpreter.rewrites import simplified, tensor
 from checks.model.space import Space, named_like
 from checks.samplers.base import NotApplicable
 
@@ -29,12 +29,12 @@ class OfVector:
         return (self._one if x.ndim == 1 else self._rows)(x)[0][()]
 
     @cached_property
-    def _one(self) -> Program:
-        return Program(*self._graph)
+    def _one(self) -> GraphInterpreter:
+        return GraphInterpreter(*self._graph)
 
     @cached_property
-    def _rows(self) -> Batched:
-        return Batched(*self._graph)
+    def _rows(self) -> BatchedInterpreter:
+        return BatchedInterpreter(*self._graph)
 
 
 def over_vector(space: Space, term: Any) -> tuple[Any, Any]:

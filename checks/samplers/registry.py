@@ -1,12 +1,12 @@
 """Samplers by name. A built-in one is imported only when it is used."""
 
 import ast
-import inspect
 import pkgutil
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, cast
 
 from checks.core.extras import require_extra
+from checks.core.signatures import signature_of
 from checks.samplers.base import NotApplicable, Sampler
 from checks.samplers.options import SIZES, advice, require_known
 
@@ -123,7 +123,7 @@ def _load(text: str) -> Sampler:
         raise ValueError(f"the sampler {name} is not callable")
     if not options:
         return cast(Sampler, function)
-    parameters = list(inspect.signature(function).parameters.values())
+    parameters = list(signature_of(function).parameters.values())
     if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
         require_known(name, options, [p.name for p in parameters[1:] if p.name != "seed"])
     return partial(_with_options, function, options)

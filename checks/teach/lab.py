@@ -1,6 +1,5 @@
 """A PyMC model that is compiled once, and then sampled again and again."""
 
-import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from checks.core.arrays import Array, Points
 from checks.core.draws import Trace
+from checks.core.signatures import signature_of
 from checks.model.data import Data
 from checks.model.density import Density
 from checks.model.trace import tracer
@@ -78,7 +78,7 @@ class Lab:
 
     def idata(self, sampler: str | Sampler = "nutpie", draws: int = 1000, **options: Any) -> Any:
         """What `sample` gives, as a DataTree with coords and the sampler's statistics."""
-        arguments = inspect.signature(self.sample).bind(sampler, draws, **options)
+        arguments = signature_of(self.sample).bind(sampler, draws, **options)
         arguments.apply_defaults()
         return self._trace(**arguments.arguments).datatree()
 

@@ -18,12 +18,12 @@ from scipy import special
 from closed_form.approximation.coordinates import coordinates
 from closed_form.approximation.mode import NoModeError, find_mode
 from closed_form.arrays import Array, Seed, Size, as_shape, show
+from closed_form.base.model import ConjugateModel
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.mixture import Mixture
 from closed_form.distributions.multivariate import MultivariateNormal
 from closed_form.families.mixture import MixtureModel
-from closed_form.model import ConjugateModel
 
 type Space = Literal["natural", "unconstrained"]
 

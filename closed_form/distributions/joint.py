@@ -1,6 +1,7 @@
 """A joint law, declared as an ordered list of conditionals."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
@@ -37,7 +38,13 @@ class Joint:
                     f"{name} must be a closed_form law or a function that gives one, not "
                     f"{type(factor).__name__}: for checks, put SciPy's or PyMC's laws in a dict"
                 )
-            parents = () if isinstance(factor, Law) else tuple(inspect.signature(factor).parameters)
+            parents = (
+                ()
+                if isinstance(factor, Law)
+                else tuple(
+                    inspect.signature(factor, annotation_format=Format.FORWARDREF).parameters
+                )
+            )
             if unknown := [parent for parent in parents if parent not in self.parents]:
                 raise ValueError(f"{name} must depend only on earlier variables, not {unknown[0]}")
             self.parents[name] = parents

@@ -26,9 +26,9 @@ from closed_form.arrays import (
     show_call,
     take,
 )
+from closed_form.core.labels import Labels, brief
+from closed_form.core.tables import in_order, is_labelled
 from closed_form.distributions.origin import Origin, places_in
-from closed_form.labels import Labels, brief
-from closed_form.tables import in_order, is_labelled
 
 if TYPE_CHECKING:
     from closed_form.distributions.scalar import ScalarLaw

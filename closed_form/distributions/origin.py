@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from closed_form.arrays import Array, Shape, take
-from closed_form.labels import Labels
+from closed_form.core.labels import Labels
 
 _ARRAYS = ("row", "member", "design", "element", "group")
 

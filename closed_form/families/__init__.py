@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from closed_form.model import ConjugateModel
+from closed_form.base.model import ConjugateModel
 
 
 def family_class(family: str) -> type[ConjugateModel]:

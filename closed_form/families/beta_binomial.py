@@ -39,9 +39,9 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
 from closed_form.constraints import COUNT
+from closed_form.core.observations import Observations
 from closed_form.distributions.counts import BetaBinomial
 from closed_form.numerics.integrals import log_binomial_evidence
-from closed_form.observations import Observations
 from closed_form.priors import BetaPrior, require_within
 
 

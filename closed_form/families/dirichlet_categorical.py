@@ -37,10 +37,10 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
 from closed_form.constraints import COUNT, Constraint
+from closed_form.core.labels import numbered
+from closed_form.core.observations import Observations
 from closed_form.distributions.categorical import Categorical
-from closed_form.labels import numbered
 from closed_form.numerics.integrals import log_dirichlet_multinomial
-from closed_form.observations import Observations
 from closed_form.priors import DirichletPrior
 
 

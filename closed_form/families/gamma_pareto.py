@@ -39,10 +39,10 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, require
+from closed_form.core.observations import Observations
 from closed_form.distributions.transformed import LogLomax
 from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.stirling import log_growth
-from closed_form.observations import Observations
 from closed_form.priors import GammaPrior
 
 

@@ -39,9 +39,9 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
 from closed_form.constraints import COUNT, NON_NEGATIVE
+from closed_form.core.observations import Observations
 from closed_form.distributions.counts import NegativeBinomial
 from closed_form.numerics.integrals import log_allocation, log_gamma_poisson
-from closed_form.observations import Observations
 from closed_form.priors import GammaPrior, require_exposure
 
 

@@ -39,12 +39,12 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from closed_form.arrays import Array
+from closed_form.base.model import hyperparameter
+from closed_form.base.numerical_model import NumericalModel
 from closed_form.constraints import COUNT, POSITIVE, REAL, require
 from closed_form.distributions.axis import HALF_LINE
 from closed_form.distributions.normalised import Normalised
 from closed_form.distributions.scalar import ScalarLaw
-from closed_form.model import hyperparameter
-from closed_form.numerical_model import NumericalModel
 
 
 def _log_density(shape: Array, log_product: Array, count: Array) -> Array:

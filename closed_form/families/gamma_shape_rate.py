@@ -44,6 +44,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from closed_form.arrays import Array, choose, take
+from closed_form.base.model import hyperparameter
+from closed_form.base.numerical_model import NumericalModel
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL, require
 from closed_form.distributions.axis import HALF_LINE
 from closed_form.distributions.gamma import Gamma
@@ -52,8 +54,6 @@ from closed_form.distributions.law import Law
 from closed_form.distributions.normalised import Normalised
 from closed_form.distributions.numerical import NumericalLaw
 from closed_form.distributions.scalar import ScalarLaw
-from closed_form.model import hyperparameter
-from closed_form.numerical_model import NumericalModel
 from closed_form.numerics.stirling import gamma_rest
 
 

@@ -48,15 +48,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose, common_shape, every, padded, weighted
+from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL, Constraint
+from closed_form.core.labels import is_text, numbered
+from closed_form.core.observations import Observations
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.hierarchy.laws import AveragedNormal, UnitMeans, joint_of, theta_at_nodes
 from closed_form.hierarchy.pooling import Pooling
-from closed_form.labels import is_text, numbered
-from closed_form.model import ConjugateModel, hyperparameter
 from closed_form.numerics.stirling import LOG_2PI
-from closed_form.observations import Observations
 
 MAX_UNITS = 100_000
 _UNIT = Constraint(

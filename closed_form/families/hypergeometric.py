@@ -41,13 +41,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
+from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import COUNT, POSITIVE, require
+from closed_form.core.observations import Observations
 from closed_form.distributions.counts import BetaBinomial
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.transformed import ShiftedBetaBinomial
-from closed_form.model import ConjugateModel, hyperparameter
 from closed_form.numerics.integrals import log_binomial_evidence
-from closed_form.observations import Observations
 from closed_form.priors import require_within
 
 

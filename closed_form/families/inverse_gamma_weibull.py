@@ -39,11 +39,11 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
 from closed_form.constraints import BINARY, COUNT, NON_NEGATIVE, POSITIVE
+from closed_form.core.observations import Observations
 from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.positive import Burr
 from closed_form.numerics.integrals import log_gamma_ratio
-from closed_form.observations import Observations
 from closed_form.priors import ScalePrior
 
 

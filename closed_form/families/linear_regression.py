@@ -46,13 +46,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, every
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL
 from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.multivariate import MultivariateNormal, MultivariateT
 from closed_form.distributions.normal import StudentT
-from closed_form.model import hyperparameter
 from closed_form.multivariate.gaussian import GaussianModel
 from closed_form.multivariate.reading import new_rows
 from closed_form.multivariate.regression import RegressionModel

@@ -45,14 +45,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, Shape, common_shape, show
+from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import Constraint
+from closed_form.core.labels import Labels
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.joint_mixture import mix_joints
 from closed_form.distributions.law import Law
 from closed_form.distributions.mixture import mix
 from closed_form.families import family_class
-from closed_form.labels import Labels
-from closed_form.model import ConjugateModel, hyperparameter
 from closed_form.numerics.weights import log_sum, normalised
 
 

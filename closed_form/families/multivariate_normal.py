@@ -42,13 +42,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose, weighted
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import POSITIVE, REAL
+from closed_form.core.labels import Labels
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.multivariate import MultivariateNormal, MultivariateT
 from closed_form.distributions.spread import Spread
-from closed_form.labels import Labels
-from closed_form.model import hyperparameter
 from closed_form.multivariate.covariance import CovarianceModel
 from closed_form.multivariate.reading import CHECKED, vectors
 from closed_form.multivariate.sample import Sample

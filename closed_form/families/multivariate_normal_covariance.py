@@ -37,11 +37,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import COUNT, POSITIVE, REAL
+from closed_form.core.labels import Labels
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.multivariate import MultivariateT
-from closed_form.labels import Labels
-from closed_form.model import hyperparameter
 from closed_form.multivariate.covariance import CovarianceModel
 from closed_form.multivariate.reading import CHECKED, vectors
 from closed_form.multivariate.sample import Sample

@@ -40,6 +40,7 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
 from closed_form.constraints import COUNT, REAL
+from closed_form.core.observations import Observations
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.multivariate import MultivariateNormal
 from closed_form.distributions.spread import Spread
@@ -47,7 +48,6 @@ from closed_form.multivariate.gaussian import GaussianModel
 from closed_form.multivariate.reading import CHECKED, VECTOR_AXES, vectors
 from closed_form.multivariate.sample import Sample
 from closed_form.numerics.matrices import per_matrix, require_size, stacked, times, triangle
-from closed_form.observations import Observations
 
 
 class MultivariateNormalMeanModel(GaussianModel):

@@ -38,12 +38,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose, weighted
+from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import COUNT, POSITIVE, REAL
+from closed_form.core.observations import Observations
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.normal import Normal
-from closed_form.model import ConjugateModel, hyperparameter
 from closed_form.numerics.stirling import LOG_2PI
-from closed_form.observations import Observations
 
 
 class NormalMeanModel(ConjugateModel):

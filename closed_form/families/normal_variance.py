@@ -36,14 +36,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL
+from closed_form.core.observations import Observations
 from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.normal import StudentT
-from closed_form.model import hyperparameter
 from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.stirling import LOG_2PI
-from closed_form.observations import Observations
 from closed_form.priors import VarianceViews
 
 

@@ -40,12 +40,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
+from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL
+from closed_form.core.observations import Observations
 from closed_form.distributions.hyperbolic import GeneralisedHyperbolic, GeneralisedInverseGaussian
 from closed_form.distributions.joint import Joint
-from closed_form.model import ConjugateModel, hyperparameter
 from closed_form.numerics.bessel import tilt
-from closed_form.observations import Observations
 
 
 def _squares(data: Observations) -> tuple[Array, Array]:

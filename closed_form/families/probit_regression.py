@@ -41,14 +41,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import BINARY, COUNT, REAL, require
+from closed_form.core.observations import Observations
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
-from closed_form.model import hyperparameter
 from closed_form.multivariate.reading import design, new_rows
 from closed_form.multivariate.regression import RegressionModel
 from closed_form.numerics.matrices import POSITIVE_DEFINITE, diagonal
-from closed_form.observations import Observations
 from closed_form.probit.laws import ProbitOutcomes, UnifiedSkewNormal, require_few
 
 

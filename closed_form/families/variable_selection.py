@@ -43,8 +43,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, common_shape
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, PROBABILITY, require
-from closed_form.model import hyperparameter
 from closed_form.numerics.matrices import SEMIDEFINITE, require_size
 from closed_form.selection.base import SelectionModel, require_enumerable, subset_sums
 from closed_form.selection.g_prior import GPriorSelectionModel

@@ -38,11 +38,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose
+from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import NON_NEGATIVE, POSITIVE, REAL
+from closed_form.core.observations import Observations
 from closed_form.distributions.circular import VonMises, VonMisesSum
 from closed_form.distributions.joint import Joint
-from closed_form.model import ConjugateModel, hyperparameter
-from closed_form.observations import Observations
 
 
 class VonMisesModel(ConjugateModel):

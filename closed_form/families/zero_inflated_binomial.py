@@ -48,16 +48,16 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from closed_form.arrays import Array, Seed, Size, as_shape, choose
+from closed_form.base.model import hyperparameter
+from closed_form.base.occupancy import OccupancyModel, merged
 from closed_form.constraints import POSITIVE
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.mixture import Mixture
 from closed_form.distributions.vector_mixture import members
-from closed_form.model import hyperparameter
 from closed_form.numerics.integrals import log_beta_ratio
 from closed_form.numerics.weights import draw_labels, log_sum
-from closed_form.occupancy import OccupancyModel, merged
 
 
 class ZeroInflatedBinomialModel(OccupancyModel):

@@ -41,10 +41,10 @@ Example
 from scipy import special
 
 from closed_form.arrays import Array
+from closed_form.base.model import hyperparameter
+from closed_form.base.occupancy import OccupancyModel
 from closed_form.constraints import Constraint
 from closed_form.distributions.joint import Joint
-from closed_form.model import hyperparameter
-from closed_form.occupancy import OccupancyModel
 
 
 class ZeroInflatedKnownPsiModel(OccupancyModel):

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from closed_form.arrays import Array, every
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import REAL
 from closed_form.distributions.spread import LowRankSpread, Spread
-from closed_form.model import hyperparameter
 from closed_form.multivariate.rooted import RootedModel
 from closed_form.numerics.matrices import (
     POSITIVE_DEFINITE,

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from closed_form.arrays import Array, take
+from closed_form.base.model import ConjugateModel
 from closed_form.distributions.law import Law
-from closed_form.model import ConjugateModel
 
 
 class ProjectedLaw[Source: Law | ConjugateModel](Law):

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array
+from closed_form.base.model import ConjugateModel
 from closed_form.constraints import Constraint
-from closed_form.model import ConjugateModel
+from closed_form.core.observations import Observations
 from closed_form.multivariate.reading import design, new_rows
 from closed_form.multivariate.sample import Sample
-from closed_form.observations import Observations
 
 
 class RegressionModel(ConjugateModel):

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from closed_form.arrays import Array, every, take
-from closed_form.model import ConjugateModel
+from closed_form.base.model import ConjugateModel
 from closed_form.numerics.matrices import diagonal, mark_singular, per_matrix, triangle
 
 

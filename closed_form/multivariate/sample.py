@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, choose
 from closed_form.constraints import COUNT, REAL, require
-from closed_form.labels import Labels
+from closed_form.core.labels import Labels
 from closed_form.numerics.matrices import (
     SEMIDEFINITE,
     diagonal,

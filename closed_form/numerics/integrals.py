@@ -3,6 +3,7 @@
 import numpy as np
 
 from closed_form.arrays import Array, choose
+from closed_form.core.observations import Observations
 from closed_form.numerics.stirling import (
     deviance,
     factorial_rest,
@@ -11,7 +12,6 @@ from closed_form.numerics.stirling import (
     product_gap,
     rising_rest,
 )
-from closed_form.observations import Observations
 
 
 def _beta_rest(a: Array, b: Array, s: Array, f: Array, gap: Array) -> Array:

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closed_form.arrays import Array, every
+from closed_form.base.model import hyperparameter
 from closed_form.constraints import COUNT, NON_NEGATIVE, POSITIVE, REAL
-from closed_form.model import hyperparameter
 from closed_form.multivariate.zellner import zellner_root
 from closed_form.numerics.integrals import log_beta_ratio
 from closed_form.numerics.matrices import SEMIDEFINITE, stacked

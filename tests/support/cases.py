@@ -5,8 +5,8 @@ from checks.catalogue import seed_for
 from checks.catalogue.problems import family_problem
 from checks.core.policy import Policy
 from checks.core.problem import Description
-from checks.judge.pipeline import judge
 from checks.samplers.target import Target
+from checks.sampling.pipeline import judge
 
 
 def examined(entry, sampler, policy=None, prior=None):

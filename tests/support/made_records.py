@@ -10,8 +10,8 @@ from checks.claims.claim import Claim
 from checks.core.evidence import Check, Estimate, Pooled, Sampling
 from checks.core.policy import Policy
 from checks.core.record import CaseResult, Record, Timing, Verdict
-from checks.goodness.judgement import Judgement
 from checks.report.diff import diff
+from checks.stats.goodness_of_fit import GoodnessOfFitTest
 
 HOSTILE = '<img src=x onerror="window.hit=1"></script>\'&amp; | `` @all [a](b) \x1b[31m\x00'
 
@@ -22,7 +22,7 @@ def sampling(inflation=1.0, seed=0):
     rng = np.random.default_rng(seed)
     draws = {name: law.rvs((4, 1000), rng=rng) for name, law in laws.items()}
     draws["mu"] = 5 + (draws["mu"] - 5) * inflation
-    judged = Judgement(Claim(None, laws), draws, rng)
+    judged = GoodnessOfFitTest(Claim(None, laws), draws, rng)
     return Sampling(
         fits=[judged.fit(1e-3)], summary=judged.summary, panels=judged.panels(), gradients=20_000
     )

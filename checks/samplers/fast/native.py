@@ -25,10 +25,10 @@ from pytensor.graph import clone_replace, graph_replace, rewrite_graph
 from pytensor.graph.traversal import toposort
 
 from checks.core.arrays import Array
+from checks.interpreter.graph import GraphInterpreter
+from checks.interpreter.rewrites import simplified
 from checks.model.density import Density
 from checks.model.flat import flat_gradient, interpreted, plain_logp
-from checks.model.program import Program
-from checks.model.rewrites import simplified
 from checks.model.space import Space
 from checks.samplers.fast import cache
 from checks.samplers.fast.lean import lean_compiler
@@ -97,7 +97,7 @@ class Native:
         values, whole = plain_logp(space)
         data = _data_only(whole, values)
         slots = [variable.type() for variable in data]
-        self._data = Program([], simplified(data))
+        self._data = GraphInterpreter([], simplified(data))
         self._dtypes = [slot.dtype for slot in slots]
         (logp,) = clone_replace([whole], dict(zip(data, slots, strict=True)))
         key = cache.graph_key([*values, *slots], [logp])

@@ -1,6 +1,5 @@
 """How each kind of answer is called, and what it must return. This runs in the child process."""
 
-import inspect
 import math
 import numbers
 import reprlib
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from checks.core.signatures import signature_of
 from checks.teach.grading.source import Mistake
 
 type Function = Callable[..., Any]
@@ -47,7 +47,7 @@ def walk(
 
 def conditional(function: Function, values: dict[str, Any]) -> Any:
     """The law that the function returns for those of the values that it names."""
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     takes_all = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
     named = {name: values[name] for name in values if takes_all or name in signature.parameters}
     try:
@@ -83,7 +83,7 @@ def sweep(step: Function, state: dict[str, Any], data: dict[str, Any], seed: int
 
 def _require_arguments(function: Function, *names: str) -> None:
     try:
-        inspect.signature(function).bind(*names)
+        signature_of(function).bind(*names)
     except TypeError:
         raise Mistake(f"the function must take ({', '.join(names)})") from None
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from checks.core.signatures import signature_of
+
 FILE = "<your code>"
 
 
@@ -45,7 +47,7 @@ def function_in(source: Source, arguments: tuple[str, ...]) -> Callable[..., Any
         raise Mistake("the code defines no function")
 
     def parameters(name: str) -> set[str]:
-        return set(inspect.signature(found[name]).parameters)
+        return set(signature_of(found[name]).parameters)
 
     def called(name: str) -> bool:
         others = (inspect.unwrap(found[other]) for other in found if other != name)

@@ -4,9 +4,9 @@ import pytensor
 import pytest
 from scipy import stats
 
+from checks.interpreter.graph import GraphInterpreter
+from checks.interpreter.rewrites import simplified
 from checks.model.batched_draws import batched_draws
-from checks.model.program import Program
-from checks.model.rewrites import simplified
 
 
 def driven(scale):
@@ -39,7 +39,7 @@ LOOPS = {
 def test_a_batched_scan_has_the_law_of_the_scan(name):
     scale, rng = pm.LogNormal.dist(), np.random.default_rng(0)
     outputs = simplified([scale, LOOPS[name](scale)])
-    one = Program([], outputs)
+    one = GraphInterpreter([], outputs)
     singly = [np.stack(x) for x in zip(*(one(rng=rng) for _ in range(300)), strict=True)]
     together = batched_draws(outputs)(5000, rng)
 

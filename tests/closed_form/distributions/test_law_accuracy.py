@@ -103,7 +103,9 @@ def test_density_tails_and_quantiles(name):
             errors.append((log_error(law.logpdf(x), density), "density", where))
             if tails:
                 compared += 1
-                errors.append((max(map(log_error, law.log_tails(x), tails)), "tails", where))
+                errors.append(
+                    (max(map(log_error, law.log_tails(x), tails, strict=True)), "tails", where)
+                )
     errors.sort(key=lambda entry: -np.nan_to_num(entry[0], nan=np.inf))
     print(f"\n{name}: worst {errors[0][0]:.1e} ({errors[0][1]}), {compared} tails compared")
     assert compared >= points // 4

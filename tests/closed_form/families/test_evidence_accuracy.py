@@ -31,7 +31,7 @@ def dirichlet_integral(alpha, counts):
 
 
 def binomial(alpha, beta, y, n):
-    return sum(map(log_choose, n, y)) + beta_integral(alpha, beta, sum(y), sum(n - y))
+    return sum(map(log_choose, n, y, strict=True)) + beta_integral(alpha, beta, sum(y), sum(n - y))
 
 
 def normal(mean, kappa, shape, scale, y):
@@ -71,7 +71,7 @@ TEXTBOOK = {
     "BetaBernoulli": lambda a, b, y: beta_integral(a, b, sum(y), sum(1 - y)),
     "BetaGeometric": lambda a, b, y: beta_integral(a, b, len(y), sum(y)),
     "BetaNegativeBinomial": lambda a, b, y, r: (
-        sum(map(log_choose, y + r - 1, y)) + beta_integral(a, b, sum(r), sum(y))
+        sum(map(log_choose, y + r - 1, y, strict=True)) + beta_integral(a, b, sum(r), sum(y))
     ),
     "DirichletCategorical": lambda a, y: dirichlet_integral(a, [sum(y == k) for k in range(3)]),
     "DirichletMultinomial": lambda a, y: (

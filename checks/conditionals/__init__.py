@@ -1,0 +1,1 @@
+"""Check a claimed full conditional distribution: `checks.verify_conditional`."""

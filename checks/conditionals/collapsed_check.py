@@ -1,0 +1,143 @@
+"""The identity check at a few points, for a density that takes a derivation at each one."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from checks.claims.kernel import Kernel
+from checks.claims.laws import has_cdf, log_density
+from checks.conditionals.collapsed_density import CollapsedDensity
+from checks.conjugacy.conjugate import Derived
+from checks.core.arrays import Array, Points, concatenate, count, rows, stack, take
+from checks.core.evidence import Check
+from checks.core.problem import Claims
+from checks.model.density import Density
+from checks.model.states import is_ordinary
+from checks.numerics.identity import IdentityCheck
+from checks.numerics.probes import Probes
+from checks.posterior.diagnosis import sentence
+from checks.posterior.difference import explain_difference
+from checks.posterior.examination import Examination
+from checks.posterior.formatting import format_law
+from checks.posterior.reference import ReferencePosterior
+from closed_form.distributions.joint import Joint
+from closed_form.distributions.law import Law
+
+_OWN, _FROM_PRIOR = 4, 2
+_SCALES = (0.1, 0.3, 1.0, 3.0)
+"""Of the steps away from the state's own value, in the unconstrained space."""
+_FAR = (-1000, -30, -5, 5, 30, 1000)
+"""Steps along one line. A far mode that a claim lacks outweighs its tail over a wide region."""
+_MOST_VALUES = 40
+_FEWEST = 8
+_PLOT_DRAWS = 8000
+_ROUNDED_AWAY = 30.0
+
+
+class SparseExamination(Examination):
+    """Of a claim for a collapsed density. `joint` is the density before it was collapsed."""
+
+    def __init__(
+        self,
+        density: Density,
+        claim: object,
+        joint: Density,
+        rng: np.random.Generator,
+    ) -> None:
+        self._joint = ReferencePosterior(joint, rng)
+        super().__init__(density.model, density, Claims(claim), rng)
+
+    @cached_property
+    def diagnosis(self) -> str:
+        """The right law and the slip if `derive` knows the joint law, and else what failed."""
+        if self._derived and (name := self.truth.density.names[0]) in self.laws:
+            mine, right = self.laws[name], self._derived[name]
+            why = explain_difference(name, mine, right, self._joint)
+            claimed, true = format_law(mine), format_law(right)
+            return f"You claimed {claimed}; the collapsed conditional is {true}: {why}."
+        return sentence(next(check.message for check in self.checks if check.passed is False))
+
+    def to_plot(self) -> list[tuple[str, Law, Array]]:
+        """Exact draws come from the joint law, or from the chances of one label."""
+        density, rng = self.truth.density, np.random.default_rng(0)
+        if self._derived:
+            points = self._derived.joint.rvs(_PLOT_DRAWS, rng=rng)
+        elif density.space.dim == 1 and density.space.discrete and self.posterior is not None:
+            tried = _points(self.posterior, density, rng)
+            ((name, values),) = take(tried, slice(1, None)).items()
+            if np.ptp(values) >= _MOST_VALUES:
+                return []
+            chances = special.softmax(np.nan_to_num(density({name: values}), nan=-np.inf))
+            points = {name: rng.choice(values, _PLOT_DRAWS, p=chances)}
+        else:
+            return []
+        return [(name, law, points[name]) for name, law in self.laws.items() if has_cdf(law)]
+
+    @cached_property
+    def _derived(self) -> Derived | None:
+        """The joint law, if it is known and the claim is for one of its variables as it stands."""
+        density = self.truth.density
+        if len(density.names) > 1 or not isinstance(density, CollapsedDensity):
+            return None
+        return self._joint.derived
+
+    def _check(self, truth: ReferencePosterior) -> None:
+        self.checks = self._finding.checks
+        if self.posterior is not None:
+            self.checks = _check_sparsely(self.posterior, truth.density, self.precision, truth.rng)
+
+
+@np.errstate(all="ignore")
+def _check_sparsely(
+    claim: Joint | Kernel, density: Density, precision: float, rng: np.random.Generator
+) -> list[Check]:
+    """The checks of support and shape. Each state adds only a dozen points, but all are new."""
+    points, discrete = _points(claim, density, rng), density.space.discrete
+    if isinstance(claim, Kernel):
+        points = take(points, density(points) > -np.inf)
+    else:
+        for name, law in claim.conditionals(take(points, 0)).items():
+            if law.discrete != (name in discrete):
+                kind = "discrete" if name in discrete else "continuous"
+                message = f"{name} is {kind}, and the claim for it is not"
+                return [Check(name="support", passed=False, message=message)]
+    if not count(points):
+        return [Check(name="conditional", passed=None, message="no point could be tried")]
+    # A discrete variable may have only two values to try.
+    points = take(points, np.tile(np.arange(count(points)), _FEWEST))
+    logq = claim(points) if isinstance(claim, Kernel) else log_density(claim, points)
+    if np.isnan(logq[0]):
+        raise ValueError(f"the claim for {', '.join(density.names)} has a log density of NaN")
+    slack = precision * (1 + np.nan_to_num(abs(logq - np.nanmax(logq)), posinf=0))
+    if discrete and isinstance(claim, Joint):  # A small probability may have been written as 1 − p.
+        slack += np.minimum(2.0**-50 * np.exp(-logq), _ROUNDED_AWAY)
+    typical = logq >= np.nanmax(logq) - _ROUNDED_AWAY / 3
+    identity = IdentityCheck(density, logq, Probes(points, typical), rng, slack)
+    support = identity.support(_ROUNDED_AWAY) if discrete else identity.support()
+    shape = identity.shape("conditional")
+    if shape.passed and 2 * np.isnan(identity.logp).sum() > count(points):
+        shape = Check(name="conditional", passed=None, message="the integral failed at most points")
+    return [support, shape]
+
+
+def _points(claim: Joint | Kernel, density: Density, rng: np.random.Generator) -> Points:
+    space, now = density.space, stack([density.space.support_point()])
+    drawn = [] if isinstance(claim, Kernel) else [claim.rvs(_MOST_VALUES, rng=rng)]
+    prior = [density.prior_sample] if density.prior_sample else []
+    if space.dim == 1 and space.discrete:
+        ((name, seen),) = concatenate([now, *drawn, *prior]).items()
+        values = np.arange(seen.min() - 1, seen.max() + 2)
+        if len(values) > _MOST_VALUES:
+            values = np.concatenate([values[[0, 1, -2, -1]], rng.choice(values, _FEWEST)])
+        return {name: np.concatenate([now[name], values.reshape(-1, *seen.shape[1:])])}
+    steps = np.array(_SCALES)[:, None] * rng.normal(size=(len(_SCALES), space.dim))
+    line = rng.choice([-1, 1], space.dim) * rng.uniform(1, 3, space.dim)
+    steps = steps if space.whole.all() else np.vstack([steps, np.outer(_FAR, line)])
+    flips = np.sign(steps) * (rng.integers(space.dim, size=(len(steps), 1)) == np.arange(space.dim))
+    moved = space.constrain(space.unconstrain(now) + np.where(space.whole, flips, steps))
+    parts = [now, *(take(part, slice(_OWN)) for part in drawn), moved]
+    parts += [take(part, rng.integers(count(part), size=_FROM_PRIOR)) for part in prior]
+    points = concatenate(parts)
+    outside = np.isnan(rows(space.unconstrain(points))).any(axis=1)
+    return take(points, is_ordinary(points, density) | outside)

@@ -1,0 +1,1 @@
+"""Test a distribution's density against its own draws, CDF and transform."""

@@ -1,0 +1,60 @@
+"""Points of a continuous law that have mass of their own, such as a censored variable's bounds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import stats
+
+from checks.core.arrays import Array
+from checks.core.evidence import FitTest
+from checks.distributions.components import IndependentComponents
+from checks.distributions.reversibility import SINGLY
+
+_MOST = 4
+
+
+class Atoms:
+    """How often each unit hits its first few atoms, beside the mass that logp gives them."""
+
+    def __init__(self, units: IndependentComponents) -> None:
+        self.units = units
+        pilot = units.pilot
+        on_atom = units.singular(pilot, units.logp(pilot))[0] & (units.width == 1)
+        left = np.where(on_atom, pilot[..., 0], np.inf)
+        places: list[Array] = []
+        while len(places) < _MOST and np.isfinite(left).any():
+            places.append(left.min(axis=0))
+            left = np.where(left == places[-1], np.inf, left)
+        self._places = np.reshape(places, (len(places), units.count))
+        """(atom, unit), and inf where a unit has no more."""
+        self.in_pilot = (pilot[:, None, :, 0] == self._places).any(axis=1)
+        self._hits: Array = np.zeros(self._places.shape)
+        self._draws = 0
+
+    def add(self, values: Array) -> None:
+        self._hits += (values[:, None, :, 0] == self._places).sum(axis=0)
+        self._draws += len(values)
+
+    def tests(self) -> Iterator[FitTest]:
+        units = self.units
+        for places, hits in zip(self._places, self._hits, strict=True):
+            (there,) = np.nonzero(np.isfinite(places))
+            values = np.where(np.isfinite(places), places, units.pilot[0, :, 0])
+            mass = np.exp(units.logp(values[None, :, None])[0])
+            for unit in there if units.count <= SINGLY else ():
+                at = f"{places[unit]:.6g}"
+                yield self._test(units.labels[unit], at, hits[[unit]], mass[[unit]])
+            if units.count > 1:
+                yield self._test(f"all of {units.parts.name}", "an atom", hits[there], mass[there])
+
+    def _test(self, quantity: str, at: str, hits: Array, mass: Array) -> FitTest:
+        """A binomial tail also bounds that of trials with unequal chances (Hoeffding 1956)."""
+        trials, count = self._draws * len(hits), hits.sum()
+        law = stats.binom(trials, min(1.0, mass.mean()))
+        return FitTest(
+            quantity=quantity,
+            aspect="atoms",
+            p_value=min(1.0, 2 * min(law.cdf(count), law.sf(count - 1))),
+            finding=f"{count / trials:.2%} of the draws are exactly {at}, to which logp gives "
+            f"a probability of {mass.mean():.2%}",
+        )

@@ -1,0 +1,267 @@
+"""For a law of one variable: the integral of its density against 1, logcdf, logccdf and icdf."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from checks.core.arrays import Array
+from checks.core.evidence import Check, Panel
+from checks.distributions.components import IndependentComponents
+from checks.distributions.functions import DistributionFunctions
+from checks.numerics.mass import Mass, integrated, landmarks, summed
+
+CONSTANT = "normalising constant"
+_TAILS = np.array([1e-4, 1e-3, 0.01, 0.03])
+_PROBABILITIES = np.concatenate([_TAILS, np.linspace(0.0713, 0.9321, 13), 1 - _TAILS[::-1]])
+_TOLERANCE = 1e-6
+_USELESS = 1e-2
+_EVALUATIONS = 20_000_000
+_PLOTTED = 20_000
+_WINDOWS = ((1.0, np.inf), (0.0, 1.0), (0.0, np.inf))
+
+
+@dataclass(frozen=True)
+class Element:
+    """One element of a variable whose elements are independent."""
+
+    units: IndependentComponents
+    index: int
+
+    @property
+    def name(self) -> str:
+        return self.units.labels[self.index]
+
+    def logp(self, points: Array, jitter: np.random.Generator | None = None) -> Array:
+        """The other elements are held at a draw."""
+        step = max(1, 1_000_000 // self.units.count)
+        parts = [
+            self.units.logp(self._among_others(points[start : start + step]), jitter)[:, self.index]
+            for start in range(0, len(points), step)
+        ]
+        return np.concatenate(parts)
+
+    def cumulative(self, name: str, points: Array) -> Array:
+        function, shape = self.units.parts.cumulative[name], self.units.parts.shape
+        values = self.units.whole(self._among_others(points))
+        if name == "icdf":
+            values = np.multiply.outer(points, np.ones(shape))
+        return np.array([np.ravel(function(value))[self.index] for value in values], dtype=float)
+
+    def _among_others(self, points: Array) -> Array:
+        values = np.repeat(self.units.pilot[:1], len(points), axis=0)
+        values[:, self.index, 0] = points
+        return values
+
+
+@dataclass(frozen=True)
+class Integral:
+    """An element's density, integrated, with the places at which to compare it."""
+
+    element: Element
+    mass: Mass
+    marks: Array
+    quantiles: Array | None
+    tolerance: float
+
+    @property
+    def normalised(self) -> bool:
+        return abs(self.mass.total - 1) <= self.tolerance
+
+    def checks(self) -> Iterator[Check]:
+        name, total = self.element.name, self.mass.total
+        verb = "sums" if self.element.units.discrete else "integrates"
+        amount = f"{total:.7g}" if total < 1e6 else "more than a million"
+        yield self._check(
+            CONSTANT,
+            abs(total - 1),
+            f"exp(logp) {verb} to 1",
+            f"exp(logp) of {name} {verb} to {amount}{self._stray()}",
+        )
+        # A wrong constant is one fault: the other parts are held to the shape of the density.
+        for part in self.element.units.parts.cumulative if 0 < total < 1e6 else ():
+            yield self._quantiles() if part == "icdf" else self._cdf(part)
+
+    def panel(self, rng: np.random.Generator) -> Panel:
+        """New draws under the density, and their ECDF less its integral."""
+        units, index = self.element.units, self.element.index
+        count = max(200, _PLOTTED // units.count)
+        draws = units.draw(count, rng)[:, index, 0]
+        low, high = np.quantile(draws, [0.005, 0.98], method="nearest")
+        if units.discrete:
+            step = (high - low) // 40 + 1
+            grid = np.arange(low, high + step, step)
+            edges = np.append(grid, grid[-1] + step) - step // 2 - 0.5
+        else:
+            edges = np.linspace(low, high, 41) if low < high else low + np.array([-0.5, 0.5])
+            grid = np.linspace(edges[0], edges[-1], 202)[1:-1]
+        exact = (self.mass.at(self.marks)[1] / self.mass.total).clip(0, 1)
+        below = (draws <= self.marks[:, None]).mean(axis=1)
+        reach = -special.ndtri(0.025 / len(exact))
+        return Panel(
+            name=self.element.name,
+            predictive=False,
+            discrete=units.discrete,
+            edges=edges.tolist(),
+            heights=(np.histogram(draws, edges)[0] / count / np.diff(edges)).tolist(),
+            grid=grid.tolist(),
+            exact=np.exp(self.element.logp(grid)).tolist(),
+            probabilities=exact.tolist(),
+            ecdf_difference=(below - exact).tolist(),
+            band=(reach * np.sqrt(exact * (1 - exact) / count)).tolist(),
+        )
+
+    def _cdf(self, part: str) -> Check:
+        claimed = np.exp(self.element.cumulative(part, self.marks))
+        actual = self.mass.at(self.marks)[1] / self.mass.total
+        actual = actual if part == "logcdf" else 1 - actual
+        gaps = np.nan_to_num(abs(claimed - actual), nan=1)
+        at = gaps.argmax()
+        return self._check(
+            part,
+            gaps[at],
+            f"{part} matches logp",
+            f"at {self.element.name} = {self.marks[at]:.6g}, {part} gives a probability of "
+            f"{claimed[at]:.7g} and logp one of {actual[at]:.7g}",
+        )
+
+    def _quantiles(self) -> Check:
+        assert self.quantiles is not None
+        below, up_to = (side / self.mass.total for side in self.mass.at(self.quantiles))
+        gaps = np.maximum(below - _PROBABILITIES, _PROBABILITIES - up_to).clip(min=0)
+        gaps = np.where(np.isfinite(self.quantiles), gaps, 1)
+        at = gaps.argmax()
+        return self._check(
+            "icdf",
+            gaps[at],
+            "icdf matches logp",
+            f"icdf({_PROBABILITIES[at]:.4g}) of {self.element.name} is {self.quantiles[at]:.7g}, "
+            f"up to which logp has a probability of {up_to[at]:.7g}",
+        )
+
+    def _stray(self) -> str:
+        """A hint for a logp that has no check of its support."""
+        least = self.element.units.pilot[:, self.element.index].min()
+        if least >= 0 and self.mass.at(np.zeros(1))[0][0] > 0.1:
+            return ", with mass below 0, where no draw goes: it must be -inf outside the support"
+        return ""
+
+    def _check(self, name: str, error: float, right: str, wrong: str) -> Check:
+        passed = bool(error <= self.tolerance)
+        message = f"{right} to within {self.tolerance:.0e}" if passed else wrong
+        return Check(
+            name=name, passed=passed, message=message, error=error, tolerance=self.tolerance
+        )
+
+
+def integral_of(element: Element, rng: np.random.Generator) -> Integral | None:
+    """None if floats or the budget do not allow it.
+
+    A logp need not check its support if its values cannot leave it: data, or a transformed
+    variable. If it integrates to 1 over that support alone, that becomes the units' window.
+    """
+    units = element.units
+    whole_line = _integral(element, rng)
+    if units.window != (-np.inf, np.inf) or (whole_line and whole_line.normalised):
+        return whole_line
+    for window in _supports(units):
+        units.window = window
+        within = _integral(element, rng)
+        if within and (within.normalised or (whole_line and whole_line.mass.total > 1e6)):
+            return within
+    units.window = (-np.inf, np.inf)
+    return whole_line
+
+
+@np.errstate(all="ignore")
+def constant_without_draws(parts: DistributionFunctions) -> list[Check]:
+    """The total mass of the first element, over the line or a usual support, if it can be had."""
+
+    def logp(points: Array, others: float | None = None) -> Array:
+        values = np.repeat(points[:, None], parts.size, axis=1)
+        if others is not None:
+            values[:, 1:] = others
+        terms = parts.logp(values.reshape(-1, *parts.shape))
+        return np.where(np.isnan(terms[:, 0]), -np.inf, terms[:, 0])
+
+    probes = np.array([0.0, 0.5, 1.0, 2.0])
+    if parts.size > 1000 or not np.allclose(logp(probes), logp(probes, others=3)):
+        return []
+    if parts.logp(np.ones((1, *parts.shape))).size != parts.size:
+        return []
+
+    def masses(discrete: bool) -> list[Mass | None]:
+        found = []
+        for low, high in ((-np.inf, np.inf), *_WINDOWS):
+            within = partial(_within, logp, low, high)
+            marks = landmarks(within, discrete)
+            found.append(
+                summed(within, marks, _EVALUATIONS // 100)
+                if discrete
+                else integrated(within, marks, np.array([]), 1)
+            )
+        return [mass if mass and mass.error < _USELESS else None for mass in found]
+
+    def is_one(mass: Mass | None) -> bool:
+        return mass is not None and abs(mass.total - 1) <= _TOLERANCE + mass.error
+
+    line, *windows = masses(parts.integer)
+    if any(map(is_one, [line, *windows])):
+        return [Check(name=CONSTANT, passed=True, message="exp(logp) has a total mass of 1")]
+    may_be_counts = not parts.integer and parts.role != "free" and any(map(is_one, masses(True)))
+    if may_be_counts or line is None or not 0 < line.total < 1e6:
+        return []
+    message = f"exp(logp) of {parts.name} has a total mass of {line.total:.7g}"
+    return [Check(name=CONSTANT, passed=False, message=message, error=abs(line.total - 1))]
+
+
+def _within(logp: Callable[[Array], Array], low: float, high: float, points: Array) -> Array:
+    return np.where((low <= points) & (points <= high), logp(points), -np.inf)
+
+
+def _supports(units: IndependentComponents) -> list[tuple[float, float]]:
+    if transform := units.parts.transform:
+        with np.errstate(all="ignore"):
+            ends = transform.backward(np.multiply.outer([-700, 700], np.ones(units.parts.shape)))
+        low, high = ends.min(), ends.max()
+        windows = [(0.0 if abs(low) < 1e-300 else low, high)]
+    else:
+        windows = list(_WINDOWS) if units.parts.role == "observed" else []
+    least, most = units.pilot.min(), units.pilot.max()
+    return [(low, high) for low, high in windows if low <= least and most <= high]
+
+
+@np.errstate(all="ignore")
+def _integral(element: Element, rng: np.random.Generator) -> Integral | None:
+    units = element.units
+    draws = units.pilot[:, element.index, 0]
+    atom, coarse = (
+        flags[:, element.index] for flags in units.singular(units.pilot, units.logp(units.pilot))
+    )
+    if coarse.any() or not np.isfinite(draws).all():
+        return None
+    marks = np.unique(np.quantile(draws, np.linspace(0, 1, 25), method="nearest"))
+    quantiles = None
+    if "icdf" in units.parts.cumulative:
+        quantiles = element.cumulative("icdf", _PROBABILITIES)
+    points = marks if quantiles is None else np.append(marks, quantiles[np.isfinite(quantiles)])
+
+    def mass_around(points: Array) -> Mass | None:
+        if units.discrete:
+            return summed(element.logp, np.round(points), _EVALUATIONS // max(10, units.count))
+        return integrated(element.logp, points, np.unique(draws[atom]), len(draws))
+
+    mass = mass_around(points)
+    if mass is not None and mass.total < 1 - _TOLERANCE - mass.error:
+        # Wrong draws may not show where the mass is, and that would be no fault of logp.
+        wider = mass_around(np.append(points, landmarks(element.logp, units.discrete)))
+        mass = wider if wider is None or wider.total > mass.total + _TOLERANCE else mass
+    if mass is None:
+        return None
+    noise = abs(element.logp(marks, rng) - element.logp(marks))
+    # Jitter moves a point off an atom or a bound, which is no rounding error.
+    tolerance = _TOLERANCE + 10 * noise[noise < 1e-3].max(initial=0)
+    tolerance += 0 if mass.total > 1e6 else mass.error
+    return Integral(element, mass, marks, quantiles, tolerance) if tolerance < _USELESS else None

@@ -1,0 +1,72 @@
+"""A density against its own draws: a walk made from the density must leave their law as it is."""
+
+import numpy as np
+
+from checks.core.arrays import Array, describe, rows
+from checks.core.evidence import GoodnessOfFitResult
+from checks.distributions.atoms import Atoms
+from checks.distributions.components import IndependentComponents
+from checks.distributions.metropolis_kernel import MetropolisKernel
+from checks.distributions.reversibility import ReversibilityTest
+
+_BATCH = 200_000
+"""Array elements."""
+
+
+class ImpossibleDraws(Exception):
+    """Draws to which logp gives no density."""
+
+
+class DetailedBalanceTest:
+    """The evidence so far, to which more draws can be added."""
+
+    def __init__(self, walk: MetropolisKernel) -> None:
+        self.walk, self.units = walk, walk.units
+        pilot = self.units.pilot
+        logp = self.units.logp(pilot)
+        self._still(pilot, logp)
+        name, labels = self.units.parts.name, self.units.labels
+        self._atoms = Atoms(self.units)
+        on_atom = np.repeat(self._atoms.in_pilot, self.units.width, axis=1)
+        self._reversal = ReversibilityTest(name, labels, _with_logp(pilot, logp), on_atom)
+
+    @property
+    def draws(self) -> int:
+        return self._reversal.pairs
+
+    def add(self, count: int, rng: np.random.Generator) -> None:
+        """Raises `ImpossibleDraws`."""
+        units = self.units
+        batch = max(1, _BATCH // units.parts.size)
+        for done in range(0, count, batch):
+            start = units.draw(min(batch, count - done), rng)
+            logp = units.logp(start)
+            still = self._still(start, logp)
+            end, last = self.walk(start, logp, rng)
+            # A pair is undone if either end is singular, which keeps the two ends exchangeable.
+            still |= np.logical_or(*units.singular(end, last))
+            end, last = np.where(still[..., None], start, end), np.where(still, logp, last)
+            self._reversal.add(_with_logp(start, logp), _with_logp(end, last))
+            self._atoms.add(start)
+
+    def fit(self, level: float) -> GoodnessOfFitResult:
+        return self._reversal.fit(level, list(self._atoms.tests()))
+
+    def _still(self, values: Array, logp: Array) -> Array:
+        """The units that a walk of a density cannot move."""
+        atom, coarse = self.units.singular(values, logp)
+        if (impossible := ~np.isfinite(logp) & ~coarse).any():
+            raise ImpossibleDraws(_impossible(self.units, values, impossible))
+        return np.asarray(atom | coarse)
+
+
+def _impossible(units: IndependentComponents, values: Array, where: Array) -> str:
+    point, unit = np.argwhere(where)[0]
+    name = units.labels[unit] if units.width == 1 else units.parts.name
+    return f"logp is not finite at {where.sum():,} of {where.size:,} draws, such as " + describe(
+        {name: values[point, unit].squeeze()}
+    )
+
+
+def _with_logp(values: Array, logp: Array) -> Array:
+    return np.column_stack([rows(values), np.where(np.isfinite(logp), logp, 0).sum(axis=1)])

@@ -1,0 +1,217 @@
+"""The parts of one PyMC distribution as NumPy functions: draws, logp, logcdf, icdf, transform."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pymc.distributions.shape_utils import change_dist_size
+from pymc.distributions.transforms import Ordered
+from pymc.logprob.abstract import _logccdf
+from pymc.logprob.basic import conditional_logp
+from pymc.pytensorf import constant_fold, replace_vars_in_graphs
+from pytensor.compile import SharedVariable
+from pytensor.graph import graph_inputs, graph_replace, rewrite_graph
+from pytensor.tensor.random.op import RandomVariable
+
+from checks.core.arrays import Array
+from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter, evaluate, is_random
+from checks.interpreter.rewrites import simplified, tensor
+from checks.model.space import named_like
+from checks.model.transforms import default_transform
+
+DEFAULT = object()
+"""Stands for the transform that PyMC would choose."""
+
+
+class Uncheckable(Exception):
+    """A distribution that lacks a part without which nothing can be said."""
+
+
+def is_improper(rv: Any) -> bool:
+    op = getattr(rv.owner.op, "core_op", rv.owner.op)
+    return isinstance(op, (pm.Flat, pm.HalfFlat, pm.ICAR))
+
+
+class Transform:
+    """A variable's transform, over a leading axis of points."""
+
+    def __init__(self, transform: Any, rv: Any, parents: Mapping[Any, Any]) -> None:
+        def function(method: Callable[..., Any], like: Any) -> Callable[[Array], Array]:
+            value = pt.tensor(shape=(None,) * like.ndim, dtype="float64")
+            output = tensor(method(named_like(like, value), *rv.owner.inputs))
+            batched = BatchedInterpreter(
+                [value], simplified(replace_vars_in_graphs([output], parents))
+            )
+            return lambda values: batched(values)[0]
+
+        free = transform.forward(rv.type(), *rv.owner.inputs)
+        self.forward = function(transform.forward, rv)
+        self.backward = function(transform.backward, free)
+        self.log_jacobian = function(transform.log_jac_det, free)
+        links = getattr(transform, "transform_list", [transform])
+        self.orders = any(isinstance(link, Ordered) for link in links)
+        """True if it is meant to narrow the support, to vectors that are in order."""
+
+
+class DistributionFunctions:
+    """One variable, with shared variables in place of its parents.
+
+    Each graph is built once for all values of the parents. By default nothing is compiled.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        rv: Any,
+        *,
+        parents: Mapping[Any, Any] | None = None,
+        transform: Any = DEFAULT,
+        role: str = "alone",
+    ) -> None:
+        self.name = name
+        self.role = role
+        """One of "alone", "free" and "observed"."""
+        self._parents = dict(parents or {})
+        self._original, self._rv = rv, self._detached(rv)
+        self._transform = transform
+        self.mode: str | None = None
+        """PyTensor's mode in which to compile the draws. Set it before the first is made."""
+        self.improper = is_improper(rv)
+        self.integer = not rv.dtype.startswith("float")
+        dtype = "int64" if self.integer else "float64"
+        self._value = pt.tensor(name, shape=rv.type.shape, dtype=dtype)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        shape: tuple[Any, ...] = self._rv.type.shape
+        if None in shape:
+            lengths = constant_fold(tuple(tensor(self._rv).shape), raise_not_constant=False)
+            shape = tuple(map(int, evaluate(lengths, np.random.default_rng(0))))
+        return shape
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Raises `NotImplementedError` if the distribution has no way to draw."""
+        if self._many is None:
+            return np.stack([self._one(rng) for _ in range(count)])
+        batches = [self._many(rng) for _ in range(0, count, self._batch)]
+        return np.concatenate(batches)[:count]
+
+    def logp(self, values: Array, jitter: np.random.Generator | None = None) -> Array:
+        """The terms of the log density at each point, one flat row a point."""
+        return self._logp(values, jitter).reshape(len(values), -1)
+
+    @cached_property
+    def cumulative(self) -> dict[str, Callable[[Array], Array]]:
+        """Those of logcdf, logccdf and icdf that it has. Each takes one value of the variable."""
+        functions = {}
+        for name, method in (("logcdf", pm.logcdf), ("logccdf", _own_logccdf), ("icdf", pm.icdf)):
+            value = self._value.type() if name != "icdf" else self._value.astype("float64").type()
+            try:
+                output = tensor(method(self._rv, named_like(self._rv, value)))
+            except NotImplementedError, TypeError:  # PyMC has some for one element only.
+                continue
+            functions[name] = _first_output(
+                GraphInterpreter([value], simplified([output])), value.dtype
+            )
+        return functions
+
+    @cached_property
+    def transform(self) -> Transform | None:
+        transform = default_transform(self._rv) if self._transform is DEFAULT else self._transform
+        return (
+            None
+            if transform is None or self.integer
+            else Transform(transform, self._rv, self._parents)
+        )
+
+    @property
+    def _batch(self) -> int:
+        """Draws a call. It is a constant, because LKJCorr takes no symbolic size."""
+        return min(2000, 100_000 // max(1, self.size) + 1)
+
+    @cached_property
+    def _one(self) -> Callable[[np.random.Generator], Array]:
+        return self._drawing(tensor(self._rv))
+
+    def _detached(self, rv: Any) -> Any:
+        return replace_vars_in_graphs([rv], self._parents)[0] if self._parents else rv
+
+    def _drawing(self, rv: Any) -> Callable[[np.random.Generator], Array]:
+        if self.mode:
+            return _compiled(rv, self.mode)
+        program = GraphInterpreter([], simplified([rv]))
+        return lambda rng: program(rng=rng)[0]
+
+    @cached_property
+    def _many(self) -> Callable[[np.random.Generator], Array] | None:
+        """A batch of draws in one call, unless its `random` cannot take a larger `size`."""
+        rv = self._rv
+        if not isinstance(rv.owner.op, RandomVariable | pm.SymbolicRandomVariable) or not (
+            isinstance(rv, pt.TensorVariable)
+        ):  # An expression, or a variable with named dimensions: PyMC resizes neither.
+            if self.mode:
+                return None
+            batched = BatchedInterpreter([pt.scalar()], simplified([tensor(rv)]))
+            return lambda rng: batched(np.zeros(self._batch), rng=rng)[0]
+        try:
+            # Resizing comes first, since it gives a CustomDist its original parents back.
+            resized = change_dist_size(self._original, (self._batch,), expand=True)
+            draw = self._drawing(self._detached(resized))
+            values = draw(np.random.default_rng(0))
+        except NotImplementedError, TypeError, ValueError:
+            return None
+        return draw if values.shape == (self._batch, *self.shape) else None
+
+    @cached_property
+    def _logp(self) -> Callable[[Array, np.random.Generator | None], Array]:
+        value = named_like(self._rv, self._value.astype(self._rv.dtype))
+        try:
+            (term,) = conditional_logp({self._rv: value}, warn_rvs=False).values()
+        except (NotImplementedError, RuntimeError) as error:
+            raise Uncheckable(f"it has no logp ({error})") from None
+        (term,) = simplified([tensor(term)])
+        if is_random([term]):
+            raise Uncheckable(
+                "its logp is itself random (a simulator, or an unnamed .dist() as a parameter)"
+            )
+        if isinstance(self._rv.owner.op, (pm.GARCH11, pm.CAR)):
+            # PyTensor cannot batch a scan or a sparse product, and these broadcast by themselves.
+            values = pt.tensor(shape=(None, *self._value.type.shape), dtype="float64")
+            terms = rewrite_graph(pm.logp(self._rv, values), clone=True)
+            program = GraphInterpreter([values], simplified([terms]))
+            return lambda points, jitter: program(points, jitter=jitter)[0]
+        batched = BatchedInterpreter([self._value], [term])
+        return lambda points, jitter: batched(points, jitter=jitter)[0]
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+
+def _compiled(rv: Any, mode: str) -> Callable[[np.random.Generator], Array]:
+    """Draws by the code that `pm.draw` runs. The variable's own generators are left as they are."""
+    shared = [root for root in graph_inputs([rv]) if isinstance(root, SharedVariable)]
+    copies = [type(root)(root.type, root.get_value(), strict=False) for root in shared]
+    current = GraphInterpreter([], shared)  # It seeds the generators, and reads substituted values.
+    own = graph_replace(rv, dict(zip(shared, copies, strict=True)), strict=False)
+    function = pm.compile([], own, mode=mode)
+
+    def draw(rng: np.random.Generator) -> Array:
+        for copy, value in zip(copies, current(rng=rng), strict=True):
+            copy.set_value(value.item() if value.dtype == object else value)
+        return np.asarray(function())
+
+    return draw
+
+
+def _first_output(program: GraphInterpreter, dtype: str) -> Callable[[Array], Array]:
+    return lambda value: program(np.asarray(value, dtype=dtype))[0]
+
+
+def _own_logccdf(rv: Any, value: Any) -> Any:
+    """`pm.logccdf` falls back on 1 - exp(logcdf), which is no second witness."""
+    return _logccdf(rv.owner.op, value, *rv.owner.inputs)

@@ -1,0 +1,210 @@
+"""Are the two ends of a reversible walk exchangeable? They are if it starts in its own law.
+
+Then f(end) − f(start) is as likely to have either sign, whatever f is. Given the sizes of the
+differences d, P(Σd ≥ t √Σd²) is at most 3.18 times the normal tail (Bentkus and Dzindzalieva
+2015). That holds for any number of draws, and for any rule of stopping that reads only sizes.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import special
+
+from checks.core.arrays import Array
+from checks.core.evidence import POWER, FitTest, GoodnessOfFitResult, Resolution
+from checks.stats.pilot_scores import NormalScores
+
+SINGLY = 12
+"""With more elements than this, the resolution is that of an error which they share."""
+_SHARES = {"location": 0.35, "scale": 0.35, "shape": 0.1, "dependence": 0.1, "atoms": 0.1}
+_TAIL_FACTOR = 3.18
+_CUTS = (-2.5, -1.5, -0.5, 0.5, 1.5, 2.5)
+_WATCHED = 1000
+_TESTS_KEPT = 6
+
+
+@dataclass(frozen=True)
+class _Feature:
+    aspect: str
+    labels: Sequence[str]
+    of: Callable[[Array], Array]
+    """From scores to one row a label."""
+    words: Callable[[float, float], str]
+    """From its mean at the start and at the end."""
+
+
+class ReversibilityTest:
+    """Sums over pairs, which are added in batches. The last column of each row is logp."""
+
+    def __init__(self, name: str, labels: Sequence[str], pilot: Array, on_atom: Array) -> None:
+        """`on_atom` marks the pilot's elements that no walk moves, and that are counted instead."""
+        size = len(labels)
+        watched = np.unique(np.linspace(0, size - 1, min(size, _WATCHED)).round().astype(int))
+        self._columns = np.append(watched, size)
+        columns = pilot[:, self._columns]
+        self._normal, self._range = NormalScores(columns), (columns.min(0), columns.max(0))
+        z = self._score(pilot)
+        commonest = (z[:-1] == np.median(z[:-1], axis=1, keepdims=True)).mean(axis=1)
+        # An element that is binary, or nearly always one value, has no sd apart from its mean.
+        spread = (commonest < 0.9) & (self._normal.levels[:-1] > 2)
+        self._varying = [commonest < 1, spread]
+        self._features = list(_features(name, [labels[index] for index in watched], spread))
+        self._sums = [np.zeros((4, len(feature.labels))) for feature in self._features]
+        moves = ~on_atom[:, watched].T
+        self._variances = [_variances(f, moves) for f in (z[:-1], z[:-1] ** 2 * spread[:, None])]
+        self._has_atoms = not moves.all()
+        self.pairs = 0
+
+    def add(self, start: Array, end: Array) -> None:
+        before, after = self._score(start), self._score(end)
+        for feature, sums in zip(self._features, self._sums, strict=True):
+            first, last = feature.of(before), feature.of(after)
+            change = last - first
+            sums += np.sum([first, last, change, change * change], axis=2)
+        self.pairs += len(start)
+
+    def fit(self, level: float, atoms: Sequence[FitTest] = ()) -> GoodnessOfFitResult:
+        tests = [*self._tests(), *atoms]
+        counts = {aspect: sum(test.aspect == aspect for test in tests) for aspect in _SHARES}
+        share = {aspect: _SHARES[aspect] / max(1, counts[aspect]) for aspect in _SHARES}
+
+        def order(test: FitTest) -> tuple[bool, float]:
+            """Of the tests that reject, that of a mean or an sd is the easiest to act on."""
+            adjusted = test.p_value / share[test.aspect]
+            return not (adjusted < level and test.aspect in ("location", "scale")), adjusted
+
+        tests.sort(key=order)
+        mean, sd = (
+            self._resolution(index, level * share[aspect])
+            for index, aspect in enumerate(("location", "scale"))
+        )
+        return GoodnessOfFitResult(
+            chains=1,
+            draws=self.pairs,
+            level=level,
+            p_value=min(1.0, *(order(test)[1] for test in tests)),
+            tests_made=len(tests),
+            tests=tests[:_TESTS_KEPT],
+            resolution=Resolution(mean=mean, sd=sd / 2),
+            ess=self.pairs,
+        )
+
+    def _score(self, rows: Array) -> Array:
+        """One row a column. A value outside the pilot's range scores 1 beyond its end."""
+        values, (low, high) = rows[:, self._columns], self._range
+        beyond = ((values > high).astype(int) - (values < low)) * (self._normal.levels > 1)
+        return np.ascontiguousarray((self._normal(values) + beyond).T)
+
+    def _tests(self) -> Iterator[FitTest]:
+        for feature, sums in zip(self._features, self._sums, strict=True):
+            first, last, change, squares = sums
+            t = abs(change) / np.sqrt(np.maximum(squares, 1e-300))
+            p_values = np.minimum(1, 2 * _TAIL_FACTOR * special.ndtr(-t))
+            for label, a, b, p_value in zip(feature.labels, first, last, p_values, strict=True):
+                finding = feature.words(a / self.pairs, b / self.pairs)
+                yield FitTest(
+                    quantity=label, aspect=feature.aspect, p_value=p_value, finding=finding
+                )
+
+    def _resolution(self, index: int, level: float) -> float:
+        """The error in the mean of a feature f that would show.
+
+        Tilting the law by exp(εf) moves that mean by ε var f, and makes E d = −ε E d² / 2.
+        """
+        varying = self._varying[index]
+        if not varying.any():
+            return 0.0
+        reach = special.ndtri(POWER) - special.ndtri(level / 2 / _TAIL_FACTOR)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            errors = 2 * reach * self._variances[index] / np.sqrt(self._sums[index][3])
+        errors = np.where(self._variances[index] < 1e-20, 0, errors)
+        pooled = len(varying) > SINGLY
+        error = errors[-1] / varying.mean() if pooled else errors[: len(varying)][varying].max()
+        # What moves mass between atoms and the rest shows in their counts, as in a plain mean.
+        counted = reach / np.sqrt(self.pairs * (varying.sum() if pooled else 1))
+        return float(max(error, counted * self._has_atoms))
+
+
+def _variances(values: Array, moves: Array) -> Array:
+    """Of each row and of their mean, counting only the spread among the values that can move."""
+    centre = (values * moves).sum(axis=1, keepdims=True) / moves.sum(axis=1, keepdims=True).clip(1)
+    rows = np.where(moves, values, centre)
+    return np.vstack([rows, rows.mean(axis=0)][: min(2, len(rows))]).var(axis=1)
+
+
+def _features(name: str, labels: Sequence[str], spread: Array) -> Iterator[_Feature]:
+    """Location first, then scale: the resolution reads these two."""
+    size, few = len(labels), len(labels) <= SINGLY
+
+    def each(
+        aspect: str,
+        of: Callable[[Array], Array],
+        words: Callable[[float, float], str],
+        names: Sequence[str] = labels,
+        singly: bool = few,
+    ) -> _Feature:
+        """A row for each element, and a last row for their mean."""
+        if len(names) == 1:
+            return _Feature(aspect, names, of, words)
+
+        def with_mean(z: Array) -> Array:
+            rows = of(z)
+            mean = rows.mean(axis=0, keepdims=True)
+            return np.concatenate([rows, mean]) if singly else mean
+
+        return _Feature(aspect, [*(names if singly else ()), f"all of {name}"], with_mean, words)
+
+    yield each("location", lambda z: z[:-1], _shifted, singly=True)
+    yield each("scale", lambda z: z[:-1] ** 2 * spread[:, None], _stretched, singly=True)
+    for cut in _CUTS:
+        yield each("shape", _below(cut), _share_below)
+    logp = [f"logp of {name}"]
+    yield _Feature("shape", logp, lambda z: z[-1:], _shifted)
+    yield _Feature("shape", logp, lambda z: z[-1:] ** 2, _stretched)
+    if size > 1:
+        pairs = (
+            combinations(range(size), 2) if few else zip(range(size), range(1, size), strict=False)
+        )
+        one, other = np.array(list(pairs)).T
+        names = [f"{labels[i]} × {labels[j]}" for i, j in zip(one, other, strict=True)]
+        yield each("dependence", lambda z: z[one] * z[other], _correlated, names)
+        yield each("dependence", lambda z: abs(z[one] * z[other]), _sizes, names, singly=False)
+        yield _Feature(
+            "dependence",
+            [f"the sum of {name}"],
+            lambda z: z[:-1].mean(axis=0)[None] ** 2,
+            _stretched,
+        )
+
+
+def _below(cut: float) -> Callable[[Array], Array]:
+    return lambda z: (z[:-1] < cut).astype(float)
+
+
+def _shifted(start: float, end: float) -> str:
+    return (
+        f"the draws are too {'low' if end > start else 'high'} for logp, which moves them by "
+        f"{end - start:+.2g} sd"
+    )
+
+
+def _stretched(start: float, end: float) -> str:
+    change = np.sqrt(end / start) - 1 if start > 0 else 1.0
+    return (
+        f"the draws are too {'narrow' if end > start else 'wide'} for logp, which changes their "
+        f"sd by {change:+.1%}"
+    )
+
+
+def _share_below(start: float, end: float) -> str:
+    return f"logp moves the draws' {start:.2%} quantile to the {end:.2%} quantile"
+
+
+def _correlated(start: float, end: float) -> str:
+    return f"logp moves the draws' mean product of scores from {start:.3f} to {end:.3f}"
+
+
+def _sizes(start: float, end: float) -> str:
+    return f"logp moves the draws' mean absolute product of scores from {start:.3f} to {end:.3f}"

@@ -1,0 +1,101 @@
+"""Is a transform one to one, does it reach every draw, and is its Jacobian what it says?"""
+
+import numpy as np
+
+from checks.core.arrays import Array, describe
+from checks.core.evidence import Check
+from checks.distributions.components import IndependentComponents, on_edge
+from checks.distributions.functions import Transform
+
+NAME = "transform"
+HARMLESS = "which moves no posterior"
+_POINTS = 6
+_STEP = 1e-4
+_TOLERANCE = 1e-5
+_WIDEST = 400
+
+
+@np.errstate(all="ignore")
+def check_transform(
+    units: IndependentComponents, transform: Transform, rng: np.random.Generator
+) -> Check:
+    draws = units.whole(units.pilot)
+    free = rng.uniform(-2, 2, (_POINTS, *transform.forward(draws[:1]).shape[1:]))
+    error = abs(transform.forward(transform.backward(free)) - free).max()
+    if not error < 1e-4:
+        return _failed(f"forward does not undo backward: it misses by up to {error:.2g}")
+    if not transform.orders and (missed := _unreached(units, transform)).any():
+        example = describe({units.parts.name: units.pilot[missed][0].squeeze()})
+        return _failed(
+            f"the transform cannot reach {missed.mean():.2%} of the draws, such as {example}, "
+            "so a sampler sees another law"
+        )
+    claimed = transform.log_jacobian(free).reshape(_POINTS, -1)
+    if claimed.shape[1] not in np.cumprod((1, *free.shape[1:])):
+        return _failed(f"log_jac_det has {claimed.shape[1]} terms for a shape of {free.shape[1:]}")
+    if free[0].size > _WIDEST * claimed.shape[1]:
+        message = f"a Jacobian of more than {_WIDEST} coordinates is not differentiated"
+        return Check(name=NAME, passed=None, message=message)
+    fine, rough = (_log_volumes(transform, free, claimed.shape[1], h) for h in (_STEP, 2 * _STEP))
+    gaps = (claimed - fine).reshape(len(fine), -1)
+    gap = gaps[abs(gaps).max(axis=1).argmin()]
+    error, tolerance = abs(gap).max(), _TOLERANCE + 10 * abs(fine - rough).max()
+    if error <= tolerance:
+        message = f"log_jac_det matches the derivative of backward to {tolerance:.0e}"
+    elif np.ptp(gap) <= tolerance:
+        message = f"log_jac_det is off by a constant, {gap.mean():+.4g}, {HARMLESS}"
+    else:
+        message = f"log_jac_det differs from the derivative of backward by up to {error:.3g}"
+    passed = bool(error <= tolerance)
+    return Check(name=NAME, passed=passed, message=message, error=error, tolerance=tolerance)
+
+
+def _failed(message: str) -> Check:
+    return Check(name=NAME, passed=False, message=message)
+
+
+def _unreached(units: IndependentComponents, transform: Transform) -> Array:
+    """Which units of the pilot draws do not come back from the unconstrained space."""
+    values = units.pilot
+    free = transform.forward(units.whole(values))
+    back = units.cut(transform.backward(free))
+    scale = abs(values).max(axis=2, keepdims=True) + np.median(abs(values), axis=0)
+    missed = ~(abs(back - values) <= 1e-6 * scale + 1e-12).all(axis=2)
+    logp = units.logp(values)
+    atom, coarse = units.singular(values, logp)
+    return np.asarray(missed & np.isfinite(logp) & ~coarse & ~atom & ~on_edge(values))
+
+
+def _log_volumes(transform: Transform, free: Array, count: int, step: float) -> Array:
+    """log |det| of backward by central differences: (convention, point, unit).
+
+    A density on a surface is written either for its area, as ZeroSumNormal's is, or for its
+    first free coordinates, as the Dirichlet's is. The two are the same for a square Jacobian.
+    """
+    flat = free.reshape(len(free), count, -1)
+
+    def moved(shift: Array) -> Array:
+        values = transform.backward((flat + shift).reshape(free.shape))
+        return values.reshape(len(free), count, -1)
+
+    shifts = step * np.eye(flat.shape[2])
+    slopes = np.stack([(moved(s) - moved(-s)) / (2 * step) for s in shifts], axis=-1)
+    area = np.log(abs(np.linalg.qr(slopes, mode="r").diagonal(axis1=-2, axis2=-1))).sum(axis=-1)
+    if slopes.shape[-2] == slopes.shape[-1]:
+        return np.asarray(area[None])
+    chosen = _first_independent(slopes[0, 0])
+    if len(chosen) < slopes.shape[-1]:
+        return np.asarray(area[None])
+    return np.stack([area, np.linalg.slogdet(slopes[:, :, chosen])[1]])
+
+
+def _first_independent(matrix: Array) -> list[int]:
+    """The rows that are no combination of the rows before them."""
+    chosen: list[int] = []
+    basis = np.empty((0, matrix.shape[1]))
+    for index, row in enumerate(matrix):
+        rest = row - basis.T @ (basis @ row)
+        if np.linalg.norm(rest) > 1e-6 * np.linalg.norm(row) and len(chosen) < matrix.shape[1]:
+            chosen.append(index)
+            basis = np.vstack([basis, rest / np.linalg.norm(rest)])
+    return chosen

@@ -1,1 +1,0 @@
-"""Goodness of fit of draws to a claim. Nothing here needs PyMC."""

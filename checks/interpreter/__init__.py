@@ -1,0 +1,1 @@
+"""Evaluate PyTensor graphs with NumPy, without compiling them."""

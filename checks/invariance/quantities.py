@@ -1,0 +1,154 @@
+"""What the step test measures at a draw of parameters and data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pymc.distributions import transforms
+from scipy import special
+
+from checks.core.arrays import Array, Points, label, rows, take
+from checks.invariance.features import Features, Kind, Quantity
+from checks.invariance.paired_test import PairedTest
+from checks.model.simulation import Simulator
+
+_DATA_KEPT = 24
+"""Elements of each observed variable whose products with the parameters are tested."""
+_BLURRED = 0.01
+"""A log density whose rounding error is above this says nothing of the step."""
+_EDGE = 1e-12
+_LEAST_PILOT = 20
+_BATCH_VALUES = 1_000_000
+_BATCH_LIMITS = 100, 2000
+_CONTROLS = 8
+"""For each sweep. They cost no sweep, and eight have nine tenths of the effect of any number."""
+_MOST_CONTROLS, _CONTROL_VALUES = 40_000, 4_000_000
+
+
+class Quantities:
+    """Each element, its residual, each variable's log density and some of the data.
+
+    A pilot batch of exact draws fixes their normal scores, and is not tested.
+    """
+
+    def __init__(self, simulator: Simulator, rng: np.random.Generator) -> None:
+        width = sum(values.size for values in simulator.draw(1, rng).values())
+        self.batch = int(np.clip(_BATCH_VALUES // width, *_BATCH_LIMITS))
+        """How many cases to hold at once."""
+        pilot = simulator.draw(self.batch, rng)
+        self._simulator, self._rng = simulator, rng
+        model, terms = simulator.density.model, list(simulator.density.terms)
+        self._transforms = {rv.name: model.rvs_to_transforms[rv] for rv in model.free_RVs}
+        sums = _log_densities(simulator)
+        self._sums = np.array([[term in group for group in sums] for term in terms], dtype=float)
+        self.fragile = True
+        values = self(pilot)
+        sound = values[:, -1] == 0
+        self.fragile = not sound.all()
+        """Whether some exact draws are so extreme that their density cannot be trusted."""
+        if sound.sum() < _LEAST_PILOT:
+            raise ValueError(
+                "the model's log density is not finite, or is lost to rounding, at nearly all of "
+                "its own draws: narrow its priors, or check it with checks.verify_distribution"
+            )
+        labels = [
+            *_elements(pilot, simulator.names, Kind.VALUE),
+            *_elements(pilot, list(simulator.slopes(take(pilot, slice(1)))), Kind.RESIDUAL),
+            *sums.values(),
+            *_elements(pilot, simulator.observed, Kind.DATA, _DATA_KEPT),
+            Quantity("the share of states with no finite density", "", Kind.DENSITY),
+        ]
+        self.features = Features(labels, values[sound])
+        self._controls = min(_MOST_CONTROLS, _CONTROL_VALUES // width) if simulator.batched else 0
+
+    def add_controls(self, paired: PairedTest, rng: np.random.Generator) -> None:
+        """Measure as many more exact draws as are due for the pairs so far."""
+        due = min(_CONTROLS * paired.pairs, self._controls)
+        while size := min(self.batch, due - paired.controls):
+            paired.add_controls(self(self._simulator.draw(size, rng)))
+
+    @np.errstate(all="ignore")
+    def __call__(self, cases: Points) -> Array:
+        """A row a case. The last column is 1, and the others NaN, where the density is unsound.
+
+        That is a function of the case like any other, so leaving these out biases no test.
+        """
+        simulator = self._simulator
+        cases = cases | {n: _off_bounds(self._transforms[n], cases[n]) for n in simulator.names}
+        terms = simulator.log_terms(cases)
+        sound = np.isfinite(terms).all(axis=1) & ~simulator.outside(cases)
+        if self.fragile:
+            sound &= abs(simulator.log_terms(cases, self._rng) - terms).sum(axis=1) < _BLURRED
+        slopes = simulator.slopes(cases)
+        # Rounding is cut off, or a constant would be scored by its last digit.
+        columns = [
+            *(_stretched(self._transforms[name], cases[name]) for name in simulator.names),
+            *(
+                _residual(self._transforms[name], cases[name], slope).astype(np.float32)
+                for name, slope in slopes.items()
+            ),
+            np.round(terms @ self._sums, 9),
+            *(rows(cases[name])[:, :_DATA_KEPT] for name in simulator.observed),
+        ]
+        values = np.hstack([rows(column) for column in columns], dtype=float)
+        return np.column_stack([np.where(sound[:, None], values, np.nan), ~sound])
+
+
+def _log_densities(simulator: Simulator) -> dict[tuple[str, ...], Quantity]:
+    """Each variable's, each full conditional's and the joint one, by the terms that they add."""
+    blankets = {name: tuple(simulator.blanket(name)) for name in simulator.names}
+    labels: dict[tuple[str, ...], str]
+    labels = {(term,): f"the log density of {term}" for term in simulator.density.terms}
+    for name, blanket in blankets.items():
+        labels.setdefault(blanket, f"the log density of {name} given the rest")
+    labels.setdefault(tuple(simulator.density.terms), "the joint log density")
+    return {
+        terms: Quantity(
+            words,
+            "",
+            Kind.DENSITY,
+            reads=tuple(name for name, blanket in blankets.items() if {*blanket} & {*terms}),
+        )
+        for terms, words in labels.items()
+    }
+
+
+def _elements(
+    cases: Points, names: list[str], kind: Kind, most: int | None = None
+) -> Iterator[Quantity]:
+    for name in names:
+        for index in list(np.ndindex(cases[name].shape[1:]))[:most]:
+            yield Quantity(label(name, index), name, kind, cases[name].shape[1:])
+
+
+def _off_bounds(transform: Any, values: Array) -> Array:
+    """Chances that rounding cannot tell from a bound, as one value just inside it.
+
+    One way to draw a sparse Dirichlet gives 0 where another gives 1e-50, and both are right.
+    """
+    simplex = isinstance(transform, transforms.SimplexTransform)
+    if not simplex and not isinstance(transform, transforms.LogOddsTransform):
+        return values
+    inside = np.clip(values, _EDGE if simplex else np.finfo(float).tiny, 1 - _EDGE)
+    return np.where(abs(inside - values) < 2 * _EDGE, inside, values)
+
+
+def _stretched(transform: Any, values: Array) -> Array:
+    """On the scale of `_residual`, element by element."""
+    if isinstance(transform, transforms.LogTransform):
+        return np.asarray(np.log(values))
+    if isinstance(transform, transforms.LogOddsTransform | transforms.SimplexTransform):
+        return np.asarray(special.logit(values))
+    return values
+
+
+def _residual(transform: Any, values: Array, slopes: Array) -> Array:
+    """Minus the slope on the log or logit scale, Jacobian included, where its mean is zero."""
+    if isinstance(transform, transforms.LogTransform):
+        return np.asarray(-values * slopes - 1)
+    if isinstance(transform, transforms.LogOddsTransform):
+        return np.asarray(2 * values - 1 - values * (1 - values) * slopes)
+    if isinstance(transform, transforms.SimplexTransform):
+        own = values * slopes + 1
+        return np.asarray(values * own.sum(axis=-1, keepdims=True) - own)
+    return -slopes

@@ -1,1 +1,0 @@
-"""From a problem and a policy to a verdict."""

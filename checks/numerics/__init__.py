@@ -1,0 +1,1 @@
+"""Numerical tools for a log density: the identity check, quadrature and mode searches."""

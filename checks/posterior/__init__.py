@@ -1,0 +1,1 @@
+"""Check a claimed posterior, marginal, predictive or evidence against the model's density."""

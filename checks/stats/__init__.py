@@ -1,0 +1,1 @@
+"""Goodness-of-fit tests and convergence diagnostics for draws."""

@@ -1,0 +1,55 @@
+"""Chains that say nothing about a law. ArviZ gives a motionless chain a perfect ESS."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from checks.core.arrays import Array, Points, count, label, rows
+from checks.core.sample import Sample
+
+MIN_DRAWS = 8
+_ENDING = 100
+"""Chains are compared in full only if this many last draws are the same."""
+_MOVES = 12
+"""Discrete chains that make fewer moves than this can be the same by chance."""
+
+
+class StuckChains(Exception):
+    """Chains that say nothing about the law, and that a longer run would not mend."""
+
+
+def stuck(
+    sample: Sample, continuous: Collection[str], spread: Mapping[str, Array] | None = None
+) -> str | None:
+    """A chain that does not move, or that copies another, in words.
+
+    Each `continuous` variable must move, and so must each element that is True in `spread`.
+    """
+    chains = [(name, chain) for name, chain in sample.each_chain() if count(chain) >= MIN_DRAWS]
+    for name, chain in chains:
+        for variable, values in chain.items():
+            if (values[0] != values[-1]).all():
+                continue
+            still = (values == values[0]).all(axis=0)
+            if variable in continuous and still.all():
+                return f"chain {name} is stuck: {variable} never moves"
+            if (
+                spread
+                and variable in spread
+                and len(places := np.argwhere(still & spread[variable]))
+            ):
+                return f"chain {name} is stuck: {label(variable, places[0])} never moves"
+    seen: dict[bytes, list[tuple[str, Points]]] = {}
+    for name, chain in chains:
+        alike = seen.setdefault(b"".join(v[-_ENDING:].tobytes() for v in chain.values()), [])
+        # A short chain of coin flips has few enough forms for two among many to be the same.
+        if alike and (continuous or _moves(chain) >= _MOVES + 2 * np.log2(len(chains))):
+            for first, earlier in alike:
+                if all(np.array_equal(earlier[variable], chain[variable]) for variable in chain):
+                    return f"chains {first} and {name} are identical, so they were given one seed"
+        alike.append((name, chain))
+    return None
+
+
+def _moves(chain: Points) -> int:
+    return max(int(rows(v[1:] != v[:-1]).any(axis=1).sum()) for v in chain.values())

@@ -1,0 +1,1 @@
+"""The base classes that the conjugate families are built on."""

@@ -1,0 +1,1 @@
+"""Compare models by their evidence, and variables by the chance that one is greater."""

@@ -1,0 +1,1 @@
+"""Read observations, labels and tables into plain arrays."""
