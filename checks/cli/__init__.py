@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import pkgutil
 import sys
 
 import typer
@@ -21,5 +22,7 @@ def _prepare() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for _name in ("verify", "list", "compare", "export", "report", "diff", "teach"):
-    app.command(_name)(importlib.import_module(f"{__name__}.{_name}").command)
+# A module of this folder that defines `command` is the subcommand of that name.
+for _, _name, _ in pkgutil.iter_modules(__path__):
+    if _command := getattr(importlib.import_module(f"{__name__}.{_name}"), "command", None):
+        app.command(_name)(_command)
