@@ -96,6 +96,8 @@ class Timing(Schema):
     total: float
     sampling: float | None = None
     """Of the last run, warm-up included and compilation left out."""
+    cpu: float | None = None
+    """The CPU seconds of the last run, if the sampler's program reported them."""
 
 
 class Request(Schema):
@@ -178,6 +180,10 @@ class Record(Schema):
     """A digest of each file or installed package that the user's samplers used, by path."""
     difference: Difference | None = None
     """From the baseline, if the run had one."""
+    label: str = ""
+    """The run's name in a history: by default, the git commit of the folder that it ran in."""
+    sampler_versions: dict[str, str] = {}
+    """The version of each sampler, by its name, where that is known."""
 
     @field_validator("cases")
     @classmethod
