@@ -17,6 +17,10 @@ class NotApplicable(Exception):
     """Raised by a sampler that cannot do a target. The case neither passes nor fails."""
 
 
+class ProgramError(Exception):
+    """Raised when a sampler's program fails. The message ends with the program's last output."""
+
+
 def require_continuous(target: Target, why: str = "it needs a gradient") -> None:
     if target.discrete:
         raise NotApplicable(f"{why}, and the model has a discrete parameter")

@@ -40,7 +40,7 @@ _METHODS = ("advi", "fullrank_advi", "svgd", "asvgd")
 _SUPPLIED = {"model", "vars", "random_seed", "rng"}
 
 
-class Sample:
+class PmSample:
     """`pm.sample`. With `step`, options that `pm.sample` does not name go to that step method.
 
     The step takes the variables that it can, and `pm.sample` assigns its usual steps to the rest.
@@ -103,7 +103,7 @@ class Sample:
         return step
 
 
-class SampleSmc:
+class PmSampleSmc:
     """`pm.sample_smc`, as many independent populations, with its estimate of the evidence."""
 
     def __init__(self, kernel: str = "IMH", **options: Any) -> None:
@@ -126,7 +126,7 @@ class SampleSmc:
         )
 
 
-class Fit:
+class PmFit:
     """`pm.fit`, and independent draws from the approximation that it returns."""
 
     def __init__(self, method: str = "advi", **options: Any) -> None:

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from checks.samplers.target import Target
 
 _PUBLIC = {
-    "pymc": "pymc:Sample",
-    "smc": "pymc:SampleSmc",
-    "advi": "pymc:Fit",
+    "pymc": "pymc:PmSample",
+    "smc": "pymc:PmSampleSmc",
+    "advi": "pymc:PmFit",
     "numpyro": "numpyro:NumPyro",
     "blackjax": "blackjax:sampler",
     "emcee": "emcee:Emcee",

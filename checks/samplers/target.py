@@ -1,6 +1,5 @@
 """What a sampler is given."""
 
-import time
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
@@ -9,12 +8,14 @@ import numpy as np
 
 from checks.core.arrays import Array, Points
 from checks.core.crashes import explain
+from checks.core.portable import PortableCase
 from checks.model.density import Density
 from checks.model.flat import LogpAndGrad, compiled_by_pymc
 from checks.model.starts import chain_starts
 from checks.model.variables import data_of
 from checks.samplers import parts
 from checks.samplers.base import NotApplicable
+from checks.samplers.timing import timed
 
 
 class Target:
@@ -23,14 +24,19 @@ class Target:
     It stands for the data that the model holds now. Compiled code is kept with the density.
     """
 
-    def __init__(self, density: Density) -> None:
+    def __init__(
+        self, density: Density, portable: Callable[[], PortableCase] | None = None
+    ) -> None:
         self.density = density
+        self._portable = portable
         self.model: Any = density.model
         """The PyMC model."""
         self.discrete = bool(density.space.discrete)
         """Whether any parameter is discrete. Its coordinates of `x` are whole numbers."""
         self.compile_seconds = 0.0
         """Time spent inside `once`, which does not count against the sampler."""
+        self.compile_cpu_seconds = 0.0
+        """The processor time spent inside `once`."""
         self.bound: dict[Hashable, Any] = {}
         """What a sampler has made from this target's data, for its later runs."""
         self.fallback = ""
@@ -45,6 +51,13 @@ class Target:
     def data(self) -> Points:
         """The values of each observed variable and each `pm.Data`, by name."""
         return data_of(self.model)
+
+    @cached_property
+    def portable(self) -> PortableCase:
+        """The case as a program in another language takes it. A user's model gives its `data`."""
+        if self._portable is None:
+            return PortableCase(self.model.name or "model", self.data)
+        return self._portable()
 
     def logp_and_grad(self, x: Array) -> tuple[float, Array]:
         """The log density at `x`, Jacobians included, and its gradient."""
@@ -141,9 +154,11 @@ class Target:
 
     def _kept[T](self, store: dict[Hashable, Any], key: Hashable, build: Callable[[], T]) -> T:
         if key not in store:
-            before, started = self.compile_seconds, time.perf_counter()
-            store[key] = build()
-            self.compile_seconds = before + time.perf_counter() - started
+            before, cpu_before = self.compile_seconds, self.compile_cpu_seconds
+            with timed() as spent:
+                store[key] = build()
+            self.compile_seconds = before + spent.seconds
+            self.compile_cpu_seconds = cpu_before + spent.cpu_seconds
         kept: T = store[key]
         return kept
 

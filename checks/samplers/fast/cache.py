@@ -4,7 +4,6 @@ The cache only ever saves time: an entry that is missing, damaged or unwritable 
 """
 
 import hashlib
-import os
 import pickle
 import sys
 from collections.abc import Sequence
@@ -14,7 +13,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 import pytensor
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
@@ -26,6 +24,7 @@ from pytensor.graph.traversal import toposort
 
 from checks.core.files import write_atomically
 from checks.model import flat
+from checks.samplers.cache_folder import folder as folder
 from checks.samplers.checkouts import sources_of_graphs
 
 LIBRARIES = ("pymc", "pytensor", "numba", "llvmlite", "numpy", "scipy")
@@ -33,13 +32,11 @@ _FLAGS = (
     *("floatX", "cast_policy", "optimizer", "optimizer_including", "optimizer_excluding"),
     *("optimizer_requiring", "on_shape_error", "tensor__local_elemwise_fusion"),
 )
+OUR_SOURCES = (*map(Path(__file__).with_name, ("native.py", "patches.py")), Path(flat.__file__))
+"""The files of this package that decide what machine code a graph becomes."""
 _DIGEST_BYTES = 32
 _loaded: dict[bytes, Any] = {}
 """By key. It also keeps the machine code alive, for as long as its address may be in use."""
-
-
-def folder() -> Path:
-    return Path(os.environ.get("CLOSED_FORM_CACHE") or platformdirs.user_cache_dir("closed-form"))
 
 
 @cache
@@ -52,7 +49,7 @@ def environment() -> bytes:
     )
     digest = hashlib.sha256(repr(facts).encode())
     # An edit to a checkout of PyMC or PyTensor changes neither its version nor a model's graph.
-    for path in [*sources_of_graphs(), Path(__file__).with_name("native.py"), Path(flat.__file__)]:
+    for path in [*sources_of_graphs(), *OUR_SOURCES]:
         digest.update(path.read_bytes())
     return digest.digest()
 

@@ -31,9 +31,8 @@ from checks.model.density import Density
 from checks.model.flat import flat_gradient, interpreted, plain_logp
 from checks.model.space import Space
 from checks.samplers.fast import cache
-from checks.samplers.fast.lean import lean_compiler
+from checks.samplers.fast.patches import patched_numba, patched_pytensor
 from checks.samplers.fast.self_check import require_pymc_density
-from checks.samplers.fast.shared_ops import sharing_ops
 
 if TYPE_CHECKING:
     from checks.samplers.target import Target
@@ -175,9 +174,7 @@ def _callback(
     }
     gradient = flat_gradient(space, values, logp) if with_gradient else point[:0]
     outputs = graph_replace([logp, gradient], parts, strict=False)
-    # PyTensor's own cache of single ops has no checksums and saves little here.
-    # Without fast maths, fresh and cached code round alike, so a seed gives one chain.
-    with pytensor.config.change_flags(numba__cache=False, numba__fastmath=False), sharing_ops():
+    with patched_pytensor():
         function = pytensor.function(
             [point, *slots],
             [output.astype("float64") for output in outputs],
@@ -199,9 +196,8 @@ def _callback(
     return scope["callback"]
 
 
-@global_compiler_lock  # type: ignore[untyped-decorator]
 def _compile(signature: Any, function: Any) -> Any:
-    with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning), lean_compiler():
+    with patched_numba(), warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
         compiler = _CFuncCompiler(function, cpu_target, {}, {}, numba.core.compiler.Compiler)
         code = compiler.compile(signature.args, signature.return_type)
         _address(code)  # The last passes wait for this.
