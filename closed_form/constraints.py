@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike
 from closed_form.arrays import Array, every
 
 
+class NotFinite(ValueError):
+    """A value broke its rule by being NaN or infinite, as after a division by zero."""
+
+
 @dataclass(frozen=True)
 class Constraint:
     """A rule in words, its test, and the number of axes of one value (1 for a vector).
@@ -53,12 +57,17 @@ def require(holds: Array, name: str, value: Array, rule: str, **others: Array) -
     index = tuple(int(i) for i in np.unravel_index(np.argmin(holds), shape))
     where = str(list(index)) if index and np.size(value) > 1 else ""
 
-    def quote(array: Array) -> str:
+    def offender(array: Array) -> Array:
         full = array if np.ndim(array) > len(shape) else np.broadcast_to(array, shape)
-        return str(np.asarray(full)[index].tolist()).removesuffix(".0")
+        return np.asarray(full)[index]
+
+    def quote(array: Array) -> str:
+        return str(offender(array).tolist()).removesuffix(".0")
 
     context = "".join(f" and {key} is {quote(other)}" for key, other in others.items())
-    raise ValueError(f"{name} must be {rule}, but {name}{where} is {quote(value)}{context}")
+    finite = all(np.isfinite(offender(array)).all() for array in (value, *others.values()))
+    kind = ValueError if finite else NotFinite
+    raise kind(f"{name} must be {rule}, but {name}{where} is {quote(value)}{context}")
 
 
 def _numbers(name: str, value: ArrayLike) -> Array:

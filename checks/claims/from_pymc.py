@@ -1,5 +1,6 @@
 """PyMC's `.dist()` objects, evaluated without compilation."""
 
+import threading
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
@@ -14,7 +15,11 @@ from pymc.logprob.abstract import MeasurableOp
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform
 from pytensor.graph import ancestors
 from pytensor.tensor.random.op import RandomVariable
+from pytensor.tensor.variable import TensorConstant
 
+from checks.claims.grid import Grid, spread_scores
+from checks.claims.numerical_cdf import NumericalCDF
+from checks.interpreter.errors import DomainError
 from checks.interpreter.graph import (
     BatchedInterpreter,
     GraphInterpreter,
@@ -24,6 +29,7 @@ from checks.interpreter.graph import (
 )
 from checks.interpreter.rewrites import simplified
 from closed_form.arrays import Array, Shape, floats
+from closed_form.constraints import NotFinite
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.circular import VonMises
 from closed_form.distributions.counts import BetaBinomial, NegativeBinomial
@@ -37,10 +43,12 @@ from closed_form.distributions.scalar import ScalarLaw
 from closed_form.distributions.wishart import Wishart
 from closed_form.numerics.stirling import log1mexp
 
+_LEAST_ATOM = 1e-9
+"""A CDF that rises by more than this between neighbouring floats has a point mass there."""
 # By the name of PyMC's op, from its parameters.
 _OURS: dict[str, Callable[..., Law]] = {
     "normal": Normal,
-    "t": StudentT,
+    "t": lambda nu, *rest: Normal(*rest) if np.all(nu == np.inf) else StudentT(nu, *rest),
     "beta": Beta,
     "gamma": lambda shape, scale: Gamma(shape, 1 / scale),
     "exponential": lambda scale: Gamma(1, 1 / scale),
@@ -61,6 +69,14 @@ def pymc_law(dist: Any) -> Law:
     op = getattr(dist.owner, "op", None)
     if getattr(op, "name", None) in _OURS and isinstance(op, MeasurableOp):
         return _ours(dist)
+    if isinstance(op, pm.DiracDelta) and not dist.ndim and dist.dtype.startswith("float"):
+        (point,) = evaluate(_fixed([dist]))
+        return Grid(point[None], np.ones(1), f"a point mass at {point:g}")
+    return _wrapped(dist)
+
+
+def _wrapped(dist: Any) -> Law:
+    """Return a distribution that runs PyMC's own graphs."""
     graphs, parameters = _graphs_of(dist)
     return (_Scalar if graphs.logp_ndim == dist.ndim else _Wrapped)(graphs, parameters)
 
@@ -68,7 +84,8 @@ def pymc_law(dist: Any) -> Law:
 def _ours(dist: Any) -> Law:
     """Our own law with the same parameters, broadcast to the shape of the `.dist()`."""
     op = dist.owner.op
-    law = _OURS[op.name](*map(floats, evaluate(_fixed([*op.dist_params(dist.owner)]))))
+    parameters = [floats(value) for value in evaluate(_fixed([*op.dist_params(dist.owner)]))]
+    law = _OURS[op.name](*parameters)
     shape = dist.type.shape
     if None in shape:
         shape = evaluate([dist], np.random.default_rng(0))[0].shape
@@ -83,6 +100,13 @@ def _fixed(outputs: list[Any]) -> list[Any]:
     if is_random(outputs):
         raise ValueError("its parameters must be numbers, not random variables")
     return outputs
+
+
+def _require_finite_parameters(dist: Any) -> None:
+    """Raise `NotFinite` if a constant in the graph of a `.dist()` is NaN or infinite."""
+    constants = [v.data for v in ancestors([dist]) if isinstance(v, TensorConstant)]
+    if not all(np.isfinite(value).all() for value in constants):
+        raise NotFinite("its parameters are outside their range: one is NaN or infinite")
 
 
 def _is_users(op: Any) -> bool:
@@ -111,8 +135,12 @@ class _Graphs:
         self.mixed = any(isinstance(op, MixtureRV) for op in ops)
 
     @cached_property
-    def logcdf(self) -> BatchedInterpreter:
-        logcdf = pm.logcdf(self.dist, self._value, warn_rvs=False)
+    def logcdf(self) -> BatchedInterpreter | None:
+        """The log CDF, or None if PyMC has none."""
+        try:
+            logcdf = pm.logcdf(self.dist, self._value, warn_rvs=False)
+        except NotImplementedError, TypeError:  # PyMC has some for one element only.
+            return None
         return BatchedInterpreter([self._value], simplified([logcdf]))
 
 
@@ -133,13 +161,18 @@ def _graphs_of(dist: Any) -> tuple[_Graphs, dict[Any, Array]]:
         # PyMC gives a bound that is a constant infinity a formula of its own.
         if None not in dist.type.shape and all(np.isfinite(value).all() for value in values):
             size = dist.type.shape[: dist.ndim - op.ndim_supp]
-            graphs, slots = _shared_graphs(op, size, *((v.shape, v.dtype) for v in values))
+            graphs, slots = _shared_graphs(
+                threading.get_ident(), op, size, *((v.shape, v.dtype) for v in values)
+            )
             return graphs, dict(zip(slots, values, strict=True))
     return _Graphs(dist), {}
 
 
 @lru_cache(maxsize=32)
-def _shared_graphs(op: Any, size: Shape, *types: tuple[Shape, Any]) -> tuple[_Graphs, list[Any]]:
+def _shared_graphs(
+    thread: int, op: Any, size: Shape, *types: tuple[Shape, Any]
+) -> tuple[_Graphs, list[Any]]:
+    """Build the interpreters once for each thread, since one holds the values of its last run."""
     slots = [pytensor.shared(np.ones(shape, dtype), shape=shape) for shape, dtype in types]
     node = op.make_node(pytensor.shared(np.random.default_rng(0)), size, *slots)
     return _Graphs(node.outputs[1]), slots
@@ -153,9 +186,15 @@ class _Wrapped(Law):
         self.dist, self.discrete = graphs.dist, not graphs.dist.dtype.startswith("float")
         self.user_written, self.mixed = graphs.user_written, graphs.mixed
         try:
-            self._shape = self._draw(np.random.default_rng(0)).shape
+            first = self._draw(np.random.default_rng(0))
         except NotImplementedError as error:
             raise ValueError("PyMC cannot draw from it: claim its log density instead") from error
+        except DomainError:
+            _require_finite_parameters(self.dist)
+            raise
+        if not np.isfinite(first).all():
+            _require_finite_parameters(self.dist)
+        self._shape = first.shape
         self.event_shape = self._shape[graphs.logp_ndim :]
         super().__init__(self._shape[: graphs.logp_ndim])
 
@@ -210,8 +249,21 @@ class _Wrapped(Law):
 class _Scalar(_Wrapped, ScalarLaw):
     """A wrapped law of single numbers, which may have a CDF too."""
 
-    _normal_scores = ScalarLaw._normal_scores
+    def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
+        """Return normal scores, spread over the jump of the CDF where a value has its own mass."""
+        scores = ScalarLaw._normal_scores(self, x, rng)
+        if self.discrete:
+            return scores
+        before, after = self.log_tails(np.nextafter(x, -np.inf)), self.log_tails(x)
+        on_atom = np.exp(after[0]) - np.exp(before[0]) > _LEAST_ATOM
+        return np.where(on_atom[..., None], spread_scores(before, after, rng), scores)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        if self._graphs.logcdf is None:
+            return self._numerical_cdf(x)
         below = np.minimum(self._at(self._graphs.logcdf, np.clip(x, -(2.0**62), 2.0**62)), 0)
         return below, log1mexp(below)
+
+    @cached_property
+    def _numerical_cdf(self) -> NumericalCDF:
+        return NumericalCDF(self)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from checks.claims.grid import Grid
 from checks.claims.singular import normal_law
 from closed_form.arrays import Array, Shape, floats, show
+from closed_form.constraints import NotFinite
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.circular import VonMises
 from closed_form.distributions.counts import BetaBinomial, BetaNegativeBinomial, NegativeBinomial
@@ -18,7 +20,11 @@ from closed_form.distributions.multivariate import MultivariateNormal, Multivari
 from closed_form.distributions.normal import Normal, StudentT
 from closed_form.distributions.positive import BetaPrime, Lomax, Pareto
 from closed_form.distributions.scalar import ScalarLaw
+from closed_form.distributions.tabulated import MAX_VALUES
 from closed_form.distributions.wishart import InverseWishart, Wishart
+
+_UNLISTED = 1e-15
+"""The mass in each tail that the table of a shifted count leaves out."""
 
 # By SciPy's name, from its shapes, loc and scale. None where ours has no such shift or scale.
 _SCALAR: dict[str, Callable[..., Law | None]] = {
@@ -41,7 +47,11 @@ _VECTOR: dict[str, Callable[[Any], Law]] = {
     "multivariate_normal": lambda d: (normal_law if d.allow_singular else MultivariateNormal)(
         d.mean, d.cov
     ),
-    "multivariate_t": lambda d: MultivariateT(d.df, d.loc, d.shape),
+    "multivariate_t": lambda d: (
+        MultivariateNormal(d.loc, d.shape)
+        if d.df == np.inf
+        else MultivariateT(d.df, d.loc, d.shape)
+    ),
     "dirichlet": lambda d: Dirichlet(d.alpha),
     "dirichlet_multinomial": lambda d: DirichletMultinomial(d.n, d.alpha),
     "wishart": lambda d: Wishart(d.df, d.scale),
@@ -58,6 +68,11 @@ def scipy_law(claim: Any) -> Law:
     if hasattr(claim, "dist") and hasattr(claim, "kwds"):
         return _frozen(claim)
     if hasattr(claim, "icdf"):
+        if not all(
+            np.isfinite(value).all()
+            for value in getattr(claim, "_original_parameters", {}).values()
+        ):
+            _require_finite_median(claim)
         return (
             Normal(claim.mu, claim.sigma) if isinstance(claim, stats.Normal) else _NewStyle(claim)
         )
@@ -72,9 +87,51 @@ def _frozen(claim: Any) -> Law:
     # A user's subclass may carry a built-in name.
     built_in = type(claim.dist) is type(getattr(stats, str(claim.dist.name), None))
     make = _SCALAR.get(claim.dist.name) if built_in else None
-    with np.errstate(divide="ignore"):
-        law = make(*map(floats, (*shapes, loc, scale))) if make else None
+    if isinstance(claim.dist, stats.rv_discrete) and (grid := _grid(claim, loc)):
+        return grid
+    try:
+        with np.errstate(divide="ignore"):
+            law = make(*map(floats, (*shapes, loc, scale))) if make else None
+    except ValueError:
+        # SciPy also takes some limits that our families refuse, such as t with infinite df.
+        if not _has_finite_median(claim):
+            raise
+        law = None
+    if not all(np.isfinite(value).all() for value in (*shapes, loc, scale)):
+        _require_finite_median(claim)
     return _Frozen(claim) if law is None else law
+
+
+@np.errstate(all="ignore")
+def _has_finite_median(claim: Any) -> bool:
+    return bool(np.isfinite(claim.median()).all())
+
+
+def _require_finite_median(claim: Any) -> None:
+    """Raise `NotFinite` unless the infinite parameters are a limit, as an open bound is."""
+    if not _has_finite_median(claim):
+        raise NotFinite("its parameters are outside their range: one is NaN or infinite")
+
+
+def _grid(claim: Any, loc: Any) -> Grid | None:
+    """Return a discrete distribution as a `Grid`, or None if its values are whole numbers."""
+    listed = hasattr(claim.dist, "xk")
+    if (
+        np.ndim(loc)
+        or not np.isfinite(loc)
+        or not np.any(np.append(claim.dist.xk if listed else [], loc) % 1)
+    ):
+        return None
+    if listed:
+        values, masses = claim.dist.xk, claim.dist.pk
+    else:
+        unshifted = claim.dist(*claim.dist._parse_args(*claim.args, **claim.kwds)[0])
+        low, high = unshifted.ppf([_UNLISTED, 1 - _UNLISTED])
+        if not high - low < MAX_VALUES:
+            raise ValueError(f"a count shifted by a fraction is limited to {MAX_VALUES:,} values")
+        values = np.arange(low, high + 1)
+        masses = unshifted.pmf(values)
+    return Grid(values + loc, masses, f"a grid of {len(values):,} values")
 
 
 def with_loc_for_scale(law: Law) -> list[Law]:

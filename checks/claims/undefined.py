@@ -1,14 +1,26 @@
 """Tell a claim that is undefined for some input from one that is faulty."""
 
-import re
+import traceback
 from statistics import StatisticsError
 
 import numpy as np
 
+from closed_form.constraints import NotFinite
+
+_UNDEFINED = ArithmeticError, np.linalg.LinAlgError, StatisticsError, NotFinite
+
 
 def is_undefined(error: BaseException) -> bool:
-    """Whether a claim failed in its arithmetic, as by 0 / 0, and not by a wrong name or shape."""
-    if isinstance(error, ArithmeticError | np.linalg.LinAlgError | StatisticsError):
+    """Return whether a claim failed in its arithmetic, as by 0 / 0, and not for another reason.
+
+    The type of the exception or of its cause decides, and never its wording.
+    """
+    if isinstance(error, _UNDEFINED) or _is_scipys_finiteness_check(error):
         return True
-    said = re.search(r"\b(nan|inf)\b", str(error), re.IGNORECASE)
-    return bool(said or (error.__cause__ and is_undefined(error.__cause__)))
+    return error.__cause__ is not None and is_undefined(error.__cause__)
+
+
+def _is_scipys_finiteness_check(error: BaseException) -> bool:
+    """Recognise `check_finite=True` by the function that raised, since its error has no type."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_code is np.asarray_chkfinite.__code__ for frame, _ in frames)

@@ -24,6 +24,8 @@ from pytensor.tensor.subtensor import (
 from scipy import special
 
 from checks.core.arrays import Array
+from checks.interpreter.failures import is_library_op
+from checks.interpreter.pointwise import RaggedBatch
 
 
 class WholeBatchOp(Op):  # type: ignore[misc]
@@ -54,6 +56,8 @@ def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
     if not isinstance(op, Blockwise):
         return None
     core = op.core_op
+    if not (is_library_op(core) or isinstance(core, WholeBatchOp)):
+        return None
     if isinstance(core, AllocDiag) and len(op.inputs_sig[0]) == 1 and not core.offset:
         return _diagonal
     if op.batch_ndim(node) != 1:
@@ -61,7 +65,7 @@ def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
     if isinstance(core, WholeBatchOp):
         return core.on_batch
     if isinstance(core, Split):
-        return partial(_split, core.axis)
+        return partial(_split, core)
     # Indices that are the same for all points are left to `whole_matrices`.
     if isinstance(core, Subtensor | IncSubtensor) and all(node.inputs[-1].type.broadcastable):
         return None
@@ -91,8 +95,13 @@ def _index(size: int, indices: tuple[Array, ...]) -> tuple[Array, ...]:
     return tuple(_widened(index, ndim) for index in (np.arange(size), *indices))
 
 
-def _split(axis: int, values: Array, lengths: Array) -> list[Array]:
-    return np.split(values, lengths[0].cumsum()[:-1], axis=1 + axis)
+def _split(op: Any, values: Array, lengths: Array) -> list[Array]:
+    if (lengths != lengths[0]).any():
+        raise RaggedBatch(np.unique(lengths, axis=0, return_inverse=True)[1])
+    sizes, total = lengths[0], values.shape[1 + op.axis]
+    if len(sizes) != op.len_splits or sizes.sum() != total or (sizes < 0).any():
+        raise ValueError(f"{total} elements cannot be split into parts of lengths {sizes}")
+    return np.split(values, sizes.cumsum()[:-1], axis=1 + op.axis)
 
 
 def _diagonal(values: Array) -> list[Array]:

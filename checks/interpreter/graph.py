@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,14 @@ from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomGeneratorType
 from pytensor.xtensor.random.type import XRandomGeneratorType
-from scipy import special
 
 from checks.core.arrays import Array
 from checks.core.progress import progress
 from checks.interpreter.batching import whole_batch
+from checks.interpreter.elementwise import whole_elements
+from checks.interpreter.failures import classified
 from checks.interpreter.matrices import whole_matrices
+from checks.interpreter.pointwise import RaggedBatch, point_by_point
 from checks.interpreter.rewrites import simplified, tensor
 
 CHUNK = 250_000
@@ -34,33 +35,6 @@ _SATURATING = (
 )
 """Functions that round onto their limit, such as a CDF onto 1, without ever reaching it."""
 _SUBNORMAL = np.finfo(float).smallest_subnormal
-# PyTensor's Python mode runs these one element at a time.
-_WHOLE_ARRAY: dict[type, Callable[..., Array]] = {
-    ps.Softplus: lambda x: np.maximum(x, 0) + np.log1p(np.exp(-abs(x))),
-    ps.Log1mexp: lambda x: np.where(x < -np.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x))),
-    ps.TriGamma: lambda x: special.polygamma(1, x),
-    # Not np.clip: the lower bound must win, as PyMC censors from below by clip(x, lower, x).
-    ps.Clip: lambda x, low, high: np.where(x < low, low, np.where(x > high, high, x)),
-    ps.Second: lambda shape, x: np.broadcast_arrays(shape, x)[1],
-    ps.Identity: np.asarray,
-    ps.Cast: np.asarray,
-}
-# On small arrays, PyTensor's own checks take many times longer than these do.
-_PLAIN: dict[type, Callable[..., Array]] = {
-    ps.Add: lambda *terms: reduce(np.add, terms),
-    ps.Mul: lambda *factors: reduce(np.multiply, factors),
-    ps.Sub: np.subtract,
-    ps.TrueDiv: np.true_divide,
-    ps.Switch: np.where,
-    ps.AND: np.bitwise_and,
-    ps.OR: np.bitwise_or,
-    ps.EQ: np.equal,
-    ps.LT: np.less,
-    ps.LE: np.less_equal,
-    ps.GT: np.greater,
-    ps.GE: np.greater_equal,
-}
-_PLAIN_TYPES = {"float64", "int64", "bool"}
 _substitutes: ContextVar[Mapping[Any, Array]] = ContextVar("substitutes")
 
 
@@ -107,6 +81,7 @@ class GraphInterpreter:
         self._fixed = [cells[v] for node in moving for v in node.inputs if v not in varying]
         self._steps = [
             (
+                node,
                 _whole_array_thunk(node, cells)
                 or node.op.make_thunk(node, cells, done, [], impl="py"),
                 [cells[out] for out in node.outputs],
@@ -115,16 +90,12 @@ class GraphInterpreter:
             )
             for node in nodes
         ]
-        self._moving = [
-            step
-            for node, step in zip(nodes, self._steps, strict=True)
-            if node.outputs[0] in varying
-        ]
+        self._moving = [step for step in self._steps if step[0].outputs[0] in varying]
 
     @property
     def data_size(self) -> int:
         """The number of elements in the largest array that the graph reads."""
-        return max((np.size(_value(root)) for root, _ in self._roots), default=1)
+        return max((np.size(current_value(root)) for root, _ in self._roots), default=1)
 
     @property
     def constants(self) -> list[Array]:
@@ -151,12 +122,19 @@ class GraphInterpreter:
             if isinstance(root.type, _GENERATORS) and rng is not None:
                 cell[0] = np.random.default_rng(rng.integers(2**63))
             else:
-                cell[0] = _value(root)
+                cell[0] = current_value(root)
         with np.errstate(all="ignore"):
-            for thunk, results, jittered, spent in self._moving if same_data else self._steps:
+            for node, thunk, results, jittered, spent in self._moving if same_data else self._steps:
                 for cell in results:
                     cell[0] = None  # An op may otherwise write into its last result.
-                thunk()
+                try:
+                    thunk()
+                except RaggedBatch, MemoryError:
+                    raise
+                except Exception as error:
+                    if (failure := classified(node, error)) is error:
+                        raise
+                    raise failure from error
                 if jitter is not None and jittered:
                     results[0][0] = jittered(jitter)
                 for cell in spent:
@@ -192,37 +170,63 @@ class BatchedInterpreter:
                 np.asarray(argument[start : start + step], dtype=dtype)
                 for argument, dtype in zip(arguments, self._dtypes, strict=True)
             ]
-            results = self.program(*chunk, same_data=start > 0, **randomness)
-            parts.append(
-                [
-                    np.broadcast_to(result, (len(chunk[0]), *result.shape[result.ndim - rank :]))
-                    for result, rank in zip(results, self._ranks, strict=True)
-                ]
-            )
+            parts.append(self._run(chunk, start > 0, randomness))
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+    def _run(
+        self, chunk: Sequence[Array], same_data: bool, randomness: Mapping[str, Any]
+    ) -> list[Array]:
+        """Run one chunk, in groups of points if the shapes in the graph depend on the point."""
+        size = len(chunk[0])
+        try:
+            results = self.program(*chunk, same_data=same_data, **randomness)
+        except RaggedBatch as ragged:
+            if len(ragged.groups) != size or not ragged.groups.any():
+                raise
+            groups = [np.flatnonzero(ragged.groups == group) for group in np.unique(ragged.groups)]
+        else:
+            return [
+                np.broadcast_to(result, (size, *result.shape[result.ndim - rank :]))
+                for result, rank in zip(results, self._ranks, strict=True)
+            ]
+        parts = [self._run([v[group] for v in chunk], False, randomness) for group in groups]
+        order = np.argsort(np.concatenate(groups))
+        return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
 
 
 class LoopedInterpreter:
-    """Evaluate a graph one point at a time, where PyTensor cannot vectorise it."""
+    """An interpreter that takes one point at a time, for a graph that PyTensor cannot vectorise."""
 
     def __init__(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
         self._dtypes = [variable.dtype for variable in inputs]
+        self._task = "Drawing from the model" if is_random(outputs) else "Evaluating the model"
         self.program = GraphInterpreter(inputs, outputs)
 
-    def __call__(self, *arguments: Array, rng: np.random.Generator | None = None) -> list[Array]:
+    def __call__(self, *arguments: Array, **randomness: Any) -> list[Array]:
         results = []
-        with progress("Drawing from the model", len(arguments[0])) as advance:
+        with progress(self._task, len(arguments[0])) as advance:
             for point in zip(*arguments, strict=True):
                 results.append(
-                    self.program(*map(np.array, point, self._dtypes, strict=True), rng=rng)
+                    self.program(*map(np.array, point, self._dtypes, strict=True), **randomness)
                 )
                 advance()
         return [np.stack(column) for column in zip(*results, strict=True)]
 
 
+def vectorised(
+    inputs: Sequence[Any], outputs: Sequence[Any]
+) -> BatchedInterpreter | LoopedInterpreter:
+    """Return an interpreter of many points, which loops if PyTensor cannot vectorise some op."""
+    try:
+        return BatchedInterpreter(inputs, outputs)
+    except NotImplementedError:
+        return LoopedInterpreter(inputs, outputs)
+
+
 def _whole_array_thunk(node: Any, cells: Mapping[Any, list[Any]]) -> Callable[[], None] | None:
     """A step that runs on whole arrays, for an op that PyTensor would loop over in Python."""
-    function = _whole_elements(node) or whole_batch(node) or whole_matrices(node)
+    function = whole_elements(node) or whole_batch(node) or whole_matrices(node)
+    function = function or point_by_point(node)
     if function is None:
         return None
     inputs, outputs = [cells[v] for v in node.inputs], [cells[v] for v in node.outputs]
@@ -232,37 +236,6 @@ def _whole_array_thunk(node: Any, cells: Mapping[Any, list[Any]]) -> Callable[[]
             cell[0] = value
 
     return thunk
-
-
-def _whole_elements(node: Any) -> Callable[..., list[Any]] | None:
-    """A NumPy function for an elementwise node, where that is quicker than PyTensor's own."""
-    if not isinstance(node.op, Elemwise) or len(node.outputs) > 1:
-        return None
-    kind, dtype = type(node.op.scalar_op), np.dtype(node.out.dtype)
-    if function := _WHOLE_ARRAY.get(kind):
-        return lambda *inputs: [np.array(function(*inputs), dtype=dtype)]
-    if not (plain := _PLAIN.get(kind)) or {v.dtype for v in node.inputs} - _PLAIN_TYPES:
-        return None
-    if kind in (ps.Add, ps.Mul, ps.Sub) and any(v.dtype == "bool" for v in node.inputs):
-        return None
-    # As in PyTensor, only an axis that is declared to have length one may be broadcast.
-    axes = [
-        (place, axis)
-        for place, variable in enumerate(node.inputs)
-        for axis, length in enumerate(variable.type.shape)
-        if length != 1
-    ]
-    if len({place for place, _ in axes}) == 1:
-        axes = []
-
-    def run(*inputs: Array) -> list[Array]:
-        result = np.asarray(plain(*inputs), dtype=dtype)
-        for place, axis in axes:
-            if inputs[place].shape[axis] != result.shape[axis]:
-                raise ValueError(f"the inputs of {node.op} differ in shape")
-        return [result]
-
-    return run
 
 
 def _drawn_afresh(outputs: Sequence[Any], zero: Any) -> list[Any]:
@@ -280,7 +253,7 @@ def _drawn_afresh(outputs: Sequence[Any], zero: Any) -> list[Any]:
     return [new.get(output, output) for output in outputs]
 
 
-def _value(root: Any) -> Any:
+def current_value(root: Any) -> Any:
     if not isinstance(root, SharedVariable):
         return root.data
     return _substitutes.get({}).get(root, root.get_value(borrow=True))

@@ -24,13 +24,16 @@ from pytensor.tensor.subtensor import (
 )
 
 from checks.core.arrays import Array
+from checks.interpreter.failures import is_library_op
+from checks.interpreter.pointwise import point_by_point
 
 
 def whole_matrices(node: Any) -> Callable[..., list[Any]] | None:
     """A function from the node's inputs to its outputs, or None if PyTensor's own will do."""
     if not isinstance(node.op, Blockwise) or not node.op.batch_ndim(node):
         return None
-    core = node.op.core_op
+    if not is_library_op(core := node.op.core_op):
+        return None
     if isinstance(core, Dot):
         return lambda a, b: [a @ b]
     if isinstance(core, SplineWrapper):
@@ -73,6 +76,8 @@ def _run(node: Any, form: Callable[..., Array | None], count: int, *inputs: Arra
             core = result.shape[1:]
             result = np.broadcast_to(result, (prod(batch), *core)).reshape(*batch, *core)
             return [result.astype(node.outputs[0].dtype)]
+    if loop := point_by_point(node):
+        return loop(*inputs)
     cell: list[Any] = [None]
     node.op.perform(node, inputs, [cell])
     return cell

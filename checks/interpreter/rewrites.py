@@ -17,6 +17,7 @@ from pytensor.tensor.random.basic import BetaBinomialRV, BinomialRV, HyperGeomet
 from pytensor.tensor.random.type import RandomGeneratorType
 from pytensor.xtensor.type import XTensorVariable
 
+from checks.interpreter.failures import is_library_op
 from checks.interpreter.tails import log_complement
 
 _NARROW = {"float16": "float64", "float32": "float64", "int8": "int64", "int16": "int64"}
@@ -62,8 +63,8 @@ def simplified(outputs: Sequence[Any]) -> list[Any]:
             elif isinstance(op, HyperGeometricRV):
                 counts = [count.astype("int64") for count in inputs[2:]]
                 rebuilt = op.make_node(*inputs[:2], *counts).outputs
-            elif isinstance(op, ViewOp):  # A Deterministic, which would be batched by a loop.
-                rebuilt = inputs
+            elif isinstance(op, ViewOp) and is_library_op(op):
+                rebuilt = inputs  # A Deterministic, which would be batched by a loop.
             elif (tail := _upper_tail(op, inputs)) is not None:
                 rebuilt = [tail]
             elif isinstance(op, pt.math.Sum) and not inputs[0].ndim:
@@ -101,7 +102,7 @@ def draws_in_a_loop(outputs: Sequence[Any]) -> bool:
 
 
 def _upper_tail(op: Any, inputs: Sequence[Any]) -> Any | None:
-    is_complement = isinstance(getattr(op, "scalar_op", None), ps.Log1mexp)
+    is_complement = type(getattr(op, "scalar_op", None)) is ps.Log1mexp
     return log_complement(inputs[0]) if is_complement else None
 
 

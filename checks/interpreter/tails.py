@@ -13,6 +13,7 @@ from pytensor.graph import Constant
 from pytensor.tensor.shape import SpecifyShape
 
 _SHAPING = pt.basic.Alloc, pt.elemwise.DimShuffle, SpecifyShape
+_TINY = np.finfo(float).tiny
 
 
 def log_complement(log_p: Any) -> Any | None:
@@ -29,7 +30,7 @@ def log_complement(log_p: Any) -> Any | None:
         pairs = zip(better, branches, strict=True)
         return pt.switch(condition, *(pt.log1mexp(b) if new is None else new for new, b in pairs))
     if op is ps.Log1mexp:
-        return inputs[0]
+        return pt.switch(inputs[0] > 0, np.nan, inputs[0])
     if op not in (ps.Log, ps.Log1p):
         return None
     inner, arguments = _parts(inputs[0])
@@ -52,14 +53,23 @@ def _where_near_one(log_p: Any, complement: Any) -> Any:
 
 
 def _log(value: Any) -> Any:
+    """Return the log of a probability, which is NaN above 1 as the complement's log was."""
     op, inputs = _parts(value)
-    return inputs[1] * pt.log(inputs[0]) if op is ps.Pow else pt.log(value)
+    if op is not ps.Pow:
+        return pt.switch(value > 1, np.nan, pt.log(value))
+    # A power can underflow where its log does not. The inner switches keep the gradient finite.
+    base, exponent = inputs
+    by_parts = (base > 0) & (value < _TINY)
+    of_base = exponent * pt.log(pt.switch(by_parts, base, 1))
+    whole = pt.log(pt.switch(by_parts, 1, value))
+    return pt.switch(value > 1, np.nan, pt.switch(by_parts, of_base, whole))
 
 
 def _is_one(value: Any) -> bool:
+    """Return whether a value is a single constant 1, which adds nothing to a result's shape."""
     while value.owner and isinstance(value.owner.op, pt.elemwise.DimShuffle):
         value = value.owner.inputs[0]
-    return isinstance(value, Constant) and bool(np.all(value.data == 1))
+    return isinstance(value, Constant) and value.data.size == 1 and value.data.item() == 1
 
 
 def _parts(value: Any) -> tuple[type | None, list[Any]]:

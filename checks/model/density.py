@@ -1,25 +1,36 @@
 """A model's log density over its free variables in their natural space."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.pytensorf import replace_vars_in_graphs
+from pytensor.conditional.op import IfElse
 from pytensor.gradient import NullTypeGradError
 from pytensor.graph import graph_inputs, rewrite_graph
+from pytensor.graph.traversal import toposort
 
-from checks.core.arrays import Array, Points, count, rows, stack, take
-from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter
-from checks.interpreter.rewrites import simplified, tensor
+from checks.core.arrays import Array, Points, count, describe, rows, stack, take
+from checks.interpreter.errors import DomainError, GraphError
+from checks.interpreter.graph import (
+    BatchedInterpreter,
+    GraphInterpreter,
+    LoopedInterpreter,
+    vectorised,
+)
+from checks.interpreter.rewrites import simplified, tensor, without_named_dims
 from checks.model.gp import with_variable_jitter
+from checks.model.reference import ReferenceLogp
 from checks.model.space import Section, Space
 
 _PRIOR_SAMPLE = 32
 _NOISE_PASSES = 3
 _OFF_SIMPLEX = 1e-6
+_LOG_UNDERFLOW = np.log(np.finfo(float).tiny)
 REFUSALS = (IndexError, ValueError, AssertionError, ArithmeticError, np.linalg.LinAlgError)
 
 
@@ -32,36 +43,79 @@ class Density:
         self.names = self.space.names
         self.compiled: dict[Hashable, Any] = {}
         """Whatever has been built from the model's graph, and so serves for any of its data."""
+        self._before_rewrites: dict[Any, Any] = {}
 
     def __call__(
         self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
     ) -> Array:
         """The log density at each point: -inf outside the support."""
-        self._logp  # noqa: B018  A graph that cannot be built is no refusal of a point.
-        at = partial(self.strictly, jitter=jitter)
         try:
-            return at(points)
-        except REFUSALS:
+            return self.strictly(points, jitter)
+        except DomainError, GraphError:
             logp = np.full(count(points), -np.inf)
-        # Labels that index past the last group are the usual cause, and their priors tell which.
-        priors = {name: term for name, term in self.terms.items() if name in self.space.discrete}
-        possible = np.ones(len(logp), dtype=bool)
-        if 0 < len(priors) < len(self.terms):
-            possible = self.of_terms(priors)(points) > -np.inf
-        if possible.any():
-            logp[possible] = _or_impossible(at, take(points, possible))
+        # The usual cause is a point outside the prior, such as a label past the last group.
+        if (possible := self._least_log_prior(points) > -np.inf).any():
+            logp[possible] = self._by_halving(take(points, possible), jitter)
         return logp
 
     def strictly(
         self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
     ) -> Array:
-        """The same, but raising whatever the graph raises at any of the points."""
+        """Return the log density at each point, and let a `DomainError` at any point propagate."""
         (logp,) = self._logp(*(points[name] for name in self.names), jitter=jitter)
-        # A transform can narrow the support (an ordered vector), and PyMC samples only inside it.
-        outside = np.isnan(logp) | np.isnan(self.space.unconstrain(points)).any(axis=1)
+        return np.where(np.isnan(logp) | self._outside(points), -np.inf, logp)
+
+    def by_pytensor(self, points: Mapping[str, Array]) -> Array:
+        """Return the log density at a few points from PyTensor's own run of PyMC's graph.
+
+        Use it to confirm a mismatch: it shares no op or rewrite with our interpreter. It is NaN
+        where PyTensor raises. It may be good to only 1e-7 of each term, since PyTensor keeps some
+        constants in single precision, and it may underflow to -inf in a tail where ours does not.
+        """
+        return np.where(self._outside(points), -np.inf, self._reference(points))
+
+    def _outside(self, points: Mapping[str, Array]) -> Array:
+        """Return which points a transform excludes, as it does a vector that is out of order."""
+        outside = np.isnan(self.space.unconstrain(points)).any(axis=1)
         for name in self.space.simplexes:  # PyMC's Dirichlet does not check the sum.
             outside |= (abs(rows(points[name].sum(axis=-1)) - 1) > _OFF_SIMPLEX).any(axis=1)
-        return np.where(outside, -np.inf, logp)
+        return np.asarray(outside)
+
+    def _least_log_prior(self, points: Mapping[str, Array]) -> Array:
+        """Return the lowest log prior density of any element at each point, where it can be had."""
+        least = np.where(self._outside(points), -np.inf, np.inf)
+        for name in filter(self.terms.__contains__, self.names):
+            if (term := self.terms[name]) not in self.compiled:
+                self.compiled[term] = vectorised(self.space.values, [term])
+            with suppress(DomainError, GraphError):
+                logp = rows(self.compiled[term](*(points[each] for each in self.names))[0])
+                least = np.minimum(least, logp.min(axis=1) * logp.size / points[name].size)
+        return least
+
+    def _by_halving(self, points: Mapping[str, Array], jitter: np.random.Generator | None) -> Array:
+        """Return the log density, after finding by bisection the points at which an op fails."""
+        try:
+            return self.strictly(points, jitter)
+        except (DomainError, GraphError) as error:
+            if not (half := count(points) // 2):
+                return self._at_failure(points, error)
+        parts = take(points, slice(half)), take(points, slice(half, None))
+        return np.concatenate([self._by_halving(part, jitter) for part in parts])
+
+    def _at_failure(self, point: Mapping[str, Array], error: Exception) -> Array:
+        """Return the log density at one point where an op failed, or raise `GraphError`."""
+        # We run both branches of an `ifelse`, and the failure may be in the one that is not taken.
+        if self._has_ifelse and not np.isnan(logp := self.by_pytensor(point)).any():
+            return logp
+        # A user's op may fail where no sampler goes: on a bound, or where the prior underflows.
+        if (
+            isinstance(error, GraphError)
+            and np.isfinite(self.space.unconstrain(point)).all()
+            and self._least_log_prior(point)[0] > _LOG_UNDERFLOW
+        ):
+            where = describe(take(point, 0))
+            raise GraphError(f"in the model at {where}, {error}") from error.__cause__
+        return np.array([-np.inf])
 
     @property
     def differentiable(self) -> bool:
@@ -101,6 +155,7 @@ class Density:
         key = ("terms", *terms.items())
         density: Density = self.compiled.setdefault(key, Density(self.model, self.space))
         density.terms, density.prior_sample = dict(terms), self.prior_sample
+        density._before_rewrites = self._before_rewrites
         return density
 
     def involving(self, names: Sequence[str]) -> Density:
@@ -134,7 +189,7 @@ class Density:
         for _ in range(size):
             try:
                 draws.append(self._prior(rng=rng))
-            except (NotImplementedError, *REFUSALS):
+            except NotImplementedError, DomainError, GraphError:
                 return None
         return stack([dict(zip(self.names, draw, strict=True)) for draw in draws])
 
@@ -150,6 +205,13 @@ class Density:
     @cached_property
     def terms(self) -> dict[str, Any]:
         """The elementwise log density of each variable and potential, over `space.values`."""
+        originals = self._pymc_terms()
+        terms = dict(zip(originals, simplified(list(originals.values())), strict=True))
+        self._before_rewrites.update(zip(terms.values(), originals.values(), strict=True))
+        return terms
+
+    def _pymc_terms(self) -> dict[str, Any]:
+        """Return the graph that PyMC builds for each term, before any rewrite of ours."""
         model = self.model
         values = self.space.stand_ins | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
         names = [variable.name for variable in [*values, *model.potentials]]
@@ -159,7 +221,16 @@ class Density:
             list(values), rvs_to_values=values, rvs_to_transforms={}
         )
         terms += replace_vars_in_graphs(variables[len(values) :], values)
-        return dict(zip(names, simplified([tensor(term) for term in terms]), strict=True))
+        return dict(zip(names, without_named_dims(list(map(tensor, terms))), strict=True))
+
+    @cached_property
+    def _reference(self) -> ReferenceLogp:
+        terms = [self._before_rewrites.get(term, term) for term in self.terms.values()]
+        return ReferenceLogp(self.space.values, terms)
+
+    @cached_property
+    def _has_ifelse(self) -> bool:
+        return any(isinstance(node.op, IfElse) for node in toposort(self.terms.values()))
 
     @cached_property
     def _total(self) -> Any:
@@ -167,8 +238,8 @@ class Density:
         return rewrite_graph(total, include=("stabilize",), clone=True)
 
     @cached_property
-    def _logp(self) -> BatchedInterpreter:
-        return BatchedInterpreter(self.space.values, simplified([self._total]))
+    def _logp(self) -> BatchedInterpreter | LoopedInterpreter:
+        return vectorised(self.space.values, simplified([self._total]))
 
     @cached_property
     def _gradient(self) -> GraphInterpreter:
@@ -203,6 +274,9 @@ class ConditionalDensity(Density):
     ) -> Array:
         return self.full.strictly(self.space.completed(points), jitter)
 
+    def by_pytensor(self, points: Mapping[str, Array]) -> Array:
+        return self.full.by_pytensor(self.space.completed(points))
+
     @property
     def differentiable(self) -> bool:
         return self.full.differentiable
@@ -224,17 +298,3 @@ class ConditionalDensity(Density):
     @property
     def constants(self) -> list[Array]:
         return [*self.full.constants, *self.space.state.values()]
-
-
-def _or_impossible(
-    at: Callable[[Mapping[str, Array]], Array], points: Mapping[str, Array]
-) -> Array:
-    """The values of `at`, with -inf where it raises. Those points are found by halving."""
-    try:
-        return at(points)
-    except REFUSALS:
-        half = count(points) // 2
-        if not half:
-            return np.full(count(points), -np.inf)
-    parts = (take(points, slice(half)), take(points, slice(half, None)))
-    return np.concatenate([_or_impossible(at, part) for part in parts])

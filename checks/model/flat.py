@@ -8,6 +8,7 @@ import pytensor.tensor as pt
 from pytensor.graph import clone_replace, rewrite_graph
 
 from checks.core.arrays import Array
+from checks.interpreter.errors import DomainError
 from checks.interpreter.graph import GraphInterpreter
 from checks.interpreter.rewrites import simplified, tensor
 from checks.model.space import Space, named_like
@@ -63,7 +64,7 @@ def _of_vector(space: Space, values: list[Any], function: Callable[..., Any]) ->
         parts = zip(space.unpack(np.asarray(x)), values, strict=True)
         try:
             logp, gradient = function(*(np.array(part, dtype=v.dtype) for part, v in parts))
-        except IndexError, np.linalg.LinAlgError:  # A label past the last group, for one.
+        except DomainError, IndexError, np.linalg.LinAlgError:  # The last two, if compiled.
             return -np.inf, np.full(space.dim, np.nan)
         return float(logp), np.asarray(gradient, dtype=float)
 
