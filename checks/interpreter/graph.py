@@ -20,6 +20,7 @@ from checks.core.arrays import Array
 from checks.core.progress import progress
 from checks.interpreter.batching import whole_batch
 from checks.interpreter.elementwise import whole_elements
+from checks.interpreter.errors import DomainError, GraphError
 from checks.interpreter.failures import classified
 from checks.interpreter.matrices import whole_matrices
 from checks.interpreter.pointwise import RaggedBatch, point_by_point
@@ -129,7 +130,7 @@ class GraphInterpreter:
                     cell[0] = None  # An op may otherwise write into its last result.
                 try:
                     thunk()
-                except RaggedBatch, MemoryError:
+                except DomainError, GraphError, MemoryError:
                     raise
                 except Exception as error:
                     if (failure := classified(node, error)) is error:
