@@ -19,7 +19,8 @@ import numpy as np
 from scipy import special, stats
 
 from checks import catalogue
-from checks.posterior.examination import Examination
+from checks.posterior.comparison import check_claims, claim_for_draws
+from checks.posterior.reading import read_claims
 from checks.samplers import resolve
 from checks.samplers.output import run_sampler
 from checks.samplers.target import Target
@@ -48,8 +49,8 @@ def of_kind(name, seed, spoil):
 @cache
 def example():
     problem, rng = catalogue.find("beta_binomial/example-1").problem(), np.random.default_rng(0)
-    found = Examination(problem.model.model, problem.model, problem.claims, rng)
-    return found.for_draws(), Target(problem.model)
+    found = check_claims(read_claims(problem.model.model, problem.model, problem.claims), rng)
+    return claim_for_draws(found), Target(problem.model)
 
 
 def sampled(name, seed):

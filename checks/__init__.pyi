@@ -12,7 +12,8 @@ from .api.verification import verify as verify
 from .conjugacy.conjugate import Derived as Derived
 from .conjugacy.conjugate import NotConjugate as NotConjugate
 from .core.draws import Draws as Draws
-from .core.record import Verdict as Verdict
+from .findings.finding import Finding as Finding
+from .findings.finding import Verdict as Verdict
 from .invariance.kernels import VectorStep as VectorStep
 from .runs.runner import run as run
 from .samplers.base import NotApplicable as NotApplicable

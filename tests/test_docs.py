@@ -103,7 +103,7 @@ def test_the_readmes_ratios_are_those_of_the_page_on_speed():
     assert quoted and set(quoted) <= set(measured)
 
 
-@pytest.mark.parametrize("name", ["families", "api"])
+@pytest.mark.parametrize("name", ["families", "api", "codes"])
 def test_a_generated_page_is_current(name):
     builder = runpy.run_path(str(ROOT / "docs" / f"build_{name}.py"))
     current = builder["page"]() == PAGES[f"{name}.md"].read_text("utf-8")

@@ -1,21 +1,21 @@
 """`checks.calibrate`."""
 
+from functools import partial
 from typing import Any
 
-from checks.api.arguments import require_whole
+from checks.api.arguments import policy_of, require_whole
 from checks.api.ranks import Calibration
 from checks.core.policy import ONE_LOOK
 from checks.core.problem import Problem
-from checks.core.running import policy_for, sampler_for
+from checks.core.running import sampler_for
 from checks.model.statement import description_of
 from checks.model.variables import require_model
 from checks.samplers import Sampler
 from checks.sbc.calibration import judge_calibration
-from checks.stats.stuck import MIN_DRAWS
 
 
 def calibrate(
-    model: Any,
+    model: Any = None,
     simulations: int | None = None,
     *,
     sampler: str | Sampler | None = None,
@@ -48,9 +48,6 @@ def calibrate(
     progress
         Whether to show progress on standard error.
     """
-    require_whole("chains", chains, 1)
-    require_whole("tune", tune, 0)
-    require_whole("draws", draws, MIN_DRAWS)
     if simulations is not None:
         require_whole("simulations", simulations, 2)
     model = require_model(model)
@@ -60,7 +57,7 @@ def calibrate(
             f"the model has no {lacks} variable, so there is no posterior to calibrate"
         )
     problem = Problem("calibration", model=model, description=description_of(model))
-    policy = policy_for(ONE_LOOK, seed=seed, chains=chains, tune=tune, draws=draws)
-    policy = policy.at(resolution)
-    outcome = judge_calibration(problem, policy, sampler_for(sampler), simulations, progress)
-    return Calibration.of(problem, policy, outcome)
+    lengths = {"chains": chains, "tune": tune, "draws": draws}
+    policy = policy_of(ONE_LOOK, seed=seed, resolution=resolution, **lengths)
+    judge = partial(judge_calibration, sampler=sampler_for(sampler), simulations=simulations)
+    return Calibration.judging(problem, policy, judge, progress)

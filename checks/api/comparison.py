@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from checks.api.arguments import policy_of
 from checks.api.result import Result
 from checks.claims.reader import own_shapes
 from checks.core.policy import ONE_LOOK
 from checks.core.problem import Claims, Problem
-from checks.core.running import policy_for
 from checks.readers.names import Wanted
 from checks.readers.read import read
 from checks.sampling.pipeline import judge
@@ -17,6 +17,7 @@ def compare(
     draws: Any,
     laws: Any = None,
     *,
+    posterior: Any = None,
     marginals: Mapping[str, Any] | None = None,
     var: Mapping[str, str] | None = None,
     weights: Any = None,
@@ -24,6 +25,7 @@ def compare(
     warmup: int = 0,
     resolution: float | None = None,
     seed: int | None = None,
+    progress: bool = True,
 ) -> Result:
     """Test whether draws from any sampler follow an exact law.
 
@@ -32,7 +34,7 @@ def compare(
     draws
         A DataTree, a dict of (chain, draw, ...) arrays, a DataFrame, or one or more paths of
         CSV, CmdStan CSV, NetCDF or zarr. Variables that no law names are ignored.
-    laws
+    laws, posterior
         What `verify` takes as a posterior: a dict of laws or of functions from other variables
         to laws, a `Joint`, a posterior model, or the log density of one scalar.
     marginals
@@ -49,6 +51,8 @@ def compare(
         `agree` needs an error of this size to have been visible. The default is 0.25.
     seed
         For the random spreading of ties, and the exact draws that some tests use.
+    progress
+        Whether a long check shows its progress on standard error.
 
     Returns
     -------
@@ -65,15 +69,17 @@ def compare(
     >>> print(compare(draws, {"theta": stats.beta(3, 10)}).verdict)
     disagree
     """
-    policy = policy_for(ONE_LOOK, seed=seed).at(resolution)
-    claims, renames = Claims(laws, marginals), var or {}
+    policy = policy_of(ONE_LOOK, seed=seed, resolution=resolution)
+    if laws is not None and posterior is not None:
+        raise ValueError("laws and posterior= are two names for one argument: give only one")
+    claims, renames = Claims(posterior if laws is None else laws, marginals), var or {}
     if len(claims.parts) != 1:
         raise ValueError("give either laws or marginals=, to say what the draws should follow")
     (claim,) = claims.parts.values()
     shapes = own_shapes(claim, _only_variable(draws, renames))
     sample = read(draws, Wanted(shapes, renames), weights, log_weights, warmup)
     problem = Problem(", ".join(shapes), claims, draws=sample)
-    return Result.of(problem, policy, judge(problem, policy))
+    return Result.judging(problem, policy, judge, progress)
 
 
 def _only_variable(draws: Any, renames: Mapping[str, str]) -> list[str]:

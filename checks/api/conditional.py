@@ -1,28 +1,30 @@
 """`checks.verify_conditional`."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+from checks.api.arguments import policy_of, require_whole
 from checks.api.result import Result
+from checks.conditionals.check import judge_conditional
 from checks.conditionals.conditioning import FullConditional
 from checks.core.policy import Policy
 from checks.core.problem import Claims, Problem
-from checks.core.running import policy_for
 from checks.model.statement import description_of
 from checks.model.variables import density_of
-from checks.sampling.modelled import judge_conditional
 
 
 def verify_conditional(
-    model: Any,
-    name: str | Sequence[str],
-    claim: Any,
+    model: Any = None,
+    name: str | Sequence[str] | None = None,
+    claim: Any = None,
     *,
     element: int | str | tuple[int | str, ...] | None = None,
     integrate_out: str | Sequence[str] = (),
     states: int | None = None,
     datasets: int = 12,
     seed: int | None = None,
+    progress: bool = True,
 ) -> Result:
     """Check the law of `name` given all the other variables and the data. Nothing is sampled.
 
@@ -42,6 +44,8 @@ def verify_conditional(
         How many states of the other variables to try: by default 24, or 12 with `integrate_out`.
     datasets
         About how many simulated data sets to try, if the claim reads data or `pm.Data`.
+    progress
+        Whether a long check shows its progress on standard error.
 
     Examples
     --------
@@ -53,15 +57,17 @@ def verify_conditional(
     >>> verify_conditional(model, "lam", lambda rate: scipy.stats.gamma(7, scale=1 / (rate + 1))).reason
     'the full conditional of lam is exact at 24 states of the other variables'
     """  # noqa: E501
-    density, policy = density_of(model), policy_for(Policy(), seed=seed)
-    names, hidden = _names(name), _names(integrate_out)
+    density = density_of(model)
+    if not (names := [] if name is None else _names(name)):
+        raise ValueError("give the name of at least one variable")
+    if claim is None:
+        raise ValueError(f"nothing is claimed for {', '.join(names)}: the claim is None")
+    hidden = _names(integrate_out)
     if states is None:
         states = 12 if hidden else 24
-    if not names or not isinstance(states, int) or states < 1:
-        raise ValueError(f"give at least one name and one state, not {name!r} and {states!r}")
-    if not isinstance(datasets, int) or datasets < 0:
-        raise ValueError(f"datasets must be a whole number, 0 or more, not {datasets!r}")
-    asked = FullConditional(claim, element, hidden, datasets)
+    require_whole("states", states, 1)
+    policy = policy_of(Policy(datasets=12), seed=seed, datasets=datasets)
+    asked = FullConditional(claim, element, hidden, policy.datasets)
     title = ", ".join(names) + ("" if element is None else f"[{str(element).strip('()')}]")
     problem = Problem(
         f"{density.model.name or 'model'}/{title}",
@@ -69,7 +75,8 @@ def verify_conditional(
         density,
         description=description_of(density.model),
     )
-    return Result.of(problem, policy, judge_conditional(problem, policy, names, states))
+    judge = partial(judge_conditional, names=names, total=states)
+    return Result.judging(problem, policy, judge, progress)
 
 
 def _names(given: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """`checks.verify_distribution`."""
 
+from functools import partial
 from typing import Any
 
 import pymc as pm
@@ -7,9 +8,9 @@ from pymc.logprob.abstract import MeasurableOp
 from pymc.printing import str_for_dist
 from pytensor.graph import Variable, ancestors
 
+from checks.api.arguments import policy_of
 from checks.api.result import Result
 from checks.core.problem import Description, Problem
-from checks.core.running import policy_for
 from checks.distributions.check import POLICY, judge_distribution
 from checks.interpreter.graph import is_random
 from checks.model.statement import description_of
@@ -22,6 +23,7 @@ def verify_distribution(
     resolution: float | None = None,
     mode: str | None = None,
     seed: int | None = None,
+    progress: bool = True,
 ) -> Result:
     """Hold a PyMC distribution, or each variable of a model, to itself.
 
@@ -40,6 +42,8 @@ def verify_distribution(
     mode
         "NUMBA" compiles the draws, as `pm.draw` does. By default they come from each
         distribution's NumPy code, which takes no time to compile.
+    progress
+        Whether a long check shows its progress on standard error.
 
     Examples
     --------
@@ -48,7 +52,7 @@ def verify_distribution(
     """
     if mode not in (None, "NUMBA"):
         raise ValueError(f'mode must be None or "NUMBA", not {mode!r}')
-    policy = policy_for(POLICY, seed=seed).at(resolution)
+    policy = policy_of(POLICY, seed=seed, resolution=resolution)
     if distribution is None or isinstance(distribution, pm.Model):
         distribution = require_model(distribution)
         if not distribution.basic_RVs:
@@ -58,7 +62,7 @@ def verify_distribution(
         _require_distribution(distribution)
         name, description = "distribution", Description(model=str_for_dist(distribution))
     problem = Problem(name, model=distribution, description=description)
-    return Result.of(problem, policy, judge_distribution(problem, policy, mode))
+    return Result.judging(problem, policy, partial(judge_distribution, mode=mode), progress)
 
 
 def _require_distribution(given: Any) -> None:

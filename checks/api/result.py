@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,16 +16,17 @@ from checks.core import record
 from checks.core.draws import Trace
 from checks.core.evidence import Panel, Row
 from checks.core.files import write_atomically
+from checks.core.outcome import Outcome
 from checks.core.policy import Policy
 from checks.core.problem import Problem
+from checks.core.progress import listener
 from checks.core.record import NO_SAMPLER, CaseResult, Verdict
 from checks.core.running import running
 from checks.core.text import printable
+from checks.interpreter.errors import GraphError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from checks.core.outcome import Outcome
 
 _WIDTH = 100
 _ROWS = 12
@@ -43,7 +45,8 @@ class Result(CaseResult):
     """The verdict of one check, and the evidence for it.
 
     `verdict` equals a string, such as "agree" or "formula_mismatch". `reason` says why, and for a
-    wrong formula, what the right one is. `checks` are the deterministic checks.
+    wrong formula, what the right one is. `findings` says the same with stable codes, for programs,
+    and is empty for "agree". `checks` are the deterministic checks.
     """
 
     _trace: Callable[[], Trace] | None = PrivateAttr(None)
@@ -52,13 +55,30 @@ class Result(CaseResult):
     _idata: Any = PrivateAttr(None)
 
     @classmethod
+    def judging(
+        cls,
+        problem: Problem,
+        policy: Policy,
+        judge: Callable[[Problem, Policy], Outcome],
+        progress: bool = True,
+    ) -> Self:
+        """Run one check, and return its result. Every public function ends here."""
+        if not isinstance(progress, bool):
+            raise ValueError(f"progress must be True or False, not {progress!r}")
+        with nullcontext() if progress else listener.set(lambda words, share: None):
+            try:
+                outcome = judge(problem, policy)
+            except GraphError as error:
+                outcome = Outcome.of_crash("the model", error.__cause__ or error, str(error))
+        return cls.of(problem, policy, outcome)
+
+    @classmethod
     def of(cls, problem: Problem, policy: Policy, outcome: Outcome) -> Self:
         """The result of a judged problem. A command that is running a user's file is told of it."""
         described = {key: value for key, value in asdict(problem.description).items() if value}
         result = cls(
             id=problem.id,
-            verdict=outcome.verdict,
-            reason=outcome.reason,
+            **vars(outcome.decision),
             seed=policy.seed,
             **{"sampler": NO_SAMPLER, **outcome.evidence, **described},
         )

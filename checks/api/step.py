@@ -1,12 +1,12 @@
 """`checks.verify_step`."""
 
+from functools import partial
 from typing import Any
 
-from checks.api.arguments import require_whole
+from checks.api.arguments import policy_of, require_whole
 from checks.api.result import Result
 from checks.core.policy import ONE_LOOK
 from checks.core.problem import Claims, Problem
-from checks.core.running import policy_for
 from checks.invariance.check import judge_steps
 from checks.invariance.kernels import steps_in
 from checks.model.statement import description_of
@@ -17,8 +17,8 @@ _FEWEST = 20
 
 
 def verify_step(
-    model: Any,
-    step: Any,
+    model: Any = None,
+    step: Any = None,
     *,
     posterior: Any = None,
     resolution: float | None = None,
@@ -63,5 +63,6 @@ def verify_step(
         require_whole("sweeps", sweeps, _FEWEST)
     description = description_of(model)
     problem = Problem(model.name or "model", Claims(posterior), model, description=description)
-    policy = policy_for(_POLICY, seed=seed).at(resolution)
-    return Result.of(problem, policy, judge_steps(problem, policy, steps, sweeps, progress))
+    policy = policy_of(_POLICY, seed=seed, resolution=resolution)
+    judge = partial(judge_steps, steps=steps, sweeps=sweeps)
+    return Result.judging(problem, policy, judge, progress)

@@ -1,13 +1,14 @@
-"""`checks.verify`."""
+"""`checks.verify`: check a claimed posterior, marginal, predictive or evidence."""
 
+from functools import partial
 from typing import Any
 
-from checks.api.arguments import require_whole
+from checks.api.arguments import policy_of
 from checks.api.result import Result
 from checks.core.policy import Policy
 from checks.core.problem import Claims, Problem
 from checks.core.record import NO_SAMPLER
-from checks.core.running import policy_for, sampler_for
+from checks.core.running import sampler_for
 from checks.model.statement import description_of
 from checks.model.variables import require_model
 from checks.samplers import Sampler, name_of, validate
@@ -26,22 +27,26 @@ def verify(
     resolution: float | None = None,
     datasets: int = 20,
     seed: int | None = None,
+    chains: int | None = None,
+    tune: int | None = None,
+    draws: int | None = None,
+    progress: bool = True,
 ) -> Result:
     """Check any of a posterior, marginals, a predictive and an evidence. The model is only read.
 
-    A law is ours, a SciPy one or a PyMC `.dist()`. Any claim may also be a function of the data,
-    whose arguments are named after observed variables and `pm.Data`.
+    A distribution is ours, SciPy's or a PyMC `.dist()`. Any claim may also be a function of the
+    data, whose arguments are named after observed variables and `pm.Data`.
 
     Parameters
     ----------
     posterior
-        A dict with a law for each free variable, or a function from other variables to its law;
+        A dict with a distribution for each free variable, or a function from other variables to it;
         a `Joint`; or a log density, normalised or not.
     marginals
-        A dict with laws for some free variables or Deterministics.
+        A dict with distributions for some free variables or Deterministics.
     predictive
-        A dict with the law of a new value of an observed variable, or of an unobserved one on
-        which nothing depends.
+        A dict with the distribution of a new value of an observed variable, or of an unobserved
+        one on which nothing depends.
     log_evidence
         log p(data), with every constant.
     sample
@@ -53,6 +58,11 @@ def verify(
         The default is 0.1, and the finest 0.005. Halving it takes four times the draws.
     datasets
         About how many simulated data sets to try a function of the data on.
+    chains, tune, draws
+        The sampler's chains (4), warm-up (500) and the draws a chain in its first run (2,000, and
+        up to twice that for several parameters). Longer runs follow if the resolution needs them.
+    progress
+        Whether a long check shows its progress on standard error.
 
     Examples
     --------
@@ -68,10 +78,12 @@ def verify(
         raise ValueError(
             "nothing is claimed: give posterior, marginals, predictive or log_evidence"
         )
-    require_whole("datasets", datasets, 0)
     if (sampler := sampler_for(sampler)) is not None:
         validate(name_of(sampler))
     description = description_of(model)
     problem = Problem(model.name or "model", claims, model, description=description)
-    policy = policy_for(Policy(), seed=seed, datasets=int(datasets)).at(resolution)
-    return Result.of(problem, policy, judge(problem, policy, sampler if sample else NO_SAMPLER))
+    lengths = {"chains": chains, "tune": tune, "draws": draws}
+    policy = policy_of(Policy(), seed=seed, resolution=resolution, datasets=datasets, **lengths)
+    return Result.judging(
+        problem, policy, partial(judge, sampler=sampler if sample else NO_SAMPLER), progress
+    )

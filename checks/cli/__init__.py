@@ -23,6 +23,6 @@ def _prepare() -> None:
 
 
 # A module of this folder that defines `command` is the subcommand of that name.
-for _, _name, _ in pkgutil.iter_modules(__path__):
+for _name in (module.name for module in pkgutil.iter_modules(__path__)):
     if _command := getattr(importlib.import_module(f"{__name__}.{_name}"), "command", None):
         app.command(_name)(_command)

@@ -1,6 +1,7 @@
 """A full conditional, checked at many states of the other variables, and on other data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import replace
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,20 +9,29 @@ import numpy as np
 
 from checks.claims.kernel import Kernel
 from checks.claims.undefined import is_undefined
-from checks.conditionals.collapsed_check import SparseExamination
+from checks.conditionals.collapsed_check import check_collapsed, diagnose_collapsed, plot_collapsed
 from checks.conditionals.conditioning import Conditioning, FullConditional
 from checks.conjugacy.labels import LabelConditionals
 from checks.core.arrays import Points, count, describe, label, take
+from checks.core.decision import Checklist, decide
 from checks.core.evidence import Check
-from checks.core.problem import Claims
+from checks.core.outcome import Outcome
+from checks.core.policy import Policy
+from checks.core.problem import Claims, Problem
+from checks.findings.formulas import CLAIM_NOT_CHECKABLE, WRONG_CONDITIONAL, WRONG_ON_OTHER_DATA
 from checks.model.datasets import Datasets
 from checks.model.density import ConditionalDensity, Density
 from checks.model.states import states
-from checks.model.variables import data_of
+from checks.model.variables import data_of, density_of
+from checks.posterior.check import OWN_DATA_ONLY, UP_TO_A_CONSTANT
+from checks.posterior.comparison import CheckedClaims, check_claims
 from checks.posterior.datasets import on_datasets
 from checks.posterior.diagnosis import sentence
-from checks.posterior.examination import Examination
+from checks.posterior.findings import mismatches_of
 from checks.posterior.formatting import format_distinct
+from checks.posterior.outcome import Plotted, formula_outcome
+from checks.posterior.reading import read_claims
+from checks.posterior.reference import ReferencePosterior
 from closed_form.distributions.joint import Joint
 
 _SHOWN = 4
@@ -29,62 +39,94 @@ _SHOWN = 4
 
 
 @dataclass(frozen=True)
-class _Finding:
-    """At one state."""
+class _AtState:
+    """The comparison of a claim with the true conditional at one state of the other variables."""
 
-    exact: bool
-    fault: str | None
-    examination: Examination
-    read: set[str]
+    checked: CheckedClaims | None
+    """None if the variables to integrate out could not be integrated out here."""
+    fault: str | None = None
+    plotted: Callable[[], Plotted] | None = None
+    read: frozenset[str] = frozenset()
+    """The variables and data that the claim read."""
+
+    @property
+    def exact(self) -> bool:
+        return self.checked is not None and self.checked.exact
 
 
-def check_conditional(
-    full: Density,
-    names: Sequence[str],
-    asked: FullConditional,
-    total: int,
-    rng: np.random.Generator,
-) -> tuple[Check, Examination]:
-    """The finding over all states, and an examination to plot."""
+def judge_conditional(
+    problem: Problem[Density], policy: Policy, names: Sequence[str], total: int
+) -> Outcome:
+    """Check the problem's claim as the distribution of `names`, at `total` states of the rest."""
+    full, asked = density_of(problem.model), problem.claims.posterior
+    rng = np.random.default_rng(policy.seed)
     conditioning, data = Conditioning(full, names, asked), data_of(full.model)
-    name, outcome = conditioning.label, partial(Check, name="conditional")
-    points = states(full, total if conditioning.given else 1, rng)
-    findings, undefined = [], []
+    name = conditioning.label
+    checklist = Checklist([name])
+    tried, undefined = _at_states(conditioning, total, data, rng)
+    shown = tried[-1] if tried[-1].fault else next((at for at in tried if at.checked), tried[0])
+    read = set(data).intersection(set().union(*(at.read for at in tried)))
+    if shown.fault:
+        checklist.report(WRONG_CONDITIONAL(name, detail=shown.fault))
+    elif 2 * sum(at.exact for at in tried) < len(tried):
+        checklist.report(CLAIM_NOT_CHECKABLE(name, detail=_unchecked(conditioning, tried)))
+    else:
+        other = _on_other_data(full, names, asked, read, rng) if read and asked.datasets else None
+        _settle(checklist, conditioning, sum(at.exact for at in tried), other)
+        if read and not (other and other.passed):
+            checklist.exclude(OWN_DATA_ONLY)
+        if undefined:
+            checklist.exclude(f"it is undefined at {len(undefined)} more, where {undefined[0]}")
+    if shown.checked is None:
+        return Outcome(decide(checklist))
+    checklist.exclude(*shown.checked.limits)
+    if isinstance(shown.checked.claims.posterior, Kernel):
+        checklist.exclude(UP_TO_A_CONSTANT)
+    decision = decide(checklist)
+    passed = {0: True, 1: None, 2: False}[decision.verdict.severity]
+    overall = Check(name="conditional", passed=passed, message=decision.reason)
+    checks = shown.checked.checks if shown.fault else [overall]
+    return formula_outcome(decision, shown.checked, checks, shown.plotted)
+
+
+def _at_states(
+    conditioning: Conditioning, total: int, data: Points, rng: np.random.Generator
+) -> tuple[list[_AtState], list[ValueError]]:
+    """Try the claim at many states, until it is wrong. Also returns where it was undefined."""
+    points = states(conditioning.full, total if conditioning.given else 1, rng)
+    tried, undefined = [], []
     for place in range(count(points)):
         try:
-            found = _at(conditioning, take(points, place), data, rng)
+            tried.append(_at(conditioning, take(points, place), data, rng))
         except ValueError as error:
-            # The mean of an empty cluster, say, is no fault in the law where it is defined.
+            # The mean of an empty cluster, say, is no fault in the formula where it is defined.
             undefined.append(error)
             if not is_undefined(error) or 2 * len(undefined) > count(points):
                 raise
             continue
-        if found.fault:
-            message = f"The conditional of {name} is wrong. {found.fault}"
-            return outcome(passed=False, message=message), found.examination
-        findings.append(found)
-    exact, shown = sum(found.exact for found in findings), findings[0].examination
-    if 2 * exact < len(findings):
-        return outcome(passed=None, message=_unchecked(conditioning, findings)), shown
-    hidden = ", ".join(conditioning.hidden)
+        if tried[-1].fault:
+            break
+    return tried, undefined
+
+
+def _settle(
+    checklist: Checklist, conditioning: Conditioning, exact: int, other: Check | None
+) -> None:
+    """Confirm a conditional that is exact at its states, unless it failed on `other` data."""
+    name, hidden = conditioning.label, ", ".join(conditioning.hidden)
+    if other and other.passed is False:
+        start = f"The conditional of {name} is right on the model's own data, but not on all."
+        checklist.report(WRONG_ON_OTHER_DATA(name, detail=f"{start} {sentence(other.message)}"))
+        return
     subject = (
         f"conditional of {name}, with {hidden} integrated out,"
         if hidden
         else f"full conditional of {name}"
     )
-    message = f"the {subject} is exact at {exact} states of the other variables"
-    read = set(data).intersection(set().union(*(found.read for found in findings)))
-    if read and asked.datasets:
-        other = _on_other_data(full, names, asked, read, rng)
-        if other.passed is False:
-            start = f"The conditional of {name} is right on the model's own data, but not on all."
-            return outcome(passed=False, message=f"{start} {sentence(other.message)}"), shown
-        message += f", and {other.message}" if other.passed else ", on the model's own data only"
-    if shown.note:
-        message += f"; {shown.note}"
-    if undefined:
-        message += f". It is undefined at {len(undefined)} more, where {undefined[0]}"
-    return outcome(passed=True, message=message), shown
+    also = f", and {other.message}" if other and other.passed else ""
+    checklist.confirm(
+        name, f"the {subject} is exact at {exact} states of the other variables{also}"
+    )
 
 
 def _on_other_data(
@@ -111,48 +153,49 @@ def _on_other_data(
 
 def _at(
     conditioning: Conditioning, state: Points, data: Points, rng: np.random.Generator
-) -> _Finding:
+) -> _AtState:
     values = conditioning.values(state, data)
     claim = conditioning.claim(values)
     shown = [name for name in values if name in values.read] or list(values)
     where = describe({name: state[name] for name in shown[:_SHOWN]})
     where += " and so on" if len(shown) > _SHOWN else ""
-    examine = _examined_collapsed if conditioning.hidden else _examined
+    examine = _collapsed if conditioning.hidden else _full
     try:
-        exact, fault, examination = examine(conditioning, state, claim, rng)
+        found = examine(conditioning, state, claim, rng)
     except ValueError as error:
         if not where:
             raise
         raise ValueError(f"{error} (at {where})") from error
-    fault = f"{fault} The state was {where}." if fault and where else fault
-    return _Finding(exact, fault, examination, values.read)
+    fault = f"{found.fault} The state was {where}." if found.fault and where else found.fault
+    return replace(found, fault=fault, read=frozenset(values.read))
 
 
-def _examined(
+def _full(
     conditioning: Conditioning, state: Points, claim: object, rng: np.random.Generator
-) -> tuple[bool, str | None, Examination]:
-    density = conditioning.recast(
-        ConditionalDensity(conditioning.blanket, conditioning.free, state), state, claim
+) -> _AtState:
+    given = ConditionalDensity(conditioning.blanket, conditioning.free, state)
+    density = conditioning.recast(given, state, claim)
+    checked = check_claims(read_claims(density.model, density, Claims(claim)), rng)
+    if not checked.failed:
+        return _AtState(checked)
+    fault = _wrong_label(checked.claims.posterior, density, conditioning, state) or " ".join(
+        finding.message for finding in mismatches_of(checked, "the full conditional")
     )
-    found = Examination(density.model, density, Claims(claim), rng, "the full conditional")
-    if not found.failed:
-        return all(check.passed for check in found.checks), None, found
-    fault = _wrong_label(found.posterior, density, conditioning, state) or found.diagnosis
-    return False, fault.replace("claimed posterior", "claim"), found
+    return _AtState(checked, fault.replace("claimed posterior", "claim"))
 
 
-def _examined_collapsed(
+def _collapsed(
     conditioning: Conditioning, state: Points, claim: object, rng: np.random.Generator
-) -> tuple[bool, str | None, Examination]:
-    blank = Examination(conditioning.full.model, conditioning.prior(state), Claims(), rng)
+) -> _AtState:
     if (collapsed := conditioning.collapsed(state, rng)) is None:
-        return False, None, blank
+        return _AtState(None)
     density = conditioning.recast(collapsed, state, claim)
-    found = SparseExamination(density, claim, conditioning.joint(state), rng)
-    if not found.failed:
-        return all(check.passed for check in found.checks), None, found
-    fault = _wrong_label(found.posterior, density, conditioning, state) or found.diagnosis
-    return False, fault, found
+    joint = ReferencePosterior(conditioning.joint(state), rng)
+    checked, fault = check_collapsed(density, claim, rng), None
+    if checked.failed:
+        fault = _wrong_label(checked.claims.posterior, density, conditioning, state)
+        fault = fault or diagnose_collapsed(checked, joint)
+    return _AtState(checked, fault, partial(plot_collapsed, checked, joint))
 
 
 @np.errstate(all="ignore")
@@ -185,7 +228,7 @@ def _wrong_label(
     )
 
 
-def _unchecked(conditioning: Conditioning, findings: Sequence[_Finding]) -> str:
+def _unchecked(conditioning: Conditioning, findings: Sequence[_AtState]) -> str:
     exact = sum(found.exact for found in findings)
     if conditioning.hidden:
         return (
@@ -193,6 +236,6 @@ def _unchecked(conditioning: Conditioning, findings: Sequence[_Finding]) -> str:
             "states: that takes a conditional that derive knows, or one discrete variable of "
             "independent elements with few values"
         )
-    checks = [check for found in findings for check in found.examination.checks]
+    checks = [check for found in findings if found.checked for check in found.checked.checks]
     why = next(check.message for check in checks if check.passed is None)
     return f"the conditional of {conditioning.label} could be checked at only {exact} states: {why}"

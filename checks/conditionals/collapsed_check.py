@@ -1,7 +1,5 @@
 """The identity check at a few points, for a density that takes a derivation at each one."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import special
 
@@ -9,20 +7,23 @@ from checks.claims.kernel import Kernel
 from checks.claims.laws import has_cdf, log_density
 from checks.conditionals.collapsed_density import CollapsedDensity
 from checks.conjugacy.conjugate import Derived
-from checks.core.arrays import Array, Points, concatenate, count, rows, stack, take
+from checks.core.arrays import Points, concatenate, count, rows, stack, take
 from checks.core.evidence import Check
 from checks.core.problem import Claims
 from checks.model.density import Density
 from checks.model.states import is_ordinary
+from checks.model.threads import one_thread
 from checks.numerics.identity import IdentityCheck
 from checks.numerics.probes import Probes
+from checks.posterior.comparison import CheckedClaims
 from checks.posterior.diagnosis import sentence
 from checks.posterior.difference import explain_difference
-from checks.posterior.examination import Examination
 from checks.posterior.formatting import format_law
+from checks.posterior.joint import PosteriorCheck
+from checks.posterior.outcome import PLOT_DRAWS, Plotted
+from checks.posterior.reading import ClaimCheck, read_claims
 from checks.posterior.reference import ReferencePosterior
 from closed_form.distributions.joint import Joint
-from closed_form.distributions.law import Law
 
 _OWN, _FROM_PRIOR = 4, 2
 _SCALES = (0.1, 0.3, 1.0, 3.0)
@@ -31,61 +32,53 @@ _FAR = (-1000, -30, -5, 5, 30, 1000)
 """Steps along one line. A far mode that a claim lacks outweighs its tail over a wide region."""
 _MOST_VALUES = 40
 _FEWEST = 8
-_PLOT_DRAWS = 8000
 _ROUNDED_AWAY = 30.0
 
 
-class SparseExamination(Examination):
-    """Of a claim for a collapsed density. `joint` is the density before it was collapsed."""
+@one_thread()
+def check_collapsed(density: Density, claim: object, rng: np.random.Generator) -> CheckedClaims:
+    """Compare a claim with a collapsed density, at the few points that its cost allows."""
+    claims = read_claims(density.model, density, Claims(claim))
+    results = list(claims.unreadable)
+    if claims.posterior is not None:
+        checks = _check_sparsely(claims.posterior, density, claims.precision, rng)
+        results = [ClaimCheck("posterior", ", ".join(density.names), check) for check in checks]
+    return CheckedClaims(claims, ReferencePosterior(density, rng), PosteriorCheck([]), results)
 
-    def __init__(
-        self,
-        density: Density,
-        claim: object,
-        joint: Density,
-        rng: np.random.Generator,
-    ) -> None:
-        self._joint = ReferencePosterior(joint, rng)
-        super().__init__(density.model, density, Claims(claim), rng)
 
-    @cached_property
-    def diagnosis(self) -> str:
-        """The right law and the slip if `derive` knows the joint law, and else what failed."""
-        if self._derived and (name := self.truth.density.names[0]) in self.laws:
-            mine, right = self.laws[name], self._derived[name]
-            why = explain_difference(name, mine, right, self._joint)
-            claimed, true = format_law(mine), format_law(right)
-            return f"You claimed {claimed}; the collapsed conditional is {true}: {why}."
-        return sentence(next(check.message for check in self.checks if check.passed is False))
+def diagnose_collapsed(checked: CheckedClaims, joint: ReferencePosterior) -> str:
+    """Give the right distribution if `derive` knows the `joint` one, or else say what failed."""
+    laws, derived = checked.claims.laws, _derived(checked, joint)
+    if derived and (name := checked.claims.density.names[0]) in laws:
+        why = explain_difference(name, laws[name], derived[name], joint)
+        claimed, true = format_law(laws[name]), format_law(derived[name])
+        return f"You claimed {claimed}; the collapsed conditional is {true}: {why}."
+    return sentence(next(check.message for check in checked.checks if check.passed is False))
 
-    def to_plot(self) -> list[tuple[str, Law, Array]]:
-        """Exact draws come from the joint law, or from the chances of one label."""
-        density, rng = self.truth.density, np.random.default_rng(0)
-        if self._derived:
-            points = self._derived.joint.rvs(_PLOT_DRAWS, rng=rng)
-        elif density.space.dim == 1 and density.space.discrete and self.posterior is not None:
-            tried = _points(self.posterior, density, rng)
-            ((name, values),) = take(tried, slice(1, None)).items()
-            if np.ptp(values) >= _MOST_VALUES:
-                return []
-            chances = special.softmax(np.nan_to_num(density({name: values}), nan=-np.inf))
-            points = {name: rng.choice(values, _PLOT_DRAWS, p=chances)}
-        else:
+
+def plot_collapsed(checked: CheckedClaims, joint: ReferencePosterior) -> Plotted:
+    """Pair the claim with exact draws, from the joint distribution or one label's probabilities."""
+    claims, density, rng = checked.claims, checked.claims.density, np.random.default_rng(0)
+    if derived := _derived(checked, joint):
+        points = derived.joint.rvs(PLOT_DRAWS, rng=rng)
+    elif density.space.dim == 1 and density.space.discrete and claims.posterior is not None:
+        tried = _points(claims.posterior, density, rng)
+        ((name, values),) = take(tried, slice(1, None)).items()
+        if np.ptp(values) >= _MOST_VALUES:
             return []
-        return [(name, law, points[name]) for name, law in self.laws.items() if has_cdf(law)]
+        chances = special.softmax(np.nan_to_num(density({name: values}), nan=-np.inf))
+        points = {name: rng.choice(values, PLOT_DRAWS, p=chances)}
+    else:
+        return []
+    return [(name, law, points[name]) for name, law in claims.laws.items() if has_cdf(law)]
 
-    @cached_property
-    def _derived(self) -> Derived | None:
-        """The joint law, if it is known and the claim is for one of its variables as it stands."""
-        density = self.truth.density
-        if len(density.names) > 1 or not isinstance(density, CollapsedDensity):
-            return None
-        return self._joint.derived
 
-    def _check(self, truth: ReferencePosterior) -> None:
-        self.checks = self._finding.checks
-        if self.posterior is not None:
-            self.checks = _check_sparsely(self.posterior, truth.density, self.precision, truth.rng)
+def _derived(checked: CheckedClaims, joint: ReferencePosterior) -> Derived | None:
+    """Return the joint distribution, if it is known and the claim is for one of its variables."""
+    density = checked.claims.density
+    if len(density.names) > 1 or not isinstance(density, CollapsedDensity):
+        return None
+    return joint.derived
 
 
 @np.errstate(all="ignore")

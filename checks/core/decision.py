@@ -1,90 +1,108 @@
-"""The one decision ladder: from checks and fits to a verdict, and its reason in words."""
+"""The one way to a verdict. `agree` is earned: every item of a checklist must have evidence."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from checks.core.evidence import Check, FitTest, GoodnessOfFitResult, promised_gap
-from checks.core.policy import Policy
-from checks.core.record import Verdict
+from checks.core.evidence import Check
+from checks.findings import all_codes
+from checks.findings.finding import Code, Finding, Verdict
+from checks.findings.general import UNCHECKED
 
-_CERTAIN = 1e-8
-
-
-def of_checks(checks: Sequence[Check]) -> tuple[Verdict, str] | None:
-    """The verdict that the deterministic checks force, if they force one."""
-    for outcome, verdict in ((False, Verdict.FORMULA_MISMATCH), (None, Verdict.INCONCLUSIVE)):
-        for check in checks:
-            if check.passed is outcome:
-                return verdict, check.message
-    return None
+_ALL_PASS = "every deterministic check passes"
+"""The reason of an `agree` whose items have nothing more particular to say."""
 
 
-def decide(
-    fit: GoodnessOfFitResult, policy: Policy, blame: Verdict, unit: str = "draws"
-) -> tuple[Verdict, str]:
-    """The verdict of one fit: unmixed, else rejected, else too coarse, else agreement.
+class Checklist:
+    """What a check was asked to verify, and what has become of each item.
 
-    `blame` is the verdict of a rejection. `unit` names what there would have to be more of.
+    A check lists its items before it does any work. Each then ends in evidence or in a finding.
     """
-    goal = policy.resolution
-    needed = f"about {draws_needed(fit, goal):,} {unit}" if fit.reached > goal else ""
-    if fit.unmixed:
-        return Verdict.INCONCLUSIVE, (
-            f"{fit.unmixed} after {fit.chains} × {fit.draws:,} {unit}; it takes longer chains"
-            f"{f' ({needed} in all)' if needed else ''}, or a sampler that mixes better"
-        )
-    if fit.rejects:
-        return blame, finding(fit)
-    if needed:
-        return Verdict.INCONCLUSIVE, (
-            f"too few effective {unit} ({fit.ess:,.0f}): only an "
-            f"error of {resolution(fit)} would have shown, and agreement needs {goal:g}; "
-            f"{needed} would settle it{_coarser(fit)}"
-        )
-    return Verdict.AGREE, f"no test rejects; an error of {resolution(fit)} would have shown"
+
+    def __init__(self, items: Iterable[str]) -> None:
+        self.items = list(dict.fromkeys(items))
+        self.evidence: dict[str, str] = {}
+        self.findings: list[Finding] = []
+        self.not_covered: list[str] = []
+
+    def confirm(self, item: str, evidence: str = "") -> None:
+        """Note that an item was verified. `evidence` goes into the reason of an `agree`."""
+        if item not in self.items:
+            raise KeyError(f"{item} is not on the checklist")
+        self.evidence[item] = evidence
+
+    def report(self, *findings: Finding) -> None:
+        """Note findings, any of which rules out `agree`."""
+        self.findings += findings
+
+    def settle(self, item: str, findings: Iterable[Finding], evidence: str = "") -> None:
+        """Report the findings of a test that was made, or confirm its item if it had none."""
+        if found := list(findings):
+            self.report(*found)
+        else:
+            self.confirm(item, evidence)
+
+    def waive(self, item: str, limit: str) -> None:
+        """Strike off an item that turns out not to apply. An `agree` will state the limit."""
+        self.items.remove(item)
+        self.not_covered.insert(0, limit)
+
+    def exclude(self, *limits: str) -> None:
+        """Say what an `agree` will not cover, as in "the claim holds up to a constant"."""
+        self.not_covered += limits
 
 
-def resolution(fit: GoodnessOfFitResult) -> str:
-    mean, sd, gap = fit.resolution.mean, fit.resolution.sd, fit.resolution.gap
-    spread = "over 100%" if sd >= 1 else f"{sd:.1%}" if sd >= 0.01 else f"{sd:.2%}"
-    missed = f", or a missed region of {100 * gap:.2g}%," if gap else ""
-    return f"{mean:.2g} sd in a mean or {spread} in an sd{missed}"
+@dataclass(frozen=True)
+class Decision:
+    """A verdict and its grounds. Only `decide` makes one."""
+
+    verdict: Verdict
+    reason: str
+    findings: list[Finding]
+    verified: list[str]
+    not_covered: list[str]
 
 
-def finding(fit: GoodnessOfFitResult) -> str:
-    """The plainest finding. An empty region is added, since it says where the fault lies."""
-    worst, *others = fit.tests
-    p_value = "p < 1e-300" if fit.p_value == 0 else f"p = {fit.p_value:.1g}"
-    words = f"{worst.quantity}: {worst.finding} ({p_value})"
-    for test in others if worst.aspect != "gaps" else ():
-        if test.aspect == "gaps" and test.quantity == worst.quantity and _is_a_hole(test):
-            return f"{words}; {test.finding}"
-    return words
+def decide(checklist: Checklist) -> Decision:
+    """Return the verdict of the gravest finding, or `agree` if every item has evidence.
+
+    >>> checklist = Checklist(["the posterior", "the evidence"])
+    >>> checklist.confirm("the posterior")
+    >>> decide(checklist).reason
+    'nothing was found wrong, but the evidence was not checked'
+    """
+    verified = [item for item in checklist.items if item in checklist.evidence]
+    limits = list(dict.fromkeys(checklist.not_covered))
+    left = [item for item in checklist.items or ["the input"] if item not in checklist.evidence]
+    findings = list(dict.fromkeys(checklist.findings)) or list(map(UNCHECKED, left))
+    if not findings:
+        evidence = list(filter(None, checklist.evidence.values())) or [_ALL_PASS]
+        reason = "; ".join(dict.fromkeys([*evidence, *limits]))
+        return Decision(Verdict.AGREE, reason, [], verified, limits)
+    findings.sort(key=lambda finding: -finding.verdict.severity)
+    verdict = findings[0].verdict
+    *first, last = dict.fromkeys(found.message for found in findings if found.verdict == verdict)
+    reason = " ".join([*(f"{message.removesuffix('.')}." for message in first), last])
+    return Decision(verdict, reason, findings, verified, [])
 
 
-def growth_needed(fit: GoodnessOfFitResult, goal: float) -> float:
-    """How many times longer a run must be to reach the resolution `goal`."""
-    # What shrinks as 1 / √n is the error of the mean of z², not the sd's resolution itself.
-    spread, wanted = (1 - (1 + sd) ** -2 for sd in (fit.resolution.sd, goal))
-    growth = max(fit.resolution.mean / goal, spread / wanted) ** 2
-    return float(max(growth, fit.resolution.gap / promised_gap(goal)))
+def decide_on(*findings: Finding) -> Decision:
+    """Return the decision of a check that these findings stopped before it verified anything."""
+    checklist = Checklist([])
+    checklist.report(*findings)
+    return decide(checklist)
 
 
-def draws_needed(fit: GoodnessOfFitResult, goal: float) -> int:
-    """About how many draws in all would reach the resolution `goal`."""
-    needed = fit.chains * fit.draws * max(1.5, growth_needed(fit, goal))
-    return int(round(needed, 1 - int(math.log10(needed))))
+def finding_of(check: Check, subject: str, wrong: Code, unknown: Code) -> Finding:
+    """Turn a deterministic check that did not pass into a finding.
 
-
-def _coarser(fit: GoodnessOfFitResult) -> str:
-    """The resolution that these draws would do for, as the option that asks for it."""
-    if not fit.reached < 0.8:
-        return ""
-    unit = 10.0 ** (math.floor(math.log10(fit.reached)) - 1)
-    enough = f"{math.ceil(1.15 * fit.reached / unit) * unit:.3g}"
-    return f", or ask for less with resolution={enough} (--resolution {enough})"
-
-
-def _is_a_hole(test: FitTest) -> bool:
-    """One certain gap. Many small ones are only the thinning that a wrong mean or sd brings."""
-    return test.p_value < _CERTAIN and test.finding.startswith("no draw")
+    The check's own code is used if it has one. Otherwise a failure gets the code `wrong`, and a
+    check that could not be made gets `unknown`.
+    """
+    code = all_codes()[check.code] if check.code else wrong if check.passed is False else unknown
+    return Finding(
+        code=code.name,
+        verdict=code.verdict,
+        subject=subject,
+        message=check.message,
+        size=check.error if check.passed is False else None,
+    )

@@ -1,19 +1,19 @@
-"""What the checks and the draws showed, as a record keeps it."""
+"""The evidence behind a verdict, in the form in which a record keeps it."""
 
 import math
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from checks.findings.finding import Schema as Schema
 
 POWER = 0.9
 """How often an error of the stated resolution is caught."""
-
-
-class Schema(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings", extra="forbid")
+_CERTAINLY_EMPTY = 1e-8
+"""The p-value below which one empty region is mentioned beside a wrong mean or sd."""
 
 
 class Check(Schema):
-    """One deterministic check of the formula."""
+    """One deterministic comparison, such as of a claimed density with the model's."""
 
     name: str
     passed: bool | None
@@ -21,10 +21,12 @@ class Check(Schema):
     message: str
     error: float | None = None
     tolerance: float | None = None
+    code: str = ""
+    """The code of its finding, if it did not pass and has a more exact one than its caller's."""
 
 
 class FitTest(Schema):
-    """One goodness-of-fit test."""
+    """One goodness-of-fit test, of one aspect (such as location or scale) of one quantity."""
 
     quantity: str
     aspect: str
@@ -37,6 +39,8 @@ class FitTest(Schema):
     """The estimated error, with its sign: in sds for a mean, and as a share for an sd or a mass."""
     error: float | None = None
     """The standard error of `size`."""
+    region_start: float | None = None
+    """For a test that found one empty region, the exact probability below that region."""
 
 
 class Resolution(Schema):
@@ -51,19 +55,19 @@ class Resolution(Schema):
 
 
 def promised_gap(resolution: float) -> float:
-    """The mass of a missed region that must show: 1% at the default resolution of 0.1."""
+    """Return the mass of a never-drawn region that a test at this resolution must detect."""
     return resolution * max(resolution, 0.1)
 
 
 class GoodnessOfFitResult(Schema):
-    """The goodness-of-fit battery on one set of draws."""
+    """The result of all the goodness-of-fit tests on one set of draws."""
 
     chains: int
     draws: int
-    """Draws a chain."""
+    """The number of draws in each chain."""
     level: float
     p_value: float
-    """Of the whole battery: it rejects if this is below `level`."""
+    """The p-value of all the tests together, which reject if it is below `level`."""
     tests_made: int
     tests: list[FitTest]
     """The tests nearest to rejecting, first the nearest."""
@@ -83,8 +87,35 @@ class GoodnessOfFitResult(Schema):
         mean, sd, gap = self.resolution.mean, self.resolution.sd, self.resolution.gap
         return max(mean, sd, min(10 * gap, math.sqrt(gap)))
 
+    @property
+    def empty_region(self) -> FitTest | None:
+        """A test, other than the first, that found one certain gap in the first one's quantity.
+
+        Many small gaps are only the thinning that a wrong mean or sd brings.
+        """
+        worst, *others = self.tests
+        for test in others if worst.aspect != "gaps" else ():
+            certain = test.p_value < _CERTAINLY_EMPTY and test.region_start is not None
+            if certain and test.quantity == worst.quantity:
+                return test
+        return None
+
+    def growth_needed(self, goal: float) -> float:
+        """Return how many times longer the run must be to reach the resolution `goal`."""
+        # What shrinks as 1 / √n is the error of the mean of z², not the sd's resolution itself.
+        spread, wanted = (1 - (1 + sd) ** -2 for sd in (self.resolution.sd, goal))
+        growth = max(self.resolution.mean / goal, spread / wanted) ** 2
+        return float(max(growth, self.resolution.gap / promised_gap(goal)))
+
+    def draws_needed(self, goal: float) -> int:
+        """Return about how many draws in all would reach the resolution `goal`."""
+        needed = min(self.chains * self.draws * max(1.5, self.growth_needed(goal)), 1e15)
+        return int(round(needed, 1 - int(math.log10(max(needed, 1)))))
+
 
 class Moments(Schema):
+    """The mean, sd and three quantiles of one element."""
+
     mean: float
     sd: float
     q05: float
@@ -136,9 +167,10 @@ class Panel(Schema):
 
 
 class Estimate(Schema):
+    """An estimate with its standard error."""
+
     value: float
     error: float
-    """Its standard error."""
 
 
 class Excess(Schema):
@@ -172,13 +204,13 @@ class Sampling(Schema):
     """What the draws showed. All but `fits` and `first` describe the last run."""
 
     fits: list[GoodnessOfFitResult] = Field(min_length=1)
-    """One a run: the first, and any longer runs and retests."""
+    """The test of each run, in order: the first, and any longer runs and retests."""
     summary: list[Row]
     panels: list[Panel] = []
     divergences: int | None = None
     gradients: int | None = None
     first: Excess | None = None
-    """Of the first run, which no stopping rule has selected: for pooling over cases."""
+    """The bias of the first run. No stopping rule has selected it, so it can be pooled."""
 
     @property
     def ess_per_gradient(self) -> float | None:

@@ -1,4 +1,4 @@
-"""How hard a problem is looked at: level, resolution and budget."""
+"""The settings that decide a verdict: the seed, level, resolution, budget and stopping rules."""
 
 from numbers import Real
 from typing import Any, Self
@@ -19,7 +19,7 @@ class Policy(Schema):
     """Empty if each case used its own default."""
     chains: int = 4
     draws: int = 2000
-    """Draws a chain in the first run, for one coordinate; up to twice as many for more."""
+    """The draws in each chain of the first run. Several coordinates get up to twice as many."""
     max_draws: int = 128_000
     """The most draws a chain in one call of a sampler, and the budget at the default resolution."""
     tune: int = 500
@@ -29,6 +29,20 @@ class Policy(Schema):
     """The chance of a false alarm in one case."""
     datasets: int = 20
     """About how many simulated data sets a claim that is a function of the data is tried on."""
+    screening_level: float = 0.01
+    """The level at which a sampler's run looks wrong, and is retested."""
+    looks: int = 4
+    """The most runs of a sampler that are screened, each longer than the last."""
+    retests: int = 2
+    """The fresh runs that must all reject too before a sampler is convicted."""
+    gross: float = 1e-10
+    """A p-value that chance does not explain, even if a retest passes."""
+    certain: float = 1e-20
+    """A run may stop at any time at a p-value below this, which spends no level of note."""
+    alpha_spending: tuple[float, ...] = (0.6, 0.25, 0.1, 0.05)
+    """The share of the level for each test of a step. Most steps are settled by the first."""
+    unmixed_share: float = 0.05
+    """The share of a calibration's simulations whose chains may fail to mix."""
 
     @property
     def budget(self) -> int:
@@ -36,7 +50,7 @@ class Policy(Schema):
         return max(self.draws, round(self.max_draws * max(1.0, _USUAL / self.resolution) ** 2))
 
     def at(self, resolution: float | None) -> Self:
-        """A copy with the resolution that a user asked for, if any."""
+        """Return a copy with the resolution that a user asked for, if any."""
         if resolution is None:
             return self
         if not (isinstance(resolution, Real) and FINEST <= resolution <= _COARSEST):
@@ -47,9 +61,9 @@ class Policy(Schema):
         return self.but(resolution=float(resolution))
 
     def but(self, **changes: Any) -> Self:
-        """A copy with some fields changed. A change of None leaves its field as it is."""
+        """Return a copy with some fields changed. A change of None leaves its field as it is."""
         return self.model_copy(update={k: v for k, v in changes.items() if v is not None})
 
 
 ONE_LOOK = Policy(resolution=0.25, case_alpha=RUN_ALPHA)
-"""For evidence that is tested once, with no retest: given draws, and calibration."""
+"""The policy for evidence that cannot be retested, such as draws that a user brings."""

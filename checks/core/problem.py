@@ -1,4 +1,4 @@
-"""What is to be judged. A catalogue case and each public function only build one of these."""
+"""The input of a check. Each public function and each catalogue case builds a `Problem`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,14 +56,19 @@ class Description:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem[Model = Any]:
     """Claims, and a model or given draws to hold them to."""
 
     id: str
     claims: Claims = Claims()
-    model: Any = None
-    """A PyMC model, or a `Density` of one that keeps its compiled code between problems."""
+    model: Model | None = None
+    """Each check's signature says which kinds of model it takes.
+
+    A `Density` can stand for its PyMC model, and keeps its compiled code between problems.
+    """
     draws: Sample | None = None
     description: Description = field(default_factory=Description)
     checks: Sequence[Check] = ()
     """Checks that need no model and are already made, as against published figures."""
+    portable: Callable[[], Any] | None = None
+    """Makes the case as a program in another language takes it. Only built-in cases have one."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +11,8 @@ from checks.core.evidence import Check, Panel, Pooled, Sampling, Schema
 from checks.core.files import write_atomically
 from checks.core.policy import Policy
 from checks.core.text import counted, one_line
+from checks.findings.finding import Finding
+from checks.findings.finding import Verdict as Verdict
 
 FORMAT_VERSION = 3
 """Each format only adds fields that have defaults, so an earlier record opens as it is."""
@@ -20,25 +21,6 @@ GIVEN = "given draws"
 """What stands for the sampler's name in the result of `compare`."""
 USAGE = 2
 """The exit code for bad input."""
-
-
-class Verdict(StrEnum):
-    """The outcome of a case. Each equals its string."""
-
-    AGREE = "agree"
-    FORMULA_MISMATCH = "formula_mismatch"
-    SAMPLER_MISMATCH = "sampler_mismatch"
-    DISAGREE = "disagree"
-    INCONCLUSIVE = "inconclusive"
-    ERROR = "error"
-    NOT_APPLICABLE = "not_applicable"
-
-    @property
-    def severity(self) -> int:
-        """0 for no finding, 1 for no answer, 2 for a mismatch."""
-        if self in (Verdict.AGREE, Verdict.NOT_APPLICABLE):
-            return 0
-        return 1 if self in (Verdict.INCONCLUSIVE, Verdict.ERROR) else 2
 
 
 def exit_code(verdicts: Iterable[Verdict]) -> int:
@@ -52,6 +34,12 @@ class CaseResult(Schema):
     sampler: str
     verdict: Verdict
     reason: str
+    findings: list[Finding] = []
+    """What keeps the verdict from `agree`, the gravest first. Formats 1 and 2 saved none."""
+    verified: list[str] = []
+    """The things that were asked for and that have evidence."""
+    not_covered: list[str] = []
+    """What an `agree` does not vouch for, such as a normalising constant."""
     seed: int | None = None
     command: str = ""
     """What reproduces this result, if `closed-form verify ID` does not."""

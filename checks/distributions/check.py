@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pytensor.tensor import TensorVariable
 
-from checks.core import decision
 from checks.core.arrays import describe
-from checks.core.crashes import explain
-from checks.core.evidence import Check, Panel
-from checks.core.outcome import Outcome
+from checks.core.crashes import explain, traceback_of
+from checks.core.decision import Checklist, decide, finding_of
+from checks.core.evidence import Check, GoodnessOfFitResult, Panel
+from checks.core.fit_findings import describe_pass, findings_of_fit
+from checks.core.outcome import Outcome, crash_finding
 from checks.core.policy import RUN_ALPHA, Policy
 from checks.core.problem import Problem
 from checks.core.record import Verdict
@@ -21,6 +23,8 @@ from checks.distributions.consistency import DRAWS, DistributionEvidence, examin
 from checks.distributions.cumulative import CONSTANT, constant_without_draws
 from checks.distributions.functions import DistributionFunctions, Uncheckable, is_improper
 from checks.distributions.parameter_values import SETTINGS, Setting, variables
+from checks.findings import distributions as codes
+from checks.findings.finding import Finding
 from checks.interpreter.graph import substituted
 
 POLICY = Policy(resolution=0.05, case_alpha=RUN_ALPHA)
@@ -28,6 +32,12 @@ MAX_ELEMENTS = 50_000
 _FOR_TESTS = 0.99
 """The share of the level for the tests of draws. The rest covers estimates of constants."""
 _PANELS = 6
+_CODES = {
+    CONSTANT: codes.DENSITY_NOT_NORMALISED,
+    DRAWS: codes.DRAWS_DIFFER_FROM_DENSITY,
+    transform.NAME: codes.WRONG_TRANSFORM,
+}
+_MOVE_THE_POSTERIOR = (codes.DRAWS_DIFFER_FROM_DENSITY.name, codes.WRONG_TRANSFORM.name)
 
 
 @dataclass
@@ -38,6 +48,8 @@ class _Judged:
     setting: Setting
     checks: list[Check] = field(default_factory=list)
     findings: DistributionEvidence | None = None
+    crash: Finding | None = None
+    traceback: str = ""
 
     @property
     def failed(self) -> list[Check]:
@@ -53,50 +65,74 @@ class _Judged:
         return f"{odd}: {self.failed[0].message}"
 
 
-def judge_distribution(problem: Problem, policy: Policy, mode: str | None = None) -> Outcome:
-    """`problem.model` is a model, or one distribution. `mode` is PyTensor's, for the draws."""
-    subject, rng = problem.model, np.random.default_rng(policy.seed)
-    whole = isinstance(subject, pm.Model)
+def judge_distribution(
+    problem: Problem[pm.Model | TensorVariable], policy: Policy, mode: str | None = None
+) -> Outcome:
+    """Check one distribution, or each variable of a model. `mode` is PyTensor's, for the draws."""
+    subject: Any = problem.model
+    rng, whole = np.random.default_rng(policy.seed), isinstance(subject, pm.Model)
     if whole:
+        proper = [rv for rv in subject.basic_RVs if not is_improper(rv)]
+        checklist = Checklist(variable.name for variable in [*proper, *subject.potentials])
         judged = list(_of_model(subject, policy, rng, mode))
     else:
-        judged = [
-            [_judged(DistributionFunctions(subject.name or "x", subject), {}, policy, rng, mode)]
-        ]
+        checklist = Checklist([name := subject.name or "x"])
+        judged = [[_judged(DistributionFunctions(name, subject), {}, policy, rng, mode)]]
     checks = [check for settings in judged for check in _worst(settings, named=whole)]
-    checks += [
-        Check(name=p.name, passed=None, message=f"{p.name} is a Potential, which has no draws")
-        for p in (subject.potentials if whole else ())
-    ]
+    for potential in subject.potentials if whole else ():
+        detail = f"{potential.name} is a Potential, which has no draws"
+        checks.append(Check(name=potential.name, passed=None, message=detail))
+        checklist.report(codes.DISTRIBUTION_NOT_CHECKABLE(potential.name, detail=detail))
+    found = [one.findings for settings in judged for one in settings if one.findings]
+    fits = sorted((one.fit for one in found if one.fit), key=lambda fit: fit.reached)
+    for settings in judged:
+        evidence = describe_pass(fits[-1]) if fits else ""
+        checklist.settle(settings[0].name, _findings(settings, named=whole), evidence)
+    if not checklist.items:
+        detail = "every variable is improper, and so has no draws"
+        checklist.report(codes.DISTRIBUTION_NOT_CHECKABLE("the model", detail=detail))
+    checklist.exclude(*_left_out(subject, found))
     faulty = [settings for settings in judged if any(one.failed for one in settings)]
     shown = [_first_failure(settings) for settings in faulty] or [each[0] for each in judged]
-    outcome = partial(Outcome, evidence={"checks": checks}, panels=partial(_panels, shown, policy))
-    if faulty:
-        return outcome(Verdict.DISAGREE, ". ".join(_fault(each, named=whole) for each in faulty))
-    if forced := decision.of_checks(checks):
-        return outcome(*forced)
-    found = [one.findings for settings in judged for one in settings if one.findings]
-    if not found:
-        return outcome(Verdict.INCONCLUSIVE, "every variable is improper, and so has no draws")
-    coarsest = max((one.fit for one in found if one.fit), key=lambda fit: fit.reached)
-    verdict, reason = decision.decide(coarsest, policy, Verdict.DISAGREE)
-    return outcome(verdict, "; ".join([reason, *_left_out(subject, found)]))
+    crash = next((one.traceback for each in judged for one in each if one.traceback), "")
+    return Outcome(
+        decide(checklist),
+        {"checks": checks, "traceback": crash},
+        panels=partial(_panels, shown, policy),
+    )
 
 
-def fault_of_model(model: Any, rng: np.random.Generator) -> str | None:
-    """Why no sampler could match this model's own draws, or None if no reason was found.
+def fault_of_model(model: Any, rng: np.random.Generator) -> Finding | None:
+    """Return why no sampler could match this model's own draws, or None if no reason was found.
 
     What cannot move a posterior is let pass: logcdf, icdf, and a constant that is the same for
     all values of a variable's parents.
     """
     for settings in _of_model(model, POLICY, rng):
         for one in settings:
-            for check in one.failed:
-                moved = check.name == transform.NAME and transform.HARMLESS not in check.message
-                varies = check.name == CONSTANT and _constant_varies(settings)
-                if moved or varies or check.name == DRAWS:
-                    return f"the model is at odds with itself. In {one.subject}, {one.fault()}"
+            for code in (_finding(one.name, check).code for check in one.failed):
+                varies = code == codes.DENSITY_NOT_NORMALISED.name and _constant_varies(settings)
+                if varies or code in _MOVE_THE_POSTERIOR:
+                    return codes.MODEL_INCONSISTENT(
+                        one.name, cause=code, where=one.subject, detail=one.fault()
+                    )
     return None
+
+
+def _findings(settings: Sequence[_Judged], named: bool) -> list[Finding]:
+    """Return the first failure of one variable, or else whatever could not be checked."""
+    if any(one.failed for one in settings):
+        first = _first_failure(settings)
+        return [_finding(first.name, first.failed[0]).reworded(_fault(settings, named))]
+    crashes = [one.crash for one in settings if one.crash]
+    unknown = [_finding(o.name, c) for o in settings for c in o.checks if c.passed is None]
+    return (crashes or unknown)[:1]
+
+
+def _finding(variable: str, check: Check) -> Finding:
+    wrong = _CODES.get(check.name, codes.CDF_DIFFERS_FROM_DENSITY)
+    finding = finding_of(check, variable, wrong, codes.DISTRIBUTION_NOT_CHECKABLE)
+    return finding.model_copy(update={"cause": check.name})
 
 
 def _of_model(
@@ -121,7 +157,7 @@ def _judged(
     def unknown(why: str) -> Check:
         return Check(name=DRAWS, passed=None, message=f"{parts.name} cannot be checked: {why}")
 
-    level = _FOR_TESTS * policy.case_alpha
+    policy = policy.but(case_alpha=_FOR_TESTS * policy.case_alpha)
     with substituted(setting):
         try:
             if parts.size > MAX_ELEMENTS:
@@ -130,7 +166,7 @@ def _judged(
                     "the same model on fewer rows"
                 )
             try:
-                found = examine(parts, rng, level=level, resolution=policy.resolution)
+                found = examine(parts, policy, rng)
             except NotImplementedError:
                 judged.checks += [] if parts.improper else constant_without_draws(parts)
                 hint = "" if parts.improper else "; give a CustomDist `random` or `dist`"
@@ -139,16 +175,22 @@ def _judged(
             judged.checks.append(unknown(str(error)))
             return judged
         except Exception as error:  # In the user's own code or PyMC's. Other variables go on.
-            judged.checks.append(unknown(explain(error)))
+            judged.checks.append(check := unknown(explain(error)))
+            judged.crash = crash_finding(parts.name, error).reworded(check.message)
+            judged.traceback = traceback_of(error)
             return judged
     judged.findings, judged.checks = found, list(found.checks)
     if found.fit is not None:
-        verdict, reason = decision.decide(found.fit, policy, Verdict.DISAGREE)
-        passed = {Verdict.AGREE: True, Verdict.DISAGREE: False}.get(verdict)
-        message = f"in {found.fit.draws:,} draws, {reason}" if passed else reason
-        check = Check(name=DRAWS, passed=passed, message=message, tolerance=found.fit.reached)
-        judged.checks.append(check)
+        judged.checks.append(_check_of_draws(found.fit, policy))
     return judged
+
+
+def _check_of_draws(fit: GoodnessOfFitResult, policy: Policy) -> Check:
+    check = partial(Check, name=DRAWS, tolerance=fit.reached)
+    for finding in findings_of_fit(fit, policy.resolution, codes.OWN_DRAWS):
+        passed = False if finding.verdict == Verdict.DISAGREE else None
+        return check(passed=passed, message=finding.message, code=finding.code)
+    return check(passed=True, message=f"in {fit.draws:,} draws, {describe_pass(fit)}")
 
 
 def _worst(settings: Sequence[_Judged], named: bool) -> Iterator[Check]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from checks.core.evidence import Check, GoodnessOfFitResult
+from checks.core.policy import Policy
+from checks.core.sequential import Growth, OneTest, run_experiment
 from checks.distributions import transform
 from checks.distributions.components import IndependentComponents
 from checks.distributions.cumulative import CONSTANT, Element, Integral, integral_of
@@ -24,8 +26,8 @@ _LEAST_DRAWS = 200
 _FIRST_ELEMENTS = 300_000
 _BUDGET = 8_000_000
 """Draws times elements."""
-CERTAIN = 1e-20
-"""A run may stop early at a p-value below this, which takes nothing of note from its level."""
+_MOST_GROWTH = 9
+"""The largest factor by which the draws grow before their resolution is estimated again."""
 
 
 @dataclass
@@ -89,7 +91,7 @@ class DistributionEvidence:
 
 
 def examine(
-    parts: DistributionFunctions, rng: np.random.Generator, *, level: float, resolution: float
+    parts: DistributionFunctions, policy: Policy, rng: np.random.Generator
 ) -> DistributionEvidence:
     units = IndependentComponents(parts, rng)
     found = DistributionEvidence(units)
@@ -101,7 +103,7 @@ def examine(
     found.checks += _worst([check for one in found.integrals for check in one.checks()])
     walk = MetropolisKernel(units, usable)
     try:
-        found.fit = _draws_against_density(walk, rng, level, resolution)
+        found.fit = _draws_against_density(walk, policy, rng)
     except ImpossibleDraws as error:
         found.checks.append(Check(name=DRAWS, passed=False, message=str(error)))
     if found.integrals:
@@ -128,24 +130,13 @@ def _integrals(units: IndependentComponents, rng: np.random.Generator) -> list[I
 
 
 def _draws_against_density(
-    walk: MetropolisKernel, rng: np.random.Generator, level: float, resolution: float
+    walk: MetropolisKernel, policy: Policy, rng: np.random.Generator
 ) -> GoodnessOfFitResult:
-    """Add draws until the resolution is reached.
-
-    The resolution depends only on the sizes of the differences, so stopping by it biases no test.
-    """
-    balance, size = DetailedBalanceTest(walk), walk.units.parts.size
-    budget = max(_LEAST_DRAWS, _BUDGET // max(4, size))
-    more = int(np.clip(_FIRST_ELEMENTS // size, _LEAST_DRAWS, _FIRST_DRAWS))
-    while True:
-        balance.add(more, rng)
-        fit = balance.fit(level)
-        needed = (fit.reached / resolution) ** 2
-        hopeless = 30 * balance.draws > budget and needed * balance.draws > 2 * budget
-        if needed <= 1 or balance.draws >= budget or hopeless or fit.p_value < CERTAIN:
-            return fit
-        growth = min(8, 1.05 * needed - 1)
-        more = min(int(growth * balance.draws) + 1, budget - balance.draws)
+    """Test the distribution's own draws, adding more until the resolution is reached."""
+    size = walk.units.parts.size
+    first = int(np.clip(_FIRST_ELEMENTS // size, _LEAST_DRAWS, _FIRST_DRAWS))
+    growth = Growth(first, max(_LEAST_DRAWS, _BUDGET // max(4, size)), most=_MOST_GROWTH)
+    return run_experiment(DetailedBalanceTest(walk, rng), OneTest(policy), growth).fits[-1]
 
 
 def _worst(checks: Sequence[Check]) -> list[Check]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from checks.core.arrays import Array, describe, rows
 from checks.core.evidence import GoodnessOfFitResult
+from checks.core.sequential import Experiment
 from checks.distributions.atoms import Atoms
 from checks.distributions.components import IndependentComponents
 from checks.distributions.metropolis_kernel import MetropolisKernel
@@ -17,10 +18,11 @@ class ImpossibleDraws(Exception):
     """Draws to which logp gives no density."""
 
 
-class DetailedBalanceTest:
+class DetailedBalanceTest(Experiment):
     """The evidence so far, to which more draws can be added."""
 
-    def __init__(self, walk: MetropolisKernel) -> None:
+    def __init__(self, walk: MetropolisKernel, rng: np.random.Generator) -> None:
+        self._rng = rng
         self.walk, self.units = walk, walk.units
         pilot = self.units.pilot
         logp = self.units.logp(pilot)
@@ -31,12 +33,12 @@ class DetailedBalanceTest:
         self._reversal = ReversibilityTest(name, labels, _with_logp(pilot, logp), on_atom)
 
     @property
-    def draws(self) -> int:
+    def size(self) -> int:
         return self._reversal.pairs
 
-    def add(self, count: int, rng: np.random.Generator) -> None:
-        """Raises `ImpossibleDraws`."""
-        units = self.units
+    def extend(self, total: int) -> None:
+        """Go on to `total` draws. Raises `ImpossibleDraws` if logp rules one out."""
+        units, rng, count = self.units, self._rng, total - self.size
         batch = max(1, _BATCH // units.parts.size)
         for done in range(0, count, batch):
             start = units.draw(min(batch, count - done), rng)
@@ -49,7 +51,7 @@ class DetailedBalanceTest:
             self._reversal.add(_with_logp(start, logp), _with_logp(end, last))
             self._atoms.add(start)
 
-    def fit(self, level: float) -> GoodnessOfFitResult:
+    def test(self, level: float) -> GoodnessOfFitResult:
         return self._reversal.fit(level, list(self._atoms.tests()))
 
     def _still(self, values: Array, logp: Array) -> Array:

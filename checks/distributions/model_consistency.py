@@ -1,26 +1,20 @@
-"""What the two checks on simulated data share: calibration, and the test of one step."""
+"""Clear a sampler that failed on simulated data, if the model's density differs from its draws."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import numpy as np
 
 from checks.core.policy import Policy
-from checks.core.problem import Problem
-from checks.core.progress import progress
-from checks.core.record import Verdict
 from checks.distributions.check import fault_of_model
-
-MARGIN = 1.05
-"""A run that must grow is made this much longer than its resolution seems to need."""
+from checks.findings.finding import Finding, Verdict
 
 
-def model_at_fault(problem: Problem, policy: Policy) -> tuple[Verdict, str] | None:
-    """The verdict if the model's density differs from its own draws, which clears the sampler."""
-    fault = fault_of_model(problem.model, np.random.default_rng(policy.seed))
-    return (Verdict.DISAGREE, fault) if fault else None
+def unless_model_at_fault(findings: list[Finding], model: Any, policy: Policy) -> list[Finding]:
+    """Return the findings against a sampler, or in their place one against the model.
 
-
-def counting(words: str | None, total: int) -> AbstractContextManager[Callable[..., None]]:
-    """Gives `advance(amount)`, which shows progress under `words`, or nothing if there are none."""
-    return progress(words, total) if words else nullcontext(lambda amount=1: None)
+    No sampler can pass a test on data that the model's own density does not describe.
+    """
+    if not any(finding.verdict == Verdict.SAMPLER_MISMATCH for finding in findings):
+        return findings
+    fault = fault_of_model(model, np.random.default_rng(policy.seed))
+    return [fault] if fault else findings

@@ -6,9 +6,9 @@ from checks.core.arrays import Array, describe
 from checks.core.evidence import Check
 from checks.distributions.components import IndependentComponents, on_edge
 from checks.distributions.functions import Transform
+from checks.findings.distributions import JACOBIAN_OFF_BY_CONSTANT
 
 NAME = "transform"
-HARMLESS = "which moves no posterior"
 _POINTS = 6
 _STEP = 1e-4
 _TOLERANCE = 1e-5
@@ -40,14 +40,18 @@ def check_transform(
     gaps = (claimed - fine).reshape(len(fine), -1)
     gap = gaps[abs(gaps).max(axis=1).argmin()]
     error, tolerance = abs(gap).max(), _TOLERANCE + 10 * abs(fine - rough).max()
+    code = ""
     if error <= tolerance:
         message = f"log_jac_det matches the derivative of backward to {tolerance:.0e}"
     elif np.ptp(gap) <= tolerance:
-        message = f"log_jac_det is off by a constant, {gap.mean():+.4g}, {HARMLESS}"
+        message = f"log_jac_det is off by a constant, {gap.mean():+.4g}, which moves no posterior"
+        code = JACOBIAN_OFF_BY_CONSTANT.name
     else:
         message = f"log_jac_det differs from the derivative of backward by up to {error:.3g}"
     passed = bool(error <= tolerance)
-    return Check(name=NAME, passed=passed, message=message, error=error, tolerance=tolerance)
+    return Check(
+        name=NAME, passed=passed, message=message, error=error, tolerance=tolerance, code=code
+    )
 
 
 def _failed(message: str) -> Check:

@@ -7,14 +7,15 @@ import numpy as np
 
 from checks.conjugacy.conjugate import exact_posterior
 from checks.core.arrays import take
-from checks.core.decision import of_checks
 from checks.core.problem import Problem
-from checks.core.record import Verdict
+from checks.findings.finding import FindingError
 from checks.model.density import ConditionalDensity
 from checks.model.simulation import CannotSimulate, Simulator
 from checks.model.starts import metropolis_warmup
 from checks.model.variables import density_of
-from checks.posterior.examination import Examination
+from checks.posterior.comparison import check_claims
+from checks.posterior.findings import finding_of_claim, mismatches_of
+from checks.posterior.reading import read_claims
 from closed_form.distributions.joint import Joint
 
 _DECIMAL = re.compile(r"\d+\.\d+(e[-+]\d+)?")
@@ -24,29 +25,22 @@ _BUILT = (
 )
 
 
-class WrongPosterior(Exception):
-    """The posterior that the user gave is not shown to be the model's, so no step can be judged."""
-
-    def __init__(self, verdict: Verdict, reason: str) -> None:
-        super().__init__(reason)
-        self.verdict = verdict
-
-
 def simulator_for(problem: Problem, fixed: bool, rng: np.random.Generator) -> Simulator:
     """From the claimed posterior if there is one, else from the prior, else from a derived one.
 
     With `fixed`, the data must stay the model's own.
     """
-    model, obstacle = problem.model, _BUILT
-    density = density_of(model)
+    density = density_of(problem.model)
+    model, obstacle = density.model, _BUILT
     if problem.claims.posterior is not None:
-        examination = Examination(model, density, problem.claims, rng)
-        if not isinstance(examination.posterior, Joint):
+        claims = read_claims(model, density, problem.claims)
+        if not isinstance(claims.posterior, Joint):
             raise ValueError("posterior must be laws that can be drawn from, not a log density")
-        if forced := of_checks(examination.checks):
-            words = examination.diagnosis if examination.failed else forced[1]
-            raise WrongPosterior(forced[0], f"The step was not tested. {words}")
-        return _drawing_from(examination.posterior, model)
+        checked = check_claims(claims, rng)
+        unknown = [finding_of_claim(found) for found in checked.results if not found.check.passed]
+        for finding in mismatches_of(checked) or unknown:
+            raise FindingError(finding.reworded(f"The step was not tested. {finding.message}"))
+        return _drawing_from(claims.posterior, model)
     if not (fixed and model.observed_RVs):
         simulator = Simulator(model)
         try:

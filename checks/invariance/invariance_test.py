@@ -1,16 +1,20 @@
 """One step, applied to exact posterior draws until its resolution is reached."""
 
+import math
+
 import numpy as np
 from scipy import stats
 
 from checks.core.arrays import Array, Points, count, describe, rows, take
-from checks.core.crashes import explain
-from checks.core.decision import growth_needed
+from checks.core.crashes import explain, traceback_of
 from checks.core.evidence import GoodnessOfFitResult
+from checks.core.outcome import crash_cause
 from checks.core.policy import Policy
-from checks.core.record import Verdict
-from checks.distributions.consistency import CERTAIN
-from checks.distributions.model_consistency import MARGIN, counting
+from checks.core.progress import progress
+from checks.core.sequential import AlphaSpending, Experiment, Growth, OneTest, run_experiment
+from checks.findings.finding import Finding
+from checks.findings.general import CRASHED
+from checks.findings.steps import ROWS_DEPENDENT, STEP_LEAVES_SUPPORT
 from checks.invariance.kernels import Moves, Transition
 from checks.invariance.paired_test import PairedDifference, PairedTest
 from checks.invariance.quantities import Quantities
@@ -19,19 +23,27 @@ from checks.model.simulation import Simulator
 _GLANCE = 2000
 """The fewest sweeps after which a step that is certainly wrong is given up."""
 _FIRST = 20_000
-_LOOKS = (0.6, 0.25, 0.1, 0.05)
-"""The share of the level that each test of the growing run may spend."""
 _BUDGET = 25
 """The most sweeps, as a multiple of 100 / resolution². A Gibbs step needs under one."""
+_MARGIN = 1.2
+"""Each later test has a lower level, and so needs more sweeps than the last one suggests."""
 _CALLS, _FEWEST_ROWS, _CONFIRMED = 60, 256, 1e-4
 """To confirm a rejection call by call: the calls, the rows in each, and the level."""
 _INWARDS = 1e-9
 
 
-class InvarianceTest:
+class InvarianceTest(Experiment):
     """The sweeps made so far with one step, and what they have shown."""
 
-    def __init__(self, step: Transition, simulator: Simulator, quantities: Quantities) -> None:
+    def __init__(
+        self,
+        name: str,
+        step: Transition,
+        simulator: Simulator,
+        quantities: Quantities,
+        rng: np.random.Generator,
+    ) -> None:
+        self.name, self._rng, self.traceback = name, rng, ""
         self._step, self._simulator, self._quantities = step, simulator, quantities
         self.paired = PairedTest(quantities.features)
         self.fits: list[GoodnessOfFitResult] = []
@@ -40,7 +52,7 @@ class InvarianceTest:
         self.strangers: set[str] = set()
         self.unsound = 0
         """Starts too extreme for their density to be computed."""
-        self.fault: tuple[Verdict, str] | None = None
+        self.fault: Finding | None = None
         """What overrules the tests: an exception, an impossible value, or dependent rows."""
         self.last: tuple[Points, Points] = {}, {}
         """The last batch, before and after."""
@@ -56,26 +68,36 @@ class InvarianceTest:
         level = self.fits[-1].level
         return [change for change in self.paired.changes(level) if change.adjusted < level]
 
-    def run(
-        self, policy: Policy, sweeps: int | None, rng: np.random.Generator, words: str | None
-    ) -> None:
-        """Make `sweeps` steps or, with None, as many as the policy's resolution needs.
+    @property
+    def size(self) -> int:
+        return self.paired.pairs
 
-        Progress is shown under `words`, if there are any.
-        """
-        paired, unit = self.paired, 100 / policy.resolution**2
-        total = sweeps or min(max(round(2 * unit), _GLANCE), _FIRST)
-        for share in (1.0,) if sweeps else _LOOKS:
-            stopped = self._extend(total, rng, words, may_stop=not sweeps)
-            self.fits.append(fit := paired.fit(share * policy.case_alpha))
-            if stopped or fit.rejects or not policy.resolution < fit.reached or not fit.ess:
-                return
-            # The next look has a lower level, and so needs more.
-            total = round(total * MARGIN * 1.15 * growth_needed(fit, policy.resolution))
-            if total > _BUDGET * unit:
-                return
+    def run(self, policy: Policy, sweeps: int | None) -> None:
+        """Make `sweeps` steps or, with None, as many as the policy's resolution needs."""
+        if sweeps:
+            self.fits = run_experiment(self, OneTest(policy), Growth(sweeps, sweeps)).fits
+            return
+        unit = 100 / policy.resolution**2
+        first = min(max(round(2 * unit), _GLANCE), _FIRST)
+        growth = Growth(first, _BUDGET * unit, _MARGIN, glance=_GLANCE)
+        self.fits = run_experiment(self, AlphaSpending(policy), growth).fits
 
-    def confirm_by_calls(self, rng: np.random.Generator) -> None:
+    def extend(self, total: int) -> None:
+        """Go on to `total` sweeps, unless the step raises or leaves the support on the way."""
+        with progress(f"Testing {self.name}", total) as advance:
+            advance(self.size)
+            while self.size < total and not self.fault:
+                size = min(self._quantities.batch, total - self.size)
+                self._add(size, self._rng)
+                advance(size)
+
+    def test(self, level: float) -> GoodnessOfFitResult:
+        return self.paired.fit(level)
+
+    def limit(self, fit: GoodnessOfFitResult) -> float:
+        return 0 if self.fault or not fit.ess else math.inf
+
+    def confirm_by_calls(self) -> None:
         """Withdraw a rejection that does not hold when each call of the step counts as one draw.
 
         The tests take the pairs to be independent. The rows of one call are not, if the step gives
@@ -85,33 +107,13 @@ class InvarianceTest:
             return
         found, differences = self.rejections[0], []
         for _ in range(_CALLS):
-            call = InvarianceTest(self._step, self._simulator, self._quantities)
-            call._extend(max(_FEWEST_ROWS, 4 * self.paired.pairs // _CALLS), rng, None, False)
+            call = InvarianceTest(
+                self.name, self._step, self._simulator, self._quantities, self._rng
+            )
+            call.extend(max(_FEWEST_ROWS, 4 * self.size // _CALLS))
             differences.append(np.sign(found.statistic) * call.paired.difference(found))
         if not stats.ttest_1samp(differences, 0, alternative="greater").pvalue < _CONFIRMED:
-            self.fault = (
-                Verdict.INCONCLUSIVE,
-                (
-                    f"the law of {found.label} seemed to move, but not over {_CALLS} more calls: "
-                    "the step's rows may share random numbers. Give each its own, or use rows=False"
-                ),
-            )
-
-    def _extend(
-        self, total: int, rng: np.random.Generator, words: str | None, may_stop: bool
-    ) -> bool:
-        """Go on to `total` sweeps. True if the step was found wrong on the way."""
-        paired, glance = self.paired, max(_GLANCE, 2 * self.paired.pairs)
-        with counting(words, total - paired.pairs) as advance:
-            while paired.pairs < total and not self.fault:
-                size = min(self._quantities.batch, total - paired.pairs)
-                self._add(size, rng)
-                advance(size)
-                if may_stop and paired.pairs >= glance:
-                    if paired.fit(CERTAIN).rejects:
-                        return True
-                    glance *= 2
-        return bool(self.fault)
+            self.fault = ROWS_DEPENDENT(found.label, calls=_CALLS)
 
     def _add(self, size: int, rng: np.random.Generator) -> None:
         starts = self._simulator.draw(size, rng)
@@ -130,16 +132,24 @@ class InvarianceTest:
         self.paired.add(before, after)
         self._quantities.add_controls(self.paired, rng)
 
-    def _failure(self, starts: Points, moves: Moves, sound: Array) -> tuple[Verdict, str] | None:
+    def _failure(self, starts: Points, moves: Moves, sound: Array) -> Finding | None:
         if not (failed := [place for place in moves.failures if sound[place]]):
             return None
-        return Verdict.ERROR, (
-            f"the step raised at {len(failed):,} of {count(starts):,} exact draws, first at "
-            f"{describe(take(starts, failed[0]))}: {explain(moves.failures[failed[0]])}"
+        error, total = moves.failures[failed[0]], count(starts)
+        self.traceback = traceback_of(error)
+        if not moves.values:  # It raised at once, and was tried no further.
+            total = len(moves.failures)
+        return CRASHED(
+            self.name,
+            cause=crash_cause(error),
+            size=len(failed) / total,
+            error=2 * len(failed) ** 0.5 / total,
+            detail=f"the step raised at {len(failed):,} of {total:,} exact draws, first at "
+            f"{describe(take(starts, failed[0]))}: {explain(error)}",
         )
 
     @np.errstate(all="ignore")
-    def _impossible(self, starts: Points, ends: Points, lost: Array) -> tuple[Verdict, str] | None:
+    def _impossible(self, starts: Points, ends: Points, lost: Array) -> Finding | None:
         if not lost.any():
             return None
         # A value that has only rounded onto a bound comes back inside when it is moved a hair.
@@ -156,7 +166,8 @@ class InvarianceTest:
         changed = [n for n in simulator.names if (rows(start[n]) != rows(end[n])).any()]
         # Name the variables that are impossible by themselves, if any are.
         alone = [name for name in changed if self._quantities(start | {name: end[name]})[0, -1]]
-        return Verdict.SAMPLER_MISMATCH, (
-            f"the step returned {describe({name: end[name][0] for name in alone or changed})}, "
-            f"which the model rules out, from {describe(take(start, 0))}"
+        return STEP_LEAVES_SUPPORT(
+            ", ".join(alone or changed),
+            end=describe({name: end[name][0] for name in alone or changed}),
+            start=describe(take(start, 0)),
         )

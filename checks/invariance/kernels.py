@@ -145,7 +145,7 @@ def _name(step: Any) -> str:
 
 
 def _each(size: int, apply: Callable[[int], Any], moves: Moves) -> Iterator[tuple[int, Any]]:
-    """The result of each case that does not raise. A step that starts by always raising raises."""
+    """Yield the result of each case that does not raise. Stop if all of the first few raise."""
     for place in range(size):
         try:
             result = apply(place)
@@ -154,7 +154,7 @@ def _each(size: int, apply: Callable[[int], Any], moves: Moves) -> Iterator[tupl
         except Exception as error:  # Some states may defeat a step that does the rest.
             moves.failures[place] = error
             if len(moves.failures) == place + 1 == min(_FIRST_FAILURES, size):
-                raise
+                return
         else:
             yield place, result
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from checks.core.arrays import Array, Points, describe, label, rows, take
 from checks.core.evidence import Check
+from checks.findings.formulas import WRONG_SUPPORT
 from checks.numerics.probes import Probes
 
 type LogDensity = Callable[[Points, np.random.Generator | None], Array]
@@ -94,7 +95,7 @@ class IdentityCheck:
                 likely = wrong & (height > height[wrong].max() - 3)
                 self.worst = int(np.where(likely, height, np.inf).argmin())
                 message = words.format(self._where(self.worst))
-                return Check(name="support", passed=False, message=message)
+                return Check(name="support", passed=False, message=message, code=WRONG_SUPPORT.name)
         if (lost & self.typical).any():
             message = _UNDERFLOW.format(self._where((lost & self.typical).argmax()))
             return Check(name="support", passed=None, message=message)

@@ -15,7 +15,9 @@ from checks.core.problem import Claims
 from checks.model.datasets import Datasets, schedule
 from checks.model.density import Density
 from checks.model.starts import NoFeasiblePoint
-from checks.posterior.examination import Examination
+from checks.posterior.comparison import check_claims
+from checks.posterior.findings import mismatches_of
+from checks.posterior.reading import read_claims
 
 _LARGE = 100_000
 """Data of more values than this are simulated only twice at their own size."""
@@ -37,8 +39,9 @@ def check_datasets(
 
     def trial(data: Points, _: Points) -> str | bool:
         given = on_data(claims, Values(data), model)
-        found = Examination(model, datasets.density, given, rng, "the posterior")
-        return found.diagnosis if found.failed else all(c.passed for c in found.checks)
+        checked = check_claims(read_claims(model, datasets.density, given), rng)
+        wrong = mismatches_of(checked, "the posterior")
+        return " ".join(finding.message for finding in wrong) or checked.exact
 
     return on_datasets(datasets, trial, read, total)
 

@@ -11,6 +11,7 @@ from checks.claims.kernel import Kernel
 from checks.claims.laws import is_mixture, known_to_be_normalised, log_density
 from checks.core.arrays import Array, Points, count, describe, rows, take
 from checks.core.evidence import Check
+from checks.findings.formulas import WRONG_SUPPORT, WRONG_TOTAL_MASS
 from checks.interpreter.graph import nudged
 from checks.model.density import Density
 from checks.numerics.counterexamples import find_counterexamples
@@ -139,7 +140,7 @@ def _total(
         return None
     mass = "its total mass" if unknown else "its mass near the posterior"
     message = f"the claim has the right shape, but {mass} is {np.exp(gap):.6g}, not 1"
-    return outcome(passed=False, message=message)
+    return outcome(passed=False, message=message, code=WRONG_TOTAL_MASS.name)
 
 
 def _within_prior(claim: Kernel, density: Density, points: Points) -> Array:
@@ -179,7 +180,7 @@ def _wrong_kind(claim: Joint, density: Density) -> Check | None:
         if law.discrete != (name in density.space.discrete):
             kinds = ("continuous", "discrete") if law.discrete else ("discrete", "continuous")
             message = f"wrong support: {name} is {kinds[0]}, and the claim for it is {kinds[1]}"
-            return Check(name="support", passed=False, message=message)
+            return Check(name="support", passed=False, message=message, code=WRONG_SUPPORT.name)
     return None
 
 

@@ -89,6 +89,7 @@ def _stripped(case: CaseResult) -> CaseResult:
         sampler=case.sampler,
         verdict=case.verdict,
         reason="" if case.verdict == Verdict.AGREE else case.reason,
+        findings=[found.reworded("") for found in case.findings],
         exact={name: [_digits(v, 14) for v in values] for name, values in case.exact.items()},
         checks=[check for check in case.checks if failing and not check.passed],
         sampling=sampling,

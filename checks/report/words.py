@@ -6,8 +6,10 @@ import shlex
 from collections import Counter
 
 from checks.core.evidence import FitTest, GoodnessOfFitResult, Pooled
-from checks.core.record import GIVEN, NO_SAMPLER, USAGE, CaseResult, Record, Verdict
+from checks.core.record import NO_SAMPLER, USAGE, CaseResult, Record, Verdict
 from checks.core.text import counted
+from checks.findings import all_codes
+from checks.findings.formulas import WRONG_EVIDENCE, WRONG_PREDICTIVE, WRONG_REFERENCE_VALUE
 
 MEANINGS = {
     Verdict.FORMULA_MISMATCH: "the formula is not this model's answer",
@@ -79,7 +81,7 @@ def further_findings(case: CaseResult) -> list[FitTest]:
     for test in fit.tests[1:]:
         about_marked = test.elements and marked.issuperset(test.elements)
         derived = test.quantity not in marked and fit.tests[0].quantity in marked
-        if test.p_value >= fit.level / max(1, fit.tests_made) or test.finding in case.reason:
+        if test.p_value >= fit.level / max(1, fit.tests_made) or test == fit.empty_region:
             continue
         if marked and (derived or not about_marked):
             continue
@@ -103,9 +105,9 @@ def has_table(case: CaseResult) -> bool:
 
 def has_wrong_law(case: CaseResult) -> bool:
     """Whether the fault is in the claimed law, and not only in a predictive or an evidence."""
-    failed = [check.name for check in case.checks if check.passed is False]
-    others = [name for name in failed if name.startswith(("evidence", "predictive", "published"))]
-    return case.verdict == Verdict.FORMULA_MISMATCH and (not failed or others != failed)
+    besides = {code.name for code in (WRONG_EVIDENCE, WRONG_PREDICTIVE, WRONG_REFERENCE_VALUE)}
+    codes = {found.code for found in case.findings if found.verdict == case.verdict}
+    return case.verdict == Verdict.FORMULA_MISMATCH and not (codes and codes <= besides)
 
 
 def inefficiency(case: CaseResult) -> str:
@@ -118,34 +120,17 @@ def inefficiency(case: CaseResult) -> str:
 
 
 def advice(case: CaseResult) -> str:
-    """What to do about a hard case that failed, or one that is inconclusive."""
-    fit = case.sampling.fits[-1] if case.sampling else None
+    """Say what to do next. It follows from the codes of the findings behind the verdict."""
     if case.hard and case.verdict in (Verdict.SAMPLER_MISMATCH, Verdict.INCONCLUSIVE):
         return (
             "This case is built to defeat samplers, so failing it shows a limit and need not be a "
             "bug. If your models are like it, reparameterise them or try another --sampler. "
             "To keep it in CI, put it in a --baseline, which fails only if it gets worse."
         )
-    if case.verdict != Verdict.INCONCLUSIVE:
-        return ""
-    if any(check.passed is None for check in case.checks) and fit is None:
-        return (
-            "Part of the claim could not be checked, for the reason given. State it in another "
-            "form, such as the whole posterior, or check the other parts without it."
-        )
-    if case.sampler == GIVEN:
-        return "Run the sampler for longer, save every digit, and compare its draws again."
-    if fit is None or fit.unmixed:
-        return (
-            "Look for a stuck or drifting chain. Then tune the sampler or reparameterise the "
-            "model; another --sampler shows whether the model itself is hard."
-        )
-    if not fit.rejects and fit.reached < 0.8:
-        coarser = math.ceil(120 * fit.reached) / 100
-        # Calibration and the test of a step have no table, and their caller sets their length.
-        more = "Make the sampler mix better" if has_table(case) else "Ask for as many as that"
-        return f"{more}, or settle for less with --resolution {coarser:g}."
-    return "Run it with another --seed, and another --sampler, to see whether this persists."
+    if case.verdict.severity and not case.findings:
+        return "This record was saved without codes. Run the case again to get advice for it."
+    names = dict.fromkeys(found.code for found in case.findings if found.verdict == case.verdict)
+    return " ".join(code.advice for name in names if (code := all_codes().get(name)))
 
 
 def command(record: Record, case: CaseResult) -> str:

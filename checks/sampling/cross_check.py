@@ -1,29 +1,43 @@
-"""Who is to blame when draws reject a claim that nothing else vouches for."""
+"""Decide who is wrong when a sampler rejects a claim that could not be checked exactly.
+
+The claim is convicted only if two samplers that are known to run different algorithms both reject
+it, since one algorithm under two names would share any bias.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from checks.core.outcome import Outcome
-from checks.core.record import Verdict
+from checks.findings.finding import Finding
+from checks.findings.samplers import BLAME_UNSETTLED, REJECTED_BY_TWO_SAMPLERS
+from checks.samplers.algorithms import algorithms_of
+from checks.sampling.sampler_test import SamplerTest
 
-_HAMILTONIAN = ("nutpie", "nuts", "pymc", "numpyro", "blackjax")
+_CONTINUOUS = ("nutpie", "slice")
+_DISCRETE = ("pymc", "gibbs")
+"""The samplers that give second opinions. Those of each pair share no algorithm."""
 
 
-def second_opinion(first: Outcome, discrete: bool, run: Callable[[str], Outcome]) -> Outcome:
-    """Run an unlike sampler. If it too rejects the claim, the claim is wrong."""
-    name = first.evidence["sampler"]
-    if discrete:
-        other = "metropolis" if name.startswith("pymc") else "pymc"
-    else:
-        other = "slice" if name.startswith(_HAMILTONIAN) else "nutpie"
-    second = run(other)
-    if second.verdict == Verdict.SAMPLER_MISMATCH:
-        reason = f"the draws of both {name} and {other} reject the claim; {first.reason}"
-        return replace(first, verdict=Verdict.FORMULA_MISMATCH, reason=reason)
-    if second.verdict == Verdict.AGREE:
-        return replace(first, reason=f"{first.reason}; the draws of {other} agree with the claim")
-    reason = (
-        f"the draws of {name} reject the claim ({first.reason}), but the fault may be either's, "
-        f"and {other} could not settle it: {second.reason}"
+def cross_check(first: SamplerTest, run: Callable[[str], SamplerTest]) -> Finding:
+    """Return the finding that stands once other algorithms have tested the claim too."""
+    name, rejection = first.task.name, first.findings[0]
+    discrete = first.task.target.discrete
+    used = algorithms_of(first.task.sampler, discrete)
+    others = _DISCRETE if discrete else _CONTINUOUS
+    others_unlike = [other for other in others if not used & algorithms_of(other, discrete)]
+    # A sampler of unknown kind may be either of ours, so then both must reject.
+    for other in others_unlike[:1] if used and others_unlike else others:
+        second = run(other)
+        if not second.findings:
+            return rejection.reworded(
+                f"{rejection.message}; the draws of {other} agree with the claim"
+            )
+        if not second.rejects:
+            return BLAME_UNSETTLED(
+                rejection.subject,
+                first=name,
+                second=other,
+                detail=rejection.message,
+                obstacle=second.findings[0].message,
+            )
+    return REJECTED_BY_TWO_SAMPLERS(
+        rejection.subject, first=name, second=other, detail=rejection.message
     )
-    return replace(first, verdict=Verdict.INCONCLUSIVE, reason=reason)

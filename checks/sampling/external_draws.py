@@ -8,14 +8,17 @@ import numpy as np
 from checks.claims.claim import Claim
 from checks.claims.reader import read_claim
 from checks.core.arrays import Points, count
-from checks.core.decision import decide
+from checks.core.decision import Checklist, decide
 from checks.core.draws import Trace
 from checks.core.evidence import Sampling
-from checks.core.outcome import Outcome
+from checks.core.fit_findings import describe_pass, findings_of_fit
+from checks.core.outcome import Evidence, Outcome
 from checks.core.policy import Policy
 from checks.core.problem import Problem
 from checks.core.record import GIVEN, Verdict
 from checks.core.sample import Sample
+from checks.findings.draws import DRAWS_ROUNDED, GIVEN_DRAWS
+from checks.findings.finding import Finding
 from checks.sampling.control import rejection_of_exact_draws
 from checks.stats.arrangement import Arrangement, arrange
 from checks.stats.goodness_of_fit import GoodnessOfFitTest
@@ -58,33 +61,41 @@ def _judged(problem: Problem, sample: Sample, policy: Policy) -> Outcome:
         return rounding.rounded(claim.drawable.rvs(size, rng=rng))
 
     arrangement = arrange(sample, rounding.continuous, exact, rng)
-    verdict, reason, sampling = _decided(claim, sample, arrangement, rounding, policy, rng)
+    checklist = Checklist(claim.shapes)
+    findings, sampling = _tested(claim, sample, arrangement, rounding, policy, rng)
+    notes = [*sample.notes, *arrangement.notes]
     if len(set(sample.lengths)) > 1:
         lengths = f"{min(sample.lengths):,} to {max(sample.lengths):,}"
-        reason += f" (the chains had {lengths} draws, and were cut again to equal lengths)"
-    reason += "".join(f" ({note})" for note in [*sample.notes, *arrangement.notes])
+        notes.insert(0, f"the chains had {lengths} draws, and were cut again to equal lengths")
+    remarks = "".join(f" ({note})" for note in notes)
+    checklist.report(*(found.reworded(found.message + remarks) for found in findings))
+    if sampling and not findings:
+        for name in claim.shapes:
+            checklist.confirm(name, describe_pass(sampling.fits[-1]) + remarks)
+    if problem.claims.marginals is not None and len(claim.shapes) > 1:
+        checklist.exclude("the dependence between variables was not tested")
     laws = {name: repr(law) for name, law in claim.marginals.items()}
-    evidence = {"sampler": GIVEN, "sampling": sampling, "laws": laws}
+    evidence: Evidence = {"sampler": GIVEN, "sampling": sampling, "laws": laws}
     if not problem.description.formula:
         evidence["formula"] = ", ".join(f"{name} ~ {law}" for name, law in laws.items())
     return Outcome(
-        verdict, reason, evidence, trace=lambda: Trace({"posterior": arrangement.of(sample.points)})
+        decide(checklist),
+        evidence,
+        trace=lambda: Trace({"posterior": arrangement.of(sample.points)}),
     )
 
 
-def _decided(
+def _tested(
     claim: Claim,
     sample: Sample,
     arrangement: Arrangement,
     rounding: Rounding,
     policy: Policy,
     rng: np.random.Generator,
-) -> tuple[Verdict, str, Sampling | None]:
+) -> tuple[list[Finding], Sampling | None]:
+    """Test the draws once, and blame their rounding for whatever it can explain."""
     draws, level = arrangement.of(rounding.restore(sample.points)), policy.case_alpha
-    coarse = (
-        f"the draws of {', '.join(rounding.grids)} are rounded too coarsely for this law: "
-        "save them in double precision with more digits (in CmdStan, sig_figs=17)"
-    )
+    coarse = DRAWS_ROUNDED(", ".join(rounding.grids))
     blur, total = rounding.blur(), count(sample.points)
     # This looks at the chains as given, before digits are restored and lengths made equal.
     motionless = stuck(sample, rounding.continuous)
@@ -96,20 +107,19 @@ def _decided(
             claim, draws, rng, radial=arrangement.radial, trouble=arrangement.trouble
         )
     except StuckChains as error:
-        return Verdict.INCONCLUSIVE, motionless or str(error), None
+        return [motionless or error.finding], None
     except BadDraws as error:
         if rounding.grids and rounded_control(_NEVER):
-            reason = f"{error}; but so are exact draws once rounded, so {coarse}"
-            return Verdict.INCONCLUSIVE, reason, None
-        return Verdict.DISAGREE, str(error), None
+            message = f"{error}; but so are exact draws once rounded, so {coarse.message}"
+            return [coarse.reworded(message)], None
+        return [error.finding], None
     fit = judgement.fit(level)
     sampling = Sampling(fits=[fit], summary=judgement.summary, panels=judgement.panels())
-    verdict, reason = decide(fit, policy, Verdict.DISAGREE)
     if motionless:
-        reason = f"{motionless}; or else {coarse}" if blur > policy.resolution else motionless
-        return Verdict.INCONCLUSIVE, reason, sampling
-    if verdict == Verdict.DISAGREE:
+        return [motionless, *([coarse] if blur > policy.resolution else [])], sampling
+    if fit.rejects and not fit.unmixed:
         too_coarse = blur > _HARMLESS_BLUR and bool(rounded_control(level))
     else:
         too_coarse = blur > policy.resolution and not fit.unmixed
-    return (Verdict.INCONCLUSIVE, coarse, sampling) if too_coarse else (verdict, reason, sampling)
+    findings = [coarse] if too_coarse else findings_of_fit(fit, policy.resolution, GIVEN_DRAWS)
+    return findings, sampling

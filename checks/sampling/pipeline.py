@@ -1,4 +1,4 @@
-"""The one way from a problem to a verdict."""
+"""Check claims against draws: those that a user brings, or those of a sampler that we run."""
 
 from checks.core.outcome import Outcome
 from checks.core.policy import Policy

@@ -56,6 +56,7 @@ class SamplerRun:
     def __init__(self, source: SamplingTask, length: int) -> None:
         self._source, self.length, self._sampler = source, length, resolve(source.sampler)
         self.calls, self.seconds = 0, 0.0
+        self.cpu_seconds: float | None = None
         self.draws: Draws | None = None
         self.judgement: GoodnessOfFitTest | None = None
         self.divergences: int | None = None
@@ -136,8 +137,8 @@ class SamplerRun:
         arrangement = arrange(
             named if named.points else sample, continuous, exact, rng, draws.ordered
         )
-        if arrangement.index is not None and (reason := stuck(sample, continuous)):
-            raise StuckChains(reason)  # Rearranging would hide it.
+        if arrangement.index is not None and (finding := stuck(sample, continuous)):
+            raise StuckChains(finding)  # Rearranging would hide it.
         free = arrangement.of(sample.points)
         if self.judgement is not None:
             self.judgement.add(free)

@@ -1,183 +1,203 @@
-"""Sample until the draws settle the matter.
+"""Run a sampler until its draws show whether it follows an exact posterior."""
 
-Runs are made longer until one reaches the resolution. One that looks wrong is retested twice on
-fresh, longer runs (after Gandy and Scott 2020, arXiv:2001.06465), and only three rejections in a
-row convict. No single test then has to be calibrated beyond about 0.5%.
-"""
+import math
 
-import numpy as np
-
-from checks.core.crashes import explain, traceback_of
-from checks.core.decision import decide, finding, growth_needed
+from checks.core.crashes import traceback_of
+from checks.core.decision import Checklist
 from checks.core.evidence import Excess, GoodnessOfFitResult
-from checks.core.outcome import Outcome
+from checks.core.fit_findings import describe_pass, describe_rejection, findings_of_fit
+from checks.core.outcome import Evidence, crash_finding
 from checks.core.progress import progress
-from checks.core.record import Verdict
-from checks.model.trace import tracer
+from checks.core.sequential import Experiment, Growth, OneTest, Retests, Trial, run_experiment
+from checks.findings import samplers as codes
+from checks.findings.draws import CHAINS_UNMIXED
+from checks.findings.finding import Finding, FindingError, Verdict
+from checks.findings.general import NOT_APPLICABLE
 from checks.samplers import NotApplicable
 from checks.sampling.control import rejection_of_exact_draws
 from checks.sampling.overflow_regions import unreachable_region
 from checks.sampling.sampler_run import SamplerRun, SamplingTask
-from checks.stats.stuck import StuckChains
-from checks.stats.support import BadDraws
 
-SCREEN = 0.01
-"""The level at which a run looks wrong."""
-LOOKS = 4
-"""Runs that may be screened, each longer than the last."""
-RETESTS = 2
-_GROWTH = 4
-_GROSS = 1e-10
-"""A p-value that chance does not explain, even if a retest passes."""
-_CALLS = 6
+_MARGIN = 1.4
+"""A run that falls short is thrown away, so each aims well past the length that it needs."""
+_LEAST_GROWTH, _ROUND_TO = 1.5, 500
+"""Lengths are round numbers, since a JAX sampler compiles its loop again for each new one."""
+_FEWEST_CALLS = 6
 """A run that is too long for one call is cut into at least this many, so that it can stop early."""
+_CONTROL_LEVEL = 1e-4
+"""The level at which the claim's own draws must fail for a rejection to be blamed on the claim."""
+
+
+class SamplerExperiment(Experiment):
+    """Runs of one sampler. Chains cannot be resumed, so each longer run starts afresh.
+
+    Its size is the number of draws in each chain of the last run.
+    """
+
+    def __init__(self, task: SamplingTask) -> None:
+        self.task, self.run = task, SamplerRun(task, 0)
+        self.first: Excess | None = None
+        """The bias of the first run, for pooling over cases."""
+        self._tested = False
+
+    @property
+    def size(self) -> int:
+        return self.run.length * self.run.calls
+
+    @property
+    def longest_call(self) -> int:
+        """The most draws a chain that one call of the sampler can return."""
+        run, task = self.run, self.task
+        return task.longest_call(run.draws_a_step if run.draws else task.policy.chains)
+
+    def extend(self, total: int) -> None:
+        """Make a new run. If it takes many calls, they go on until the resolution is reached."""
+        policy = self.task.policy
+        if self.size:
+            rounded = math.ceil(max(total, _LEAST_GROWTH * self.size) / _ROUND_TO) * _ROUND_TO
+            total = min(rounded, max(total, policy.budget))
+        if (calls := self._start(total)).planned == 1:
+            calls.extend(1)
+        else:
+            most = max(calls.planned, policy.budget // self.run.length)
+            rule = OneTest(policy.but(case_alpha=policy.screening_level))
+            run_experiment(calls, rule, Growth(1, most, margin=1, most=2, patience=math.inf))
+
+    def restart(self, total: int) -> None:
+        calls = self._start(total)
+        calls.extend(calls.planned)
+
+    def test(self, level: float) -> GoodnessOfFitResult:
+        fit = self.run.fit(level)
+        if not self._tested and self.run.judgement is not None and not fit.unmixed:
+            self.first = self.run.judgement.excess
+        self._tested = True
+        return fit
+
+    def limit(self, fit: GoodnessOfFitResult) -> float:
+        return self.longest_call if _needs_longer_chains(self.run, fit) else math.inf
+
+    def _start(self, total: int) -> _Calls:
+        """Begin a run of `total` draws a chain, in several calls if one could not hold them."""
+        length, longest = total, self.longest_call
+        if total > longest:
+            calls = max(math.ceil(total / longest), _FEWEST_CALLS)
+            length = max(math.ceil(total / calls), min(self.run.length, longest))
+        self.run = SamplerRun(self.task, length)
+        return _Calls(self.run, math.ceil(total / length), self.task.name)
+
+
+class _Calls(Experiment):
+    """The calls of the sampler that make up one run. Its size is their number."""
+
+    def __init__(self, run: SamplerRun, planned: int, sampler: str) -> None:
+        self._run, self.planned, self._sampler = run, planned, sampler
+
+    @property
+    def size(self) -> int:
+        return self._run.calls
+
+    def extend(self, total: int) -> None:
+        with progress(f"Sampling with {self._sampler}", max(total, self.planned)) as advance:
+            advance(self.size)
+            while self.size < total:
+                self._run.call()
+                advance()
+
+    def test(self, level: float) -> GoodnessOfFitResult:
+        return self._run.fit(level)
+
+    def limit(self, fit: GoodnessOfFitResult) -> float:
+        return 0 if _needs_longer_chains(self._run, fit) else math.inf
+
+
+def _needs_longer_chains(run: SamplerRun, fit: GoodnessOfFitResult) -> bool:
+    """Return whether the chains are too short to mix, so that more of the same would not help."""
+    return bool(fit.unmixed) and not run.crosses_the_law
 
 
 class SamplerTest:
-    """One sampler, held to one claim over as many runs as that takes."""
+    """One sampler, tested against one claim: its findings, and the evidence for the record."""
 
-    def __init__(self, source: SamplingTask) -> None:
-        self.source, self.policy = source, source.policy
-        self.fits: list[GoodnessOfFitResult] = []
-        self.run = SamplerRun(source, 0)
-        self.first: Excess | None = None
-
-    def outcome(self) -> Outcome:
-        """A rejection is `sampler_mismatch`, unless the claim's own exact draws fail too."""
-        crash, target = "", self.source.target
+    def __init__(self, task: SamplingTask) -> None:
+        self.task, self._experiment, self._trial = task, SamplerExperiment(task), Trial()
+        self._traceback = ""
         try:
-            verdict, reason = self._settle()
-            if wall := self._wall(verdict):
-                if verdict == Verdict.AGREE:
-                    verdict, reason = (
-                        Verdict.INCONCLUSIVE,
-                        "no test rejects, but the chains diverged",
-                    )
-                reason += f"; {wall}"
+            self.findings = self._sample()
         except NotApplicable as error:
-            verdict, reason = Verdict.NOT_APPLICABLE, str(error)
-        except Exception as error:
-            verdict, reason, crash = Verdict.ERROR, explain(error), traceback_of(error)
-        draws, judgement, sampling = (
-            self.run.draws,
-            self.run.judgement,
-            self.run.sampling(self.fits),
-        )
-        evidence = {
-            "sampler": self.source.name,
-            "sampling": sampling and sampling.model_copy(update={"first": self.first}),
+            self.findings = [NOT_APPLICABLE(task.name, detail=str(error))]
+        except FindingError as error:
+            self.findings = [_blaming_the_sampler(error.finding)]
+        except Exception as error:  # Whatever a sampler raises is its result, and not ours.
+            self.findings, self._traceback = [crash_finding(task.name, error)], traceback_of(error)
+
+    @property
+    def run(self) -> SamplerRun:
+        """The last run."""
+        return self._experiment.run
+
+    @property
+    def rejects(self) -> bool:
+        return any(found.verdict == Verdict.SAMPLER_MISMATCH for found in self.findings)
+
+    @property
+    def evidence(self) -> Evidence:
+        sampling, draws = self.run.sampling(self._trial.fits), self.run.draws
+        return {
+            "sampler": self.task.name,
+            "sampling": sampling and sampling.model_copy(update={"first": self._experiment.first}),
             "route": draws.route if draws else "",
-            "fallback": target.fallback,
-            "traceback": crash,
+            "fallback": self.task.target.fallback,
+            "traceback": self._traceback,
         }
-        predicted = judgement.predicted if judgement else {}
-        trace = tracer(target.density, draws, predicted) if draws else None
-        return Outcome(verdict, reason, evidence, self.run.seconds or None, trace)
 
-    def _settle(self) -> tuple[Verdict, str]:
-        try:
-            return self._looks()
-        except BadDraws as error:
-            return Verdict.SAMPLER_MISMATCH, str(error)
-        except StuckChains as error:
-            return Verdict.INCONCLUSIVE, f"{error}; check the sampler's start and step size"
+    def confirm(self, checklist: Checklist, item: str, opening: str = "") -> None:
+        """Confirm an item with the resolution that a test without findings reached."""
+        checklist.confirm(item, opening + describe_pass(self._trial.fits[-1]))
 
-    def _looks(self) -> tuple[Verdict, str]:
-        goal, budget = self.policy.resolution, self.policy.budget
+    def _sample(self) -> list[Finding]:
+        policy, experiment = self.task.policy, self._experiment
         # More coordinates mean more tests, and a run that falls short is wasted.
-        length = self.policy.draws * min(1 + self.source.target.dim, 4) // 2
-        length = min(length, budget, self._longest_call())
-        for _ in range(LOOKS):
-            verdict, reason = self._run(length, SCREEN, until_resolved=True)
-            if verdict == Verdict.SAMPLER_MISMATCH:
-                if conviction := self._retest():
-                    return conviction
-                verdict, reason = decide(self.fits[-1], self.policy, Verdict.SAMPLER_MISMATCH)
-            fit, done = self.fits[-1], self.run.length * self.run.calls
-            limit = self._limit(fit)
-            if verdict == Verdict.AGREE or done >= limit:
-                break
-            # Aim past the goal, since the resolution is itself an estimate.
-            growth = _GROWTH if fit.unmixed else max(1.4 * growth_needed(fit, goal), 1.5)
-            length = min(int(np.ceil(done * growth / 500)) * 500, limit)
-        return verdict, reason
+        first = policy.draws * min(1 + self.task.target.dim, 4) // 2
+        first = min(first, policy.budget, experiment.longest_call)
+        # A sampler that is too slow to agree may still be convicted, so none is given up early.
+        growth = Growth(first, policy.budget, _MARGIN, patience=math.inf)
+        run_experiment(experiment, Retests(policy), growth, self._trial)
+        return self._with_unreachable_region(self._findings_of_trial())
 
-    def _retest(self) -> tuple[Verdict, str] | None:
-        """The verdict on a run that looked wrong, or None if it is cleared."""
-        level = min(SCREEN, (self.policy.case_alpha / (LOOKS * SCREEN)) ** (1 / RETESTS))
-        # A retest is longer even at the budget, or it would let through what the first run caught.
-        done = self.run.length * self.run.calls
-        length = _GROWTH * done if self.run.calls == 1 else 2 * done
-        length = max(2 * done, min(length, self.policy.budget))
-        for _ in range(RETESTS):
-            suspect = self.fits[-1]
-            verdict, reason = self._run(length, level)
-            while self.fits[-1].unmixed and length < (limit := self._limit(self.fits[-1])):
-                length = min(_GROWTH * length, limit)
-                verdict, reason = self._run(length, level)
-            if unmixed := self.fits[-1].unmixed:
-                return Verdict.INCONCLUSIVE, f"{finding(suspect)}, and on a retest {unmixed}"
-            if verdict != Verdict.SAMPLER_MISMATCH:
-                if suspect.p_value < _GROSS:
-                    reason = f"{finding(suspect)}, but a retest passed: the fault comes and goes"
-                    return Verdict.INCONCLUSIVE, reason
-                return None
-        # A wrong CDF or marginal is not the sampler's fault.
-        claim, fit = self.source.claim, self.fits[-1]
-        size = min(fit.chains * fit.draws, int(self._longest_call() * self.run.draws_a_step))
-        if claim.joint is not None and (
-            found := rejection_of_exact_draws(claim, size, self.source.rng, 1e-4)
-        ):
-            return Verdict.FORMULA_MISMATCH, f"the claim fails on its own exact draws: {found}"
-        return verdict, reason
+    def _findings_of_trial(self) -> list[Finding]:
+        task, fit = self.task, self._trial.fits[-1]
+        if suspect := self._trial.unconfirmed:
+            subject, seen = suspect.tests[0].quantity, describe_rejection(suspect)
+            if fit.unmixed:
+                return [CHAINS_UNMIXED(subject, detail=f"{seen}, and on a retest {fit.unmixed}")]
+            return [codes.INTERMITTENT_FAULT(subject, detail=seen)]
+        if fit.rejects and not fit.unmixed and task.claim.joint is not None:
+            # A wrong CDF or marginal is not the sampler's fault.
+            most = int(self._experiment.longest_call * self.run.draws_a_step)
+            size = min(fit.chains * fit.draws, most)
+            if seen_too := rejection_of_exact_draws(task.claim, size, task.rng, _CONTROL_LEVEL):
+                return [codes.CLAIM_INCONSISTENT(fit.tests[0].quantity, detail=seen_too)]
+        return findings_of_fit(fit, task.policy.resolution, codes.SAMPLER_DRAWS)
 
-    def _run(self, length: int, level: float, until_resolved: bool = False) -> tuple[Verdict, str]:
-        """Judge `length` fresh draws a chain, in several calls if one could not hold them.
+    def _with_unreachable_region(self, findings: list[Finding]) -> list[Finding]:
+        """Add where the gradient overflows, if a gradient sampler failed or diverged for that."""
+        run, task = self.run, self.task
+        if run.draws is None or run.gradients is None or task.claim.joint is None:
+            return findings
+        if not (findings or run.divergences):
+            return findings
+        region = unreachable_region(task.target, task.claim.joint, run.draws.values, task.rng)
+        if region is None:
+            return findings
+        if not findings:
+            detail = f"no test rejects, but the chains diverged; {region}"
+            return [codes.UNREACHABLE_REGION(task.name, detail=detail)]
+        return [findings[0].reworded(f"{findings[0].message}; {region}"), *findings[1:]]
 
-        With `until_resolved` the calls go on just until the resolution is reached. That depends on
-        the standard errors alone, so it is no further look at the p-value.
-        """
-        longest = self._longest_call()
-        calls = 1 if length <= longest else max(-(-length // longest), _CALLS)
-        each = max(-(-length // calls), min(self.run.length, longest) if calls > 1 else 0)
-        calls = most = -(-length // each)
-        if until_resolved and calls > 1:
-            most = max(calls, self.policy.budget // each)
-        self.run = run = SamplerRun(self.source, each)
-        with progress(f"Sampling with {self.source.name}", calls) as advance:
-            while True:
-                run.call()
-                advance()
-                if run.calls < most and not until_resolved:
-                    continue
-                fit = run.fit(level)
-                resolved = not fit.unmixed and fit.reached <= self.policy.resolution
-                if run.calls == most or resolved or self._too_short(fit):
-                    break
-        if not self.fits and run.judgement is not None and not fit.unmixed:
-            self.first = run.judgement.excess
-        self.fits.append(fit)
-        return decide(fit, self.policy, Verdict.SAMPLER_MISMATCH)
 
-    def _too_short(self, fit: GoodnessOfFitResult) -> bool:
-        """Whether the last run needs longer chains, so that more of the same would not help."""
-        return bool(fit.unmixed) and not self.run.crosses_the_law
-
-    def _limit(self, fit: GoodnessOfFitResult) -> int:
-        """The most draws a chain that it is worth asking for after the last run."""
-        budget = self.policy.budget
-        return min(budget, self._longest_call()) if self._too_short(fit) else budget
-
-    def _longest_call(self) -> int:
-        return self.source.longest_call(
-            self.run.draws_a_step if self.run.draws else self.policy.chains
-        )
-
-    def _wall(self, verdict: Verdict) -> str | None:
-        """Why a gradient sampler that failed or diverged cannot reach all of the posterior."""
-        run, joint = self.run, self.source.claim.joint
-        if run.draws is None or run.judgement is None or joint is None:
-            return None
-        if run.gradients is None or (verdict == Verdict.AGREE and not run.divergences):
-            return None
-        return unreachable_region(self.source.target, joint, run.draws.values, self.source.rng)
+def _blaming_the_sampler(finding: Finding) -> Finding:
+    """Turn a disagreement of draws into the fault of the sampler that made them."""
+    if finding.verdict == Verdict.DISAGREE:
+        return finding.model_copy(update={"verdict": Verdict.SAMPLER_MISMATCH})
+    return finding

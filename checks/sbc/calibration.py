@@ -1,22 +1,28 @@
 """Simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman 2018)."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pymc as pm
 
 from checks.core.arrays import Array, Points, label, take
-from checks.core.crashes import explain
-from checks.core.decision import decide, finding, growth_needed
+from checks.core.crashes import explain, traceback_of
+from checks.core.decision import Checklist, decide, decide_on
 from checks.core.draws import Trace
 from checks.core.evidence import Check, GoodnessOfFitResult, Sampling
-from checks.core.outcome import Outcome
+from checks.core.fit_findings import describe_pass, describe_rejection, findings_of_fit
+from checks.core.outcome import Evidence, Outcome, crash_cause
 from checks.core.policy import Policy
 from checks.core.problem import Problem
-from checks.core.record import Verdict
-from checks.distributions.consistency import CERTAIN
-from checks.distributions.model_consistency import MARGIN, counting, model_at_fault
+from checks.core.progress import progress
+from checks.core.sequential import Experiment, Growth, OneTest, run_experiment
+from checks.distributions.model_consistency import unless_model_at_fault
+from checks.findings.finding import Finding, FindingError
+from checks.findings.general import NOT_APPLICABLE
+from checks.findings.steps import SIMULATIONS, SIMULATIONS_CRASHED, SIMULATIONS_UNMIXED
 from checks.model.simulation import Simulator
 from checks.model.space import Space
 from checks.samplers import NotApplicable, Sampler, name_of, resolve
@@ -28,19 +34,18 @@ RANKS = "prior_sbc"
 """The group in which ArviZ looks for ranks."""
 _FIRST = 1000
 _BATCH = 50
-_MAX_UNMIXED = 0.05
-"""The share of simulations whose chains may fail to mix before nothing is concluded."""
+_MOST_GROWTH = 9
+"""The largest factor by which the simulations grow before their resolution is estimated again."""
 _MAX_FAILURES = 10
 _RANKS_KEPT = 2_000_000
 _SHOWN = 9
 
 
 def judge_calibration(
-    problem: Problem,
+    problem: Problem[pm.Model],
     policy: Policy,
     sampler: str | Sampler | None,
     simulations: int | None,
-    progress: bool,
 ) -> Outcome:
     """Rank the true values among the sampler's draws, on data sets simulated from the prior.
 
@@ -49,39 +54,37 @@ def judge_calibration(
     simulator = Simulator(problem.model)
     # PyMC's own steps would take too long over a thousand data sets.
     sampler = sampler or ("gibbs" if simulator.space.discrete else "nutpie")
+    checklist, name = Checklist(simulator.names), name_of(sampler)
     study = SBCRun(simulator, resolve(sampler), policy)
-    words = "Calibrating" if progress else None
+    growth = Growth(simulations, simulations) if simulations else Growth(_FIRST, most=_MOST_GROWTH)
     try:
-        fit = study.extend(simulations or _FIRST, words)
-        # The number is set by the resolution alone, so going on is no second test.
-        while simulations is None and fit.reached > policy.resolution:
-            if fit.unmixed or study.failures or fit.p_value < CERTAIN:
-                break
-            growth = MARGIN * growth_needed(fit, policy.resolution)
-            fit = study.extend(round(study.tried * growth), words)
+        fit = run_experiment(study, OneTest(policy), growth).fits[-1]
     except NotApplicable as error:
-        return Outcome(Verdict.NOT_APPLICABLE, str(error), {"sampler": name_of(sampler)})
+        return Outcome(decide_on(NOT_APPLICABLE(name, detail=str(error))), {"sampler": name})
+    except FindingError as error:
+        return Outcome(decide_on(error.finding), {"sampler": name, "traceback": study.traceback})
+    findings = unless_model_at_fault(study.findings(fit), problem.model, policy)
+    for variable in simulator.names:
+        checklist.settle(variable, findings, describe_pass(fit))
     ranks = dict(zip(study.quantities.labels, np.transpose(study.ranks), strict=True))
     # Of many quantities, those nearest to rejecting are shown first.
     worst = [test.quantity for test in fit.tests if test.quantity in ranks]
     shown = list(dict.fromkeys([*(worst if len(ranks) > _SHOWN else []), *ranks]))[:_SHOWN]
-    evidence = {
-        "sampler": name_of(sampler),
+    evidence: Evidence = {
+        "sampler": name,
         **study.route,
+        "traceback": study.traceback,
         "checks": [study.overview()],
         "sampling": Sampling(
             fits=[fit], summary=[], panels=[rank_panel(n, ranks[n]) for n in shown]
         ),
     }
-    verdict, reason = _verdict(fit, policy, study)
-    if verdict == Verdict.SAMPLER_MISMATCH:
-        verdict, reason = model_at_fault(problem, policy) or (verdict, reason)
     trace = partial(Trace, {RANKS: {name: values[None] for name, values in ranks.items()}})
-    return Outcome(verdict, reason, evidence, trace=trace)
+    return Outcome(decide(checklist), evidence, trace=trace)
 
 
-class SBCRun:
-    """The simulations so far."""
+class SBCRun(Experiment):
+    """The simulations of one calibration, and the ranks that they have given so far."""
 
     def __init__(self, simulator: Simulator, sampler: Sampler, policy: Policy) -> None:
         self._simulator, self._sampler, self._policy = simulator, sampler, policy
@@ -91,39 +94,28 @@ class SBCRun:
         self._exchanges = DependenceTest(_coordinates(simulator.space))
         self._troubles: Counter[str] = Counter()
         self.ranks: list[Array] = []
-        self.route: dict[str, str] = {}
-        self.tried, self.failures, self.first_failure = 0, 0, ""
+        self.route = Evidence()
+        self.traceback = ""
+        self._tried, self._failures = 0, 0
+        self._first_failure: tuple[str, str] | None = None
+        """The cause of the sampler's first exception, and its description."""
 
-    def extend(self, total: int, words: str | None) -> GoodnessOfFitResult:
-        """Go on to `total` simulations, and test them all."""
-        with counting(words, total - self.tried) as advance:
-            while self.tried < total:
-                self._simulate(total)
+    @property
+    def size(self) -> int:
+        return self._tried
+
+    def extend(self, total: int) -> None:
+        """Simulate up to `total` data sets, unless the sampler raises on all of the first few."""
+        with progress("Calibrating", total - self._tried) as advance:
+            while self._tried < total:
+                self._simulate()
                 advance()
-        return self._fit()
+                if self._failures == self._tried == min(_MAX_FAILURES, total):
+                    raise FindingError(self._crashes())
 
-    def _simulate(self, total: int) -> None:
-        """One more. If the sampler has raised on each of the first few, so does this."""
-        case, policy = next(self._cases), self._policy
-        self._simulator.load(take(case, 0))
-        self.tried += 1
-        rng = np.random.default_rng([policy.seed, self.tried])
-        run = {"chains": policy.chains, "tune": policy.tune, "draws": policy.draws}
-        try:
-            ranked = rank(self.quantities, case, self._sampler, rng, **run)
-        except NotApplicable:
-            raise
-        except Exception as error:  # Some data sets may defeat a sampler that does the rest.
-            self.failures += 1
-            self.first_failure = self.first_failure or f"simulation {self.tried}: {explain(error)}"
-            if self.failures == self.tried == min(_MAX_FAILURES, total):
-                raise
-        else:
-            self._add(ranked)
-
-    def _fit(self) -> GoodnessOfFitResult:
-        fit = self._uniformity.fit(self._policy.case_alpha, *self._exchanges.tests())
-        if (unmixed := self._troubles["did not mix"]) <= _MAX_UNMIXED * fit.draws:
+    def test(self, level: float) -> GoodnessOfFitResult:
+        fit = self._uniformity.fit(level, *self._exchanges.tests())
+        if (unmixed := self._troubles["did not mix"]) <= self._policy.unmixed_share * fit.draws:
             return fit
         words = (
             f"in {unmixed:,} of {fit.draws:,} simulations the chains were stuck, or had an "
@@ -131,6 +123,51 @@ class SBCRun:
             "or a sampler that mixes better"
         )
         return fit.model_copy(update={"unmixed": words})
+
+    def limit(self, fit: GoodnessOfFitResult) -> float:
+        return 0 if fit.unmixed or self._failures else math.inf
+
+    def findings(self, fit: GoodnessOfFitResult) -> list[Finding]:
+        """Return what keeps the last test from being evidence for the sampler."""
+        if fit.unmixed:
+            return [SIMULATIONS_UNMIXED("the simulations", detail=fit.unmixed)]
+        if self._failures:  # The simulations that are left may not be a fair sample.
+            return [self._crashes(f"; in the rest, {describe_rejection(fit)}" * fit.rejects)]
+        return findings_of_fit(fit, self._policy.resolution, SIMULATIONS)
+
+    def _crashes(self, rest: str = "") -> Finding:
+        assert self._first_failure is not None
+        (cause, first), failed, tried = self._first_failure, self._failures, self._tried
+        return SIMULATIONS_CRASHED(
+            "the sampler",
+            cause=cause,
+            size=failed / tried,
+            error=2 * failed**0.5 / tried,
+            failed=failed,
+            tried=tried,
+            detail=first + rest,
+        )
+
+    def _simulate(self) -> None:
+        case, policy = next(self._cases), self._policy
+        self._simulator.load(take(case, 0))
+        self._tried += 1
+        rng = np.random.default_rng([policy.seed, self._tried])
+        run = {"chains": policy.chains, "tune": policy.tune, "draws": policy.draws}
+        try:
+            ranked = rank(self.quantities, case, self._sampler, rng, **run)
+        except NotApplicable:
+            raise
+        except Exception as error:  # Some data sets may defeat a sampler that does the rest.
+            self._failures += 1
+            if self._first_failure is None:
+                words = f"simulation {self._tried}: {explain(error)}"
+                self._first_failure, self.traceback = (
+                    (crash_cause(error), words),
+                    traceback_of(error),
+                )
+        else:
+            self._add(ranked)
 
     def overview(self) -> Check:
         kept = self._uniformity.kept
@@ -148,18 +185,6 @@ class SBCRun:
             self.ranks.append(ranked.ranks)
         self._troubles.update({"had divergences": ranked.diverged, "did not mix": not ranked.mixed})
         self.route = {"route": ranked.route, "fallback": ranked.fallback}
-
-
-def _verdict(fit: GoodnessOfFitResult, policy: Policy, study: SBCRun) -> tuple[Verdict, str]:
-    if fit.unmixed:
-        return Verdict.INCONCLUSIVE, fit.unmixed
-    if study.failures:  # The simulations that are left may not be a fair sample.
-        rest = f"; in the rest, {finding(fit)}" if fit.rejects else ""
-        return Verdict.ERROR, (
-            f"the sampler failed in {study.failures:,} of {study.tried:,} "
-            f"simulations, first in {study.first_failure}{rest}"
-        )
-    return decide(fit, policy, Verdict.SAMPLER_MISMATCH, "simulations")
 
 
 def _cases(simulator: Simulator, rng: np.random.Generator) -> Iterator[Points]:

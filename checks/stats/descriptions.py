@@ -67,6 +67,7 @@ class TestDescriber:
             elements=self._elements(quantity),
             size=size,
             error=None if aspect in ("extremes", "gaps") else error,
+            region_start=None if np.isnan(start := self._start(tests, place)) else start,
         )
 
     def _mean_or_sd(self, tests: Tests, place: int) -> tuple[str, float, float, str]:
@@ -105,9 +106,13 @@ class TestDescriber:
             f"{'spread' if row else 'sd'} is {_share(stretch)}{of_scores}",
         )
 
+    @staticmethod
+    def _start(tests: Tests, place: int) -> float:
+        """Return the probability below the empty region that a test found, or NaN if none."""
+        return np.nan if tests.starts is None else float(tests.starts[place])
+
     def _gap(self, quantity: Quantity, mass: float, tests: Tests, place: int) -> str:
-        start = np.nan if tests.starts is None else float(tests.starts[place])
-        if np.isnan(start):
+        if np.isnan(start := self._start(tests, place)):
             return f"the draws are too sparse in places: {_percent(mass)} of the mass has none"
         if start == 0 or start + mass > 1 - 1e-9:
             side, beyond, edge = (

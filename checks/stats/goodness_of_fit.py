@@ -11,6 +11,7 @@ from checks.core import arrays
 from checks.core.arrays import Array, Points, label, pool, split
 from checks.core.evidence import Estimate, Excess, FitTest, GoodnessOfFitResult, Panel, Row
 from checks.core.sample import Sample
+from checks.findings.draws import TOO_FEW_DRAWS
 from checks.stats import summary
 from checks.stats.battery import battery
 from checks.stats.descriptions import TestDescriber
@@ -67,7 +68,8 @@ class GoodnessOfFitTest:
         """The first batch's bias in location and scale, for pooling with other cases."""
         ess = self._ess()
         self._lattices = list(lattices(claim, {name: points[name] for name in discrete}, ess, rng))
-        self._frozen = stuck(Sample.of_chains(draws), (), self._spread(draws))
+        frozen = stuck(Sample.of_chains(draws), (), self._spread(draws))
+        self._frozen = frozen.message if frozen else None
 
     def add(self, draws: Points) -> None:
         """Take in further chains, independent of the earlier ones and of the same size."""
@@ -143,12 +145,13 @@ class GoodnessOfFitTest:
         """
         chains, length = next(iter(draws.values())).shape[:2]
         if length < MIN_DRAWS or (chains < 4 and not self._ordered):
-            raise StuckChains(f"{chains} × {length} draws are too few for any test")
+            detail = f"{chains} × {length} draws are too few for any test"
+            raise StuckChains(TOO_FEW_DRAWS("the draws", detail=detail))
         points = pool(draws)
         laws, density = require_support(self._claim, points)
         discrete = [name for name, law in laws.items() if law.discrete]
-        if reason := stuck(Sample.of_chains(draws), laws.keys() - discrete):
-            raise StuckChains(reason)
+        if finding := stuck(Sample.of_chains(draws), laws.keys() - discrete):
+            raise StuckChains(finding)
         more = {p.name: p.draw(points, self._rng) for p in self._claim.predictions if predicting}
         if sum(values[0].size for values in points.values()) > 1 and not self._radial:
             more[LOG_DENSITY] = density

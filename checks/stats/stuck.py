@@ -6,6 +6,8 @@ import numpy as np
 
 from checks.core.arrays import Array, Points, count, label, rows
 from checks.core.sample import Sample
+from checks.findings.draws import CHAIN_STUCK, CHAINS_IDENTICAL
+from checks.findings.finding import Finding, FindingError
 
 MIN_DRAWS = 8
 _ENDING = 100
@@ -14,14 +16,14 @@ _MOVES = 12
 """Discrete chains that make fewer moves than this can be the same by chance."""
 
 
-class StuckChains(Exception):
+class StuckChains(FindingError):
     """Chains that say nothing about the law, and that a longer run would not mend."""
 
 
 def stuck(
     sample: Sample, continuous: Collection[str], spread: Mapping[str, Array] | None = None
-) -> str | None:
-    """A chain that does not move, or that copies another, in words.
+) -> Finding | None:
+    """Return a finding if a chain does not move, or copies another.
 
     Each `continuous` variable must move, and so must each element that is True in `spread`.
     """
@@ -32,13 +34,13 @@ def stuck(
                 continue
             still = (values == values[0]).all(axis=0)
             if variable in continuous and still.all():
-                return f"chain {name} is stuck: {variable} never moves"
+                return CHAIN_STUCK(variable, chain=name)
             if (
                 spread
                 and variable in spread
                 and len(places := np.argwhere(still & spread[variable]))
             ):
-                return f"chain {name} is stuck: {label(variable, places[0])} never moves"
+                return CHAIN_STUCK(label(variable, places[0]), chain=name)
     seen: dict[bytes, list[tuple[str, Points]]] = {}
     for name, chain in chains:
         alike = seen.setdefault(b"".join(v[-_ENDING:].tobytes() for v in chain.values()), [])
@@ -46,7 +48,7 @@ def stuck(
         if alike and (continuous or _moves(chain) >= _MOVES + 2 * np.log2(len(chains))):
             for first, earlier in alike:
                 if all(np.array_equal(earlier[variable], chain[variable]) for variable in chain):
-                    return f"chains {first} and {name} are identical, so they were given one seed"
+                    return CHAINS_IDENTICAL("the chains", first=first, second=name)
         alike.append((name, chain))
     return None
 

@@ -4,11 +4,19 @@ import numpy as np
 
 from checks.claims.claim import Claim
 from checks.core.arrays import Array, Points, chunks, count, describe, rows, take
+from checks.findings.draws import IMPOSSIBLE_DRAWS
+from checks.findings.finding import FindingError
 from closed_form.distributions.law import Law
 
 
-class BadDraws(Exception):
-    """Draws that are NaN, or outside the support."""
+class BadDraws(FindingError):
+    """Raised for draws that are NaN, or outside the support."""
+
+
+def _bad_draws(name: str, cause: str, bad: int, total: int, detail: str) -> BadDraws:
+    # Neighbouring draws fail together, so counts scatter more than a Poisson count does.
+    share, error = bad / total, 2 * bad**0.5 / total
+    return BadDraws(IMPOSSIBLE_DRAWS(name, cause=cause, size=share, error=error, detail=detail))
 
 
 @np.errstate(all="ignore")
@@ -21,7 +29,8 @@ def require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array
     for name, values in points.items():
         if not (np.isfinite(values.min()) and np.isfinite(values.max())):
             bad = (~np.isfinite(rows(values))).any(axis=1).sum()
-            raise BadDraws(f"{bad:,} of {total:,} draws of {name} are NaN or infinite")
+            detail = f"{bad:,} of {total:,} draws of {name} are NaN or infinite"
+            raise _bad_draws(name, "not finite", bad, total, detail)
     laws: dict[str, Law] = dict(claim.marginals)
     density = np.zeros(total)
     outside = {name: np.zeros(total, dtype=bool) for name in points}
@@ -29,7 +38,8 @@ def require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array
         try:
             factors = {} if claim.joint is None else claim.joint.conditionals(part)
         except ValueError as error:  # An earlier variable is no valid parameter of a later law.
-            raise BadDraws(f"some draws are outside the support: {error}") from error
+            detail = f"some draws are outside the support: {error}"
+            raise BadDraws(IMPOSSIBLE_DRAWS("the draws", cause="support", detail=detail)) from error
         laws |= factors
         for name, law in laws.items():
             term = rows(np.asarray(law.logpdf(part[name]))).sum(axis=1)
@@ -39,9 +49,8 @@ def require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array
     for name, mask in outside.items():
         if mask.any():
             first = describe(take({name: points[name]}, int(mask.argmax())))
-            raise BadDraws(
-                f"{mask.sum():,} of {total:,} draws are outside the support, such as {first}"
-            )
+            detail = f"{mask.sum():,} of {total:,} draws are outside the support, such as {first}"
+            raise _bad_draws(name, "support", int(mask.sum()), total, detail)
     return laws, density
 
 

@@ -160,8 +160,8 @@ def test_a_step_that_raises(model):
 
     result = verify_step(model, sometimes)
     assert result.verdict == "error" and "FloatingPointError: overflow" in result.reason
-    with pytest.raises(KeyError, match="sigma"):
-        verify_step(model, lambda state, data, rng: state["sigma"])
+    always = verify_step(model, lambda state, data, rng: state["sigma"])
+    assert always.verdict == "error" and "KeyError: 'sigma'" in always.reason
 
 
 def test_a_step_that_ignores_its_data_is_told_so(model):

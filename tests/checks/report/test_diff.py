@@ -156,7 +156,7 @@ def test_the_command_exits_1_on_a_regression_without_importing_numpy(tmp_path):
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: text.replace('"agree"', '"fine"'), "verdict"),
-        (lambda text: text.replace('"format_version":2', '"format_version":9'), "upgrade"),
+        (lambda text: text.replace('"format_version":3', '"format_version":9'), "upgrade"),
     ],
 )
 def test_a_bad_record_is_refused(damage, message, tmp_path):

@@ -7,6 +7,7 @@ from made_records import against, case, mixed, pooled, record, sampling, with_fi
 from report_browser import TABS
 
 from checks.core.evidence import Check, Resolution
+from checks.findings.draws import CHAINS_UNMIXED, TOO_FEW_DRAWS
 from checks.core.record import Request
 from checks.report import write_reports
 
@@ -89,15 +90,16 @@ def test_a_case_shows_its_prior_data_and_law_and_explains_its_terms(tab, show):
     assert "effective sample size" in text and "Monte Carlo standard error" in text
 
 
+def no_answer(code):
+    return case(verdict="inconclusive", findings=[code("the draws", detail="no answer")])
+
+
 def test_a_case_with_no_answer_says_what_to_do(tab, show):
     endless = Resolution(mean=math.inf, sd=math.inf)
     for found, words in [
         (case(verdict="sampler_mismatch", hard=True), "built to defeat samplers"),
-        (with_fit(case(verdict="inconclusive"), resolution=endless), "another --sampler"),
-        (
-            with_fit(case(verdict="inconclusive"), resolution=Resolution(mean=0.2, sd=0.1)),
-            "--resolution 0.24",
-        ),
+        (with_fit(no_answer(CHAINS_UNMIXED), resolution=endless), "a drifting chain"),
+        (no_answer(TOO_FEW_DRAWS), "a coarser resolution"),
         (case(verdict="error", traceback='File "smp.py", line 3'), 'File "smp.py", line 3'),
     ]:
         show(record(found))

@@ -63,9 +63,25 @@ def test_a_right_formula_puts_the_blame_on_the_sampler(model):
 def test_a_second_sampler_decides_where_nothing_exact_can(
     disguised, monkeypatch, claim, stretch, verdict
 ):
-    monkeypatch.setattr(run, "resolve", lambda s: exact(1) if s == "nutpie" else s)
+    monkeypatch.setattr(run, "resolve", lambda s: exact(1) if isinstance(s, str) else s)
     assert checks.verify(disguised, sample=False, **claim).verdict == "inconclusive"
     assert checks.verify(disguised, sampler=exact(stretch), **claim).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "biased", "verdict"),
+    [
+        ('pymc(step="Slice")', ['pymc(step="Slice")', "slice"], "sampler_mismatch"),
+        ('pymc(step="NUTS")', ['pymc(step="NUTS")', "nutpie"], "sampler_mismatch"),
+        ("mine:nutpie_again", ["mine:nutpie_again", "nutpie"], "sampler_mismatch"),
+        ("nutpie", ["nutpie", "slice"], "formula_mismatch"),
+    ],
+)
+def test_one_algorithm_under_two_names_cannot_convict_a_formula(
+    disguised, monkeypatch, first, biased, verdict
+):
+    monkeypatch.setattr(run, "resolve", lambda name: exact(1.2 if name in biased else 1))
+    assert checks.verify(disguised, marginals={"lam": TRUE}, sampler=first).verdict == verdict
 
 
 def test_a_seed_decides_the_result(model):

@@ -23,8 +23,8 @@ def fit_of():
     quantities = Quantities(simulator, rng)
 
     def fit(step, sweeps):
-        trial = InvarianceTest(step, simulator, quantities)
-        trial.run(POLICY, sweeps, rng, None)
+        trial = InvarianceTest("step", step, simulator, quantities, rng)
+        trial.run(POLICY, sweeps)
         return trial.fits[-1]
 
     return fit

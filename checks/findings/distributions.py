@@ -1,0 +1,58 @@
+"""Findings about a distribution's own parts: `verify_distribution`."""
+
+from checks.findings import draws
+from checks.findings.finding import Code, ExperimentCodes, Verdict
+
+DENSITY_NOT_NORMALISED = Code(
+    "density-not-normalised",
+    Verdict.DISAGREE,
+    meaning="The density does not integrate to 1.",
+    advice="Add the missing normalising constant to `logp`, and return -inf outside the support. A "
+    "constant that depends on the parameters makes the posterior wrong.",
+)
+DRAWS_DIFFER_FROM_DENSITY = Code(
+    "draws-differ-from-density",
+    Verdict.DISAGREE,
+    meaning="The distribution's random draws do not follow its density.",
+    advice="Check that `random` and `logp` take their parameters in the same form and order. The "
+    "message says which is the odd one out, if a third part can tell.",
+)
+CDF_DIFFERS_FROM_DENSITY = Code(
+    "cdf-differs-from-density",
+    Verdict.DISAGREE,
+    meaning="The CDF, its complement or the quantile function is not that of the density.",
+    advice="Evaluate the named function at the point in the message, beside the integral of the "
+    "density up to there.",
+)
+WRONG_TRANSFORM = Code(
+    "wrong-transform",
+    Verdict.DISAGREE,
+    meaning="The transform is not one to one, misses part of the support, or has a wrong Jacobian.",
+    advice="`log_jac_det` must be the log derivative of `backward`. Until it is, samplers draw "
+    "from another distribution.",
+)
+JACOBIAN_OFF_BY_CONSTANT = Code(
+    "jacobian-off-by-constant",
+    Verdict.DISAGREE,
+    meaning="The transform's log Jacobian is off by a constant.",
+    advice="MCMC is not affected, but estimates of the evidence are. Add the constant.",
+)
+DISTRIBUTION_NOT_CHECKABLE = Code(
+    "distribution-not-checkable",
+    Verdict.INCONCLUSIVE,
+    meaning="The distribution lacks a part that the check needs, or is too large.",
+    advice="Give a `CustomDist` its `random` or `dist`, write a Potential as a distribution, or "
+    "check the same model on fewer rows.",
+)
+MODEL_INCONSISTENT = Code(
+    "model-inconsistent",
+    Verdict.DISAGREE,
+    meaning="A step or a sampler failed, but the model's density differs from its own draws, so no "
+    "sampler could have passed.",
+    advice="Run `checks.verify_distribution(model)`, and mend the variable that it names first.",
+    wording="the model is at odds with itself. In {where}, {detail}",
+)
+
+OWN_DRAWS = ExperimentCodes(
+    DRAWS_DIFFER_FROM_DENSITY, draws.TOO_FEW_DRAWS, draws.CHAINS_UNMIXED, "draws"
+)

@@ -1,0 +1,129 @@
+"""Check the formulas that `verify` was given, on the model's own data and on simulated data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from checks.claims.arguments import Values
+from checks.claims.kernel import Kernel
+from checks.claims.of_data import on_data
+from checks.core.decision import Checklist, finding_of
+from checks.core.evidence import Check
+from checks.core.policy import Policy
+from checks.core.problem import Claims, Forecast, Problem
+from checks.findings import formulas as codes
+from checks.model.density import Density
+from checks.model.variables import data_of, density_of, view
+from checks.posterior.comparison import CheckedClaims, check_claims
+from checks.posterior.datasets import check_datasets
+from checks.posterior.diagnosis import sentence
+from checks.posterior.findings import finding_of_claim, mismatches_of
+from checks.posterior.predictive import read_predictive
+from checks.posterior.reading import ClaimCheck, read_claims
+
+_NAMES = {
+    "posterior": "the posterior",
+    "marginals": "the marginal",
+    "predictive": "the predictive",
+    "log_evidence": "the log evidence",
+}
+_REFERENCE_VALUES = "the reference values"
+OWN_DATA_ONLY = "the formula was tried on the model's own data only"
+UP_TO_A_CONSTANT = "a log density is checked only up to a constant"
+
+
+@dataclass(frozen=True)
+class FormulaChecks:
+    """What the deterministic checks of `verify` showed."""
+
+    checked: CheckedClaims
+    checks: list[Check]
+    """Every check to keep in the record."""
+    left_to_draws: list[str]
+    """The items of the checklist that only a sampler's draws can settle."""
+
+
+def items_of(problem: Problem) -> list[str]:
+    """List what was claimed, from the claims as they were written."""
+    items = []
+    for kind, claim in problem.claims.parts.items():
+        by_name = kind in ("marginals", "predictive") and isinstance(claim, Mapping) and claim
+        names = [str(getattr(key, "name", key)) for key in by_name or ()]
+        items += [f"{_NAMES[kind]} of {name}" for name in names] or [_NAMES[kind]]
+    return items + [_REFERENCE_VALUES] * bool(problem.checks)
+
+
+def check_formulas(
+    problem: Problem, policy: Policy, rng: np.random.Generator, checklist: Checklist, sampling: bool
+) -> FormulaChecks:
+    """Run the deterministic checks, and enter their evidence and findings on the checklist.
+
+    With `sampling`, a claim that draws can settle gets no finding for lack of an exact check.
+    """
+    model = problem.model.model if isinstance(problem.model, Density) else problem.model
+    data = Values(data_of(model))
+    claims = on_data(problem.claims, data, model)
+    future = _predicted_variables(claims, model)
+    density = density_of(view(model, future) if future else problem.model)
+    checked = check_claims(read_claims(model, density, claims), rng)
+    deferred = [found for found in checked.results if sampling and found.draws_can_settle]
+    settled = [found for found in checked.results if found not in deferred]
+    checks = [found.check for found in settled] + list(problem.checks)
+    left = list(dict.fromkeys(_item_of(found, checklist) for found in deferred))
+
+    checklist.report(*mismatches_of(checked))
+    checklist.report(*(finding_of_claim(found) for found in settled if found.check.passed is None))
+    unsettled = {_item_of(found, checklist) for found in checked.results if not found.check.passed}
+    for item in (_item_of(found, checklist) for found in settled):
+        if item not in unsettled:
+            checklist.confirm(item)
+    if problem.checks:
+        wrong, unknown = codes.WRONG_REFERENCE_VALUE, codes.CLAIM_NOT_CHECKABLE
+        failures = [finding_of(c, c.name, wrong, unknown) for c in problem.checks if not c.passed]
+        checklist.settle(_REFERENCE_VALUES, failures)
+    if data.read and policy.datasets:
+        other = check_datasets(model, density, problem.claims, data.read, policy.datasets, rng)
+        checks.append(other)
+        if not other.passed:
+            _report_other_data(other, ", ".join(sorted(data.read)), checked, checklist)
+    elif data.read:
+        checklist.exclude(OWN_DATA_ONLY)
+    checklist.exclude(*checked.limits, *_limits(checked))
+    return FormulaChecks(checked, checks, left)
+
+
+def _item_of(result: ClaimCheck, checklist: Checklist) -> str:
+    """Return the item that a check is evidence for: its variable's, or else its whole kind's."""
+    own = f"{_NAMES[result.kind]} of {result.subject}"
+    return own if own in checklist.items else _NAMES[result.kind]
+
+
+def _report_other_data(
+    check: Check, subject: str, checked: CheckedClaims, checklist: Checklist
+) -> None:
+    finding = finding_of(check, subject, codes.WRONG_ON_OTHER_DATA, codes.CLAIM_NOT_CHECKABLE)
+    if check.passed is False:
+        opening = "The claim is right on the model's own data, but not on all data. "
+        finding = finding.reworded(("" if checked.failed else opening) + sentence(check.message))
+    checklist.report(finding)
+
+
+def _limits(checked: CheckedClaims) -> Iterator[str]:
+    """Yield what the claims themselves leave out of the posterior."""
+    claims = checked.claims
+    if isinstance(claims.posterior, Kernel):
+        yield UP_TO_A_CONSTANT
+    if claims.posterior is None and claims.marginals and len(claims.density.names) > 1:
+        yield "only the claimed marginals were checked, and not the joint posterior"
+
+
+def _predicted_variables(claims: Claims, model: Any) -> list[Any]:
+    """Return the unobserved variables whose predictive is claimed, which the posterior omits."""
+    if claims.predictive is None or isinstance(claims.predictive, Forecast):
+        return []
+    names = read_predictive(claims.predictive, model)
+    future = [rv for rv in model.free_RVs if rv.name in names]
+    # A Gaussian process on fixed hyperparameters has no other variable.
+    return future if len(future) < len(model.free_RVs) else []

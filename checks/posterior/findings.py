@@ -1,0 +1,40 @@
+"""Turn the checks of some claims into findings that say what the right answer is."""
+
+from checks.core.decision import finding_of
+from checks.findings import formulas as codes
+from checks.findings.finding import Finding
+from checks.model.threads import one_thread
+from checks.posterior.comparison import CheckedClaims
+from checks.posterior.diagnosis import diagnose, sentence
+from checks.posterior.reading import ClaimCheck
+
+_WRONG = {
+    "posterior": codes.WRONG_POSTERIOR,
+    "marginals": codes.WRONG_MARGINAL,
+    "predictive": codes.WRONG_PREDICTIVE,
+    "log_evidence": codes.WRONG_EVIDENCE,
+}
+
+
+@one_thread()
+def mismatches_of(checked: CheckedClaims, called: str = "this model's posterior") -> list[Finding]:
+    """Return a finding for each wrong claim. Messages refer to the true posterior as `called`.
+
+    The support and the shape of a posterior are one claim, and get one diagnosis.
+    """
+    failures = [found for found in checked.results if found.check.passed is False]
+    own = [found for found in failures if found.check in checked.posterior.checks]
+    others = [finding_of_claim(found) for found in failures if found not in own]
+    findings = [finding.reworded(sentence(finding.message)) for finding in others]
+    if own:
+        claims = checked.claims
+        why = diagnose(
+            claims.posterior, checked.posterior, checked.reference, claims.precision, called
+        )
+        findings.insert(0, finding_of_claim(own[0]).reworded(why))
+    return findings
+
+
+def finding_of_claim(result: ClaimCheck) -> Finding:
+    """Return the finding of one check that did not pass, in that check's own words."""
+    return finding_of(result.check, result.subject, _WRONG[result.kind], codes.CLAIM_NOT_CHECKABLE)
