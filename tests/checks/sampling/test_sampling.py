@@ -31,7 +31,7 @@ def disguised():
 
 
 def exact(stretch):
-    def sampler(target, *, draws, tune, chains, seed):
+    def sampler(target, *, draws, chains, seed, tune=None):
         return np.log(TRUE.rvs((chains, draws, 5), random_state=seed)) * stretch
 
     return sampler
