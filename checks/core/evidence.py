@@ -25,6 +25,17 @@ class Check(Schema):
     """The code of its finding, if it did not pass and has a more exact one than its caller's."""
 
 
+class Typeset(Schema):
+    """A wrong formula beside the right one, in symbols."""
+
+    subject: str
+    """What the formulas are for, such as "the rate of lam"."""
+    claimed_latex: str
+    right_latex: str
+    claimed_mathml: str
+    right_mathml: str
+
+
 class FitTest(Schema):
     """One goodness-of-fit test, of one aspect (such as location or scale) of one quantity."""
 

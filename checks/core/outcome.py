@@ -8,7 +8,7 @@ from typing import TypedDict
 from checks.core.crashes import explain, traceback_of
 from checks.core.decision import Decision, decide_on
 from checks.core.draws import Trace
-from checks.core.evidence import Check, Panel, Sampling
+from checks.core.evidence import Check, Panel, Sampling, Typeset
 from checks.findings.finding import Finding, Verdict
 from checks.findings.general import CRASHED
 
@@ -25,6 +25,7 @@ class Evidence(TypedDict, total=False):
     formula: str
     laws: dict[str, str]
     truth: str
+    symbolic: list[Typeset]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from checks.core.evidence import Check, Panel, Pooled, Sampling, Schema
+from checks.core.evidence import Check, Panel, Pooled, Sampling, Schema, Typeset
 from checks.core.files import write_atomically
 from checks.core.policy import Policy
 from checks.core.text import counted, one_line
@@ -66,6 +66,8 @@ class CaseResult(Schema):
     """The claimed marginal law of each variable."""
     truth: str = ""
     """The model's own posterior, where the claim is wrong and that could be derived."""
+    symbolic: list[Typeset] = []
+    """Each wrong formula beside the right one, where the slip could be put in symbols."""
     panels: list[Panel] = []
     """Pictures of a wrong claim under exact draws from the model."""
     hard: bool = False
