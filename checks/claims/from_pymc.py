@@ -26,7 +26,9 @@ from checks.interpreter.graph import (
     evaluate,
     is_random,
     substituted,
+    vectorised,
 )
+from checks.interpreter.resizing import Draws, is_resizable, vectorised_draws
 from checks.interpreter.rewrites import simplified
 from closed_form.arrays import Array, Shape, floats
 from closed_form.constraints import NotFinite
@@ -43,6 +45,8 @@ from closed_form.distributions.scalar import ScalarLaw
 from closed_form.distributions.wishart import Wishart
 from closed_form.numerics.stirling import log1mexp
 
+_SINGLY = 8
+"""Up to this many draws are made one by one, which is quicker than building a larger graph."""
 _LEAST_ATOM = 1e-9
 """A CDF that rises by more than this between neighbouring floats has a point mass there."""
 # By the name of PyMC's op, from its parameters.
@@ -59,7 +63,9 @@ _OURS: dict[str, Callable[..., Law]] = {
     "negative_binomial": lambda n, p: NegativeBinomial(n, p, 1 - p),
     "dirichlet": Dirichlet,
     "multivariate_normal": MultivariateNormal,
-    "multivariate_studentt": MultivariateT,
+    "multivariate_studentt": lambda nu, *rest: (
+        MultivariateNormal(*rest) if np.all(nu == np.inf) else MultivariateT(nu, *rest)
+    ),
     "wishart": lambda df, factor: Wishart(df, factor @ factor.mT),
 }
 
@@ -125,14 +131,20 @@ class _Graphs:
             logp = pm.logp(dist, self._value, warn_rvs=False)
         except NotImplementedError as error:
             raise ValueError(f"PyMC knows no density for {dist}") from error
-        self.logp, self.logp_ndim = (
-            BatchedInterpreter([self._value], simplified(_fixed([logp]))),
-            logp.ndim,
-        )
+        self.logp = vectorised([self._value], simplified(_fixed([logp])))
+        # The log density of pm.CAR keeps an axis of length one.
+        self.logp_ndim = min(logp.ndim, dist.ndim - (getattr(dist.owner.op, "ndim_supp", 0) or 0))
         self.draw = GraphInterpreter([], simplified([dist]))
         ops = [getattr(v.owner.op, "base_rv_op", v.owner.op) for v in ancestors([dist]) if v.owner]
         self.user_written = any(map(_is_users, ops))
         self.mixed = any(isinstance(op, MixtureRV) for op in ops)
+
+    @cached_property
+    def many_draws(self) -> Callable[[int, np.random.Generator], Array]:
+        """A function from a count and a generator to that many draws."""
+        if not is_resizable(self.dist):
+            return vectorised_draws(self.dist)
+        return Draws(self.dist, self.draw(rng=np.random.default_rng(0))[0].shape)
 
     @cached_property
     def logcdf(self) -> BatchedInterpreter | None:
@@ -202,7 +214,7 @@ class _Wrapped(Law):
         with substituted(self._parameters):
             return self._graphs.draw(rng=rng)[0]
 
-    def _at(self, function: BatchedInterpreter, x: Array) -> Array:
+    def _at(self, function: Callable[[Array], list[Array]], x: Array) -> Array:
         x = np.broadcast_to(x, np.broadcast_shapes(np.shape(x), self._shape))
         with substituted(self._parameters):
             (values,) = function(x.reshape(-1, *self._shape))
@@ -213,8 +225,10 @@ class _Wrapped(Law):
 
     def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
         lead = shape[: len(shape) - len(self.batch_shape)]
-        draws = [self._draw(rng) for _ in range(int(np.prod(lead)))]
-        return np.reshape(draws, shape + self.event_shape)
+        if (count := int(np.prod(lead))) <= _SINGLY:
+            return np.reshape([self._draw(rng) for _ in range(count)], shape + self.event_shape)
+        with substituted(self._parameters):
+            return self._graphs.many_draws(count, rng).reshape(shape + self.event_shape)
 
     def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
         raise NotImplementedError(f"{self!r} has no CDF")

@@ -4,24 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
+from checks.claims.from_scipy_vectors import vector_law
 from checks.claims.grid import Grid
-from checks.claims.singular import normal_law
 from closed_form.arrays import Array, Shape, floats, show
 from closed_form.constraints import NotFinite
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.circular import VonMises
 from closed_form.distributions.counts import BetaBinomial, BetaNegativeBinomial, NegativeBinomial
-from closed_form.distributions.dirichlet import Dirichlet, DirichletMultinomial
 from closed_form.distributions.gamma import Gamma, InverseGamma
 from closed_form.distributions.law import Law
-from closed_form.distributions.multivariate import MultivariateNormal, MultivariateT
 from closed_form.distributions.normal import Normal, StudentT
 from closed_form.distributions.positive import BetaPrime, Lomax, Pareto
 from closed_form.distributions.scalar import ScalarLaw
 from closed_form.distributions.tabulated import MAX_VALUES
-from closed_form.distributions.wishart import InverseWishart, Wishart
 
 _UNLISTED = 1e-15
 """The mass in each tail that the table of a shifted count leaves out."""
@@ -29,7 +26,7 @@ _UNLISTED = 1e-15
 # By SciPy's name, from its shapes, loc and scale. None where ours has no such shift or scale.
 _SCALAR: dict[str, Callable[..., Law | None]] = {
     "norm": Normal,
-    "t": StudentT,
+    "t": lambda df, *rest: Normal(*rest) if np.all(df == np.inf) else StudentT(df, *rest),
     "beta": lambda a, b, loc, scale: None if np.any(loc) or np.any(scale != 1) else Beta(a, b),
     "gamma": lambda a, loc, scale: None if np.any(loc) else Gamma(a, 1 / scale),
     "expon": lambda loc, scale: None if np.any(loc) else Gamma(1, 1 / scale),
@@ -42,20 +39,6 @@ _SCALAR: dict[str, Callable[..., Law | None]] = {
     "betabinom": lambda n, a, b, loc, _: None if np.any(loc) else BetaBinomial(n, a, b),
     "betanbinom": lambda n, a, b, loc, _: None if np.any(loc) else BetaNegativeBinomial(n, a, b),
     "nbinom": lambda n, p, loc, _: None if np.any(loc) else NegativeBinomial(n, p, 1 - p),
-}
-_VECTOR: dict[str, Callable[[Any], Law]] = {
-    "multivariate_normal": lambda d: (normal_law if d.allow_singular else MultivariateNormal)(
-        d.mean, d.cov
-    ),
-    "multivariate_t": lambda d: (
-        MultivariateNormal(d.loc, d.shape)
-        if d.df == np.inf
-        else MultivariateT(d.df, d.loc, d.shape)
-    ),
-    "dirichlet": lambda d: Dirichlet(d.alpha),
-    "dirichlet_multinomial": lambda d: DirichletMultinomial(d.n, d.alpha),
-    "wishart": lambda d: Wishart(d.df, d.scale),
-    "invwishart": lambda d: InverseWishart(d.df, d.scale),
 }
 
 
@@ -76,10 +59,7 @@ def scipy_law(claim: Any) -> Law:
         return (
             Normal(claim.mu, claim.sigma) if isinstance(claim, stats.Normal) else _NewStyle(claim)
         )
-    kind = type(claim).__name__
-    if not kind.endswith("_frozen"):
-        raise ValueError(f"{kind} is not a distribution with its parameters set")
-    return _VECTOR.get(kind.removesuffix("_frozen"), _Vector)(claim)
+    return vector_law(claim)
 
 
 def _frozen(claim: Any) -> Law:
@@ -93,13 +73,15 @@ def _frozen(claim: Any) -> Law:
         with np.errstate(divide="ignore"):
             law = make(*map(floats, (*shapes, loc, scale))) if make else None
     except ValueError:
-        # SciPy also takes some limits that our families refuse, such as t with infinite df.
+        # SciPy also takes some limits that our families refuse, such as nbinom with p = 1.
         if not _has_finite_median(claim):
             raise
         law = None
     if not all(np.isfinite(value).all() for value in (*shapes, loc, scale)):
         _require_finite_median(claim)
-    return _Frozen(claim) if law is None else law
+    if law is not None:
+        return law
+    return _Zipf(claim) if built_in and claim.dist.name == "zipf" else _Frozen(claim)
 
 
 @np.errstate(all="ignore")
@@ -213,6 +195,17 @@ class _Frozen(_Scalar):
         return f"{name.removesuffix('_gen')}({', '.join(parts)})"
 
 
+class _Zipf(_Frozen):
+    """SciPy sums this CDF term by term, which never ends at the values that a heavy tail draws."""
+
+    _quantile = ScalarLaw._quantile
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        (a,), loc, _ = self.claim.dist._parse_args(*self.claim.args, **self.claim.kwds)
+        above = special.zeta(a, x - loc + 1) / special.zeta(a)
+        return np.log1p(-above), np.log(above)
+
+
 class _NewStyle(_Scalar):
     """A new-style random variable, such as `stats.Uniform(a=0, b=1)`."""
 
@@ -237,46 +230,3 @@ class _NewStyle(_Scalar):
 
     def __repr__(self) -> str:
         return " ".join(str(self.claim).split())
-
-
-class _Vector(Law):
-    """Any other law of a vector or a matrix: it has a density and draws, but no CDF."""
-
-    def __init__(self, claim: Any) -> None:
-        self.claim, self.discrete = claim, hasattr(claim, "logpmf")
-        self.user_written = not _is_scipys(type(claim))
-        draws = claim.rvs(size=2, random_state=0)
-        if isinstance(draws, tuple):
-            raise ValueError(f"{self!r} is a law of two variables: write it as a closed_form.Joint")
-        self.event_shape = draws.shape[1:]
-        super().__init__(())
-
-    def _logpdf(self, x: Array) -> Array:
-        density = self.claim.logpmf if self.discrete else self.claim.logpdf
-
-        def one(value: Array) -> float:
-            try:
-                return float(density(value))
-            except ValueError:  # SciPy's answer to a point outside the support.
-                return -np.inf
-
-        lead = x.shape[: x.ndim - len(self.event_shape)]
-        return np.reshape([one(value) for value in x.reshape(-1, *self.event_shape)], lead)
-
-    def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
-        draws = self.claim.rvs(size=int(np.prod(shape)), random_state=rng)
-        return np.reshape(draws, shape + self.event_shape)
-
-    def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
-        raise NotImplementedError(f"{self!r} has no CDF")
-
-    def _support(self) -> tuple[Array, Array]:
-        return -np.inf, np.inf
-
-    def _mean(self) -> Array:
-        return np.nan
-
-    _var = _mean
-
-    def __repr__(self) -> str:
-        return type(self.claim).__name__.removesuffix("_frozen")
