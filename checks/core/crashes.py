@@ -1,20 +1,21 @@
-"""Describing an exception for the record, with the place in the user's code that raised it."""
+"""Describe an exception for the record, with the place in the user's code that raised it."""
 
 import site
 import sysconfig
 import traceback
+from functools import cache
 from pathlib import Path
 from traceback import FrameSummary
 
 _OURS = [Path(__file__).parents[2] / name for name in ("checks", "closed_form")]
 _INSTALLED = [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
 _STANDARD = Path(sysconfig.get_path("stdlib"))
-_RUNNERS = ("_pytest", "pluggy")
+_RUNNERS = ("_pytest", "pytest", "pluggy", "xdist", "execnet")
 _LONGEST = 600
 
 
 def explain(error: BaseException) -> str:
-    """An exception in one line, with the last line of the user's own code on the way to it."""
+    """Return an exception in one line, with the last line of the user's code that led to it."""
     message = " ".join(str(error).split())
     if len(message) > _LONGEST:
         message = f"{message[:_LONGEST]} ..."
@@ -31,7 +32,7 @@ def explain(error: BaseException) -> str:
 
 
 def traceback_of(error: BaseException) -> str:
-    """The traceback, from the first frame that is neither this package's nor a test runner's."""
+    """Return the traceback, from the first frame that is neither ours nor a test runner's."""
     report = traceback.TracebackException.from_exception(error)
     first = next((n for n, frame in enumerate(report.stack) if _is_users(frame)), 0)
     del report.stack[:first]
@@ -39,7 +40,7 @@ def traceback_of(error: BaseException) -> str:
 
 
 def installed_package(path: Path) -> Path | None:
-    """The top-level package or module in site-packages that a file belongs to."""
+    """Return the top-level package or module in site-packages that a file belongs to."""
     for folder in _INSTALLED:
         if path.is_relative_to(folder):
             return folder / path.relative_to(folder).parts[0]
@@ -47,22 +48,27 @@ def installed_package(path: Path) -> Path | None:
 
 
 def is_foreign(path: Path) -> bool:
-    """Whether a file is neither this package's nor the standard library's."""
+    """Return whether a file is neither this package's nor the standard library's."""
     if any(map(path.is_relative_to, _OURS)):
         return False
     return bool(installed_package(path)) or not path.is_relative_to(_STANDARD)
 
 
+@cache
+def is_users_file(file: str) -> bool:
+    """Return whether a file holds the user's code, or a library other than a test runner."""
+    package = installed_package(path := Path(file))
+    return path.is_file() and is_foreign(path) and not (package and package.name in _RUNNERS)
+
+
 def _is_users(frame: FrameSummary) -> bool:
-    """Whether a frame is of the user's code, or of a library other than a test runner."""
+    # Frames of compiled and generated code have no source line, and a notebook's have no file.
     path = Path(frame.filename)
-    package = installed_package(path)
-    # Frames of compiled and generated code have no source line.
-    return bool(frame.line) and is_foreign(path) and not (package and package.name in _RUNNERS)
+    return bool(frame.line) and (is_users_file(frame.filename) or not path.exists())
 
 
 def _users_frame(frames: list[FrameSummary]) -> FrameSummary | None:
-    """The last frame that is not installed; or if all are, the last in the package first called."""
+    """Return the last frame that is not installed, or else the last in the package first called."""
     called = [(f, installed_package(Path(f.filename))) for f in frames if _is_users(f)]
     own = [frame for frame, package in called if package is None]
     own = own or [frame for frame, package in called if package == called[0][1]]

@@ -5,15 +5,17 @@ import multiprocessing
 import pickle
 import threading
 import time
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, wraps
 from typing import Any
 
 import cloudpickle
 
 from checks.core import channel, progress
 from checks.core.channel import Channel
+from checks.core.events import Origin, Returned, Started
 from checks.core.policy import Policy
 
 _OPTIONS = "options"
@@ -84,6 +86,34 @@ running = _Running()
 def _file_run(found: Channel) -> FileRun | None:
     path = found.folder / _OPTIONS
     return pickle.loads(path.read_bytes()) if path.exists() else None
+
+
+def record_result(result: Any) -> None:
+    """Pass a `Result` on to the run that is collecting this process's checks, if there is one."""
+    if run := running.get():
+        run.listener(result)
+
+
+def keeps_going() -> bool:
+    """Return whether `assert_agrees` should leave a failure to the record, and not raise."""
+    return running.get() is not None
+
+
+def accounted[**P, R](verb: Callable[P, R]) -> Callable[P, R]:
+    """Decorate a public check, so that a run hears of each call even if it never returns."""
+
+    @wraps(verb)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+        __tracebackhide__ = True
+        if running.get() is None:
+            return verb(*arguments, **keywords)
+        token = uuid.uuid4().hex
+        tell(Started(token, verb.__name__, Origin.here()))
+        result = verb(*arguments, **keywords)
+        tell(Returned(token))
+        return result
+
+    return call
 
 
 def tell(event: object) -> None:
