@@ -98,6 +98,24 @@ class Request(Schema):
     suite: str | None = None
     resolution: float | None = None
     timeout: float | None = None
+    baseline: str = ""
+    """The baseline's path, as it was typed."""
+    out: str = ""
+    """The output folder, as it was typed."""
+    unsupported: list[str] = []
+    """The patterns of the cases that were marked as unsupported."""
+    fail_on_slower: bool = False
+
+
+class Snapshot(Schema):
+    """The state of something that a sampler may depend on, so that resuming can see it change."""
+
+    kind: Literal["folder", "data files", "environment", "function", "unseen"]
+    of: str
+    """A folder, a file that names environment variables, a sampler, or what cannot be seen."""
+    before: float = 0.0
+    """Files that changed after this time are left out, as the run's own output."""
+    digest: str = ""
 
 
 type Kind = Literal["regression", "slower", "known", "note"]
@@ -174,6 +192,10 @@ class Record(Schema):
     """The run's name in a history: by default, the git commit of the folder that it ran in."""
     sampler_versions: dict[str, str] = {}
     """The version of each sampler, by its name, where that is known."""
+    unfinished: bool = False
+    """Whether the run has stopped or is still going. A case that it has not reached is `error`."""
+    snapshots: list[Snapshot] = []
+    """What the user's samplers may have depended on, beyond `modules`."""
 
     @field_validator("cases")
     @classmethod
