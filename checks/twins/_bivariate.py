@@ -12,7 +12,7 @@ from pymc.logprob.transforms import Transform
 
 
 class _LogCholesky(Transform):  # type: ignore[misc]
-    """A covariance matrix as the log of one sd, a regression slope, and the log residual sd."""
+    """A transform of a covariance matrix to the log of one sd, a slope, and the log residual sd."""
 
     name = "log_cholesky"
     ndim_supp = 2
@@ -33,7 +33,7 @@ class _LogCholesky(Transform):  # type: ignore[misc]
 
 
 def _residual(cov: Any) -> Any:
-    """The second variance given the first element, rounded as a Cholesky factor rounds it.
+    """Return the second element's variance given the first, rounded as in a Cholesky factor.
 
     Whether a nearly singular matrix is inside the support depends on that rounding.
     """
@@ -45,7 +45,7 @@ def _det(matrix: Any) -> Any:
 
 
 def inverse_wishart(name: str, df: Any, scale: Any) -> Any:
-    """A free covariance matrix, with the density of Gelman et al., appendix A."""
+    """Declare and return a covariance matrix with the density of Gelman et al., appendix A."""
     cov = pm.Flat(name, shape=(2, 2), default_transform=_LogCholesky(), initval=np.eye(2))
     adjugate = scale[0, 0] * cov[1, 1] - 2 * scale[1, 0] * cov[1, 0] + scale[1, 1] * cov[0, 0]
     constant = df * np.log(2) + np.log(np.pi) / 2 + pt.gammaln(df / 2) + pt.gammaln((df - 1) / 2)
@@ -55,7 +55,7 @@ def inverse_wishart(name: str, df: Any, scale: Any) -> Any:
 
 
 def normal_logp(x: Any, mean: Any, cov: Any, divisor: Any = 1.0) -> Any:
-    """The log density of rows x ~ Normal(mean, cov / divisor): one element, then the other."""
+    """Return the log density of rows x ~ Normal(mean, cov / divisor), element by element."""
     first, second, slope = x[..., 0] - mean[..., 0], x[..., 1] - mean[..., 1], cov[1, 0] / cov[0, 0]
     given = pm.Normal.dist(slope * first, pt.sqrt(_residual(cov) / divisor))
     return pm.logp(pm.Normal.dist(0, pt.sqrt(cov[0, 0] / divisor)), first) + pm.logp(given, second)

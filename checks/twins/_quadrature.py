@@ -1,4 +1,4 @@
-"""Priors that PyMC does not have, normalised by brute force inside the twin's own graph."""
+"""Priors that PyMC does not have, normalised by quadrature inside the reference model's graph."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Published tables that several twins use."""
+"""Published tables that several reference models use."""
 
 import numpy as np
 
@@ -55,6 +55,6 @@ BODY_FAT = [
 
 
 def with_intercept(*columns: object) -> np.ndarray:
-    """A design matrix: a column of ones, then the given columns."""
+    """Return a design matrix: a column of ones, then the given columns."""
     table = np.transpose(np.array(columns, dtype=float))
     return np.column_stack([np.ones(len(table)), table])

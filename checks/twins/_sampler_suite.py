@@ -1,4 +1,7 @@
-"""The models of the sampler suite. Each declares its variables inside a `pm.Model` context."""
+"""The models of the sampler suite. Each declares its variables inside a `pm.Model` context.
+
+The names of a function's arguments are those of the target's exported data. `K` is a size.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,11 +29,11 @@ def heavy_tail(df: float) -> None:
     pm.StudentT("x", df, shape=2)
 
 
-def skewed(shape: float, rate: float, count: int) -> None:
+def skewed(shape: float, rate: float, y: int) -> None:
     import pymc as pm
 
     lam = pm.Gamma("lam", shape, rate)
-    pm.Poisson("y", lam, observed=count)
+    pm.Poisson("y", lam, observed=y)
 
 
 def banana(bend: float) -> None:
@@ -46,31 +49,31 @@ def two_modes(weights: Any, means: Any, sds: Any) -> None:
     pm.NormalMixture("x", weights, means, sigma=sds)
 
 
-def funnel(size: int) -> None:
+def funnel(K: int) -> None:
     import pymc as pm
 
     v = pm.Normal("v", 0, 3)
-    pm.Normal("x", 0, pm.math.exp(v / 2), shape=size)
+    pm.Normal("x", 0, pm.math.exp(v / 2), shape=K)
 
 
-def ordered(size: int) -> None:
+def ordered(K: int) -> None:
     import pymc as pm
 
-    start = np.linspace(-1, 1, size)
-    pm.Normal("x", shape=size, transform=pm.distributions.transforms.ordered, initval=start)
+    start = np.linspace(-1, 1, K)
+    pm.Normal("x", shape=K, transform=pm.distributions.transforms.ordered, initval=start)
 
 
-def simplex(alpha: Any, counts: Sequence[int]) -> None:
+def simplex(alpha: Any, y: Sequence[int]) -> None:
     import pymc as pm
 
     p = pm.Dirichlet("p", alpha)
-    pm.Multinomial("y", sum(counts), p, observed=counts)
+    pm.Multinomial("y", sum(y), p, observed=y)
 
 
-def zero_sum(size: int, sd: float) -> None:
+def zero_sum(K: int, sd: float) -> None:
     import pymc as pm
 
-    pm.ZeroSumNormal("x", sd, shape=size)
+    pm.ZeroSumNormal("x", sd, shape=K)
 
 
 def dependent_interval(shape: float) -> None:
@@ -80,23 +83,23 @@ def dependent_interval(shape: float) -> None:
     pm.Uniform("b", 0, a)
 
 
-def lkj_correlation(size: int, eta: float) -> None:
+def lkj_correlation(K: int, eta: float) -> None:
     import pymc as pm
 
-    pm.LKJCorr("L", n=size, eta=eta)
+    pm.LKJCorr("L", n=K, eta=eta)
 
 
-def cholesky_covariance(size: int, eta: float, shape: float, rate: float) -> None:
+def cholesky_covariance(K: int, eta: float, shape: float, rate: float) -> None:
     import pymc as pm
 
-    sds = pm.Gamma.dist(shape, rate, shape=size)
-    pm.LKJCholeskyCov("L", n=size, eta=eta, sd_dist=sds, compute_corr=False)
+    sds = pm.Gamma.dist(shape, rate, shape=K)
+    pm.LKJCholeskyCov("L", n=K, eta=eta, sd_dist=sds, compute_corr=False)
 
 
-def wishart(df: int, scale: Any) -> None:
+def wishart(df: int, V: Any) -> None:
     import pymc as pm
 
-    pm.Wishart("W", df, scale)
+    pm.Wishart("W", df, V)
 
 
 def categorical(p: Any, means: Any, y: float) -> None:
@@ -112,17 +115,17 @@ def die(sides: int) -> None:
     pm.DiscreteUniform("k", 1, sides)
 
 
-def count(rate: float, p: float, seen: int) -> None:
+def count(rate: float, p: float, y: int) -> None:
     import pymc as pm
 
     n = pm.Poisson("n", rate)
-    pm.Binomial("y", n, p, observed=seen)
+    pm.Binomial("y", n, p, observed=y)
 
 
-def ising(side: int, coupling: float, field: float) -> None:
+def ising(K: int, coupling: float, field: float) -> None:
     import pymc as pm
 
-    spin = 2 * pm.Bernoulli("s", 0.5, shape=(side, side)) - 1
+    spin = 2 * pm.Bernoulli("s", 0.5, shape=(K, K)) - 1
     bonds = (spin[1:] * spin[:-1]).sum() + (spin[:, 1:] * spin[:, :-1]).sum()
     pm.Potential("lattice", coupling * bonds + field * spin.sum())
 

@@ -1,3 +1,5 @@
+"""The reference model and the cases for binomial counts under a beta prior."""
+
 from itertools import product
 from typing import Any
 

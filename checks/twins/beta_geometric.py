@@ -1,3 +1,5 @@
+"""The reference model and the cases for geometric counts under a beta prior."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values

@@ -1,3 +1,5 @@
+"""The reference model and the cases for beta data with both shapes unknown."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

@@ -1,3 +1,5 @@
+"""The reference model and the cases for categorical outcomes under a Dirichlet prior."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values

@@ -1,3 +1,5 @@
+"""The reference model and the cases for multinomial counts under a Dirichlet prior."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values

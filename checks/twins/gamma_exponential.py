@@ -1,3 +1,5 @@
+"""The reference model and the cases for exponential times, some censored, under a gamma prior."""
+
 from typing import Any
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The reference model and the cases for Pareto data of known minimum under a gamma prior."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

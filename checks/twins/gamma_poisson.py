@@ -1,3 +1,5 @@
+"""The reference model and the cases for Poisson counts under a gamma prior."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values
@@ -12,6 +14,7 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def eight_rates_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare eight independent rates as one vector, each with its own row of counts."""
     import pymc as pm
 
     lam = pm.Gamma("lam", alpha=prior.shape, beta=prior.rate, shape=8)

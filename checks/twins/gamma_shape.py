@@ -1,3 +1,5 @@
+"""The reference model and the cases for gamma data with an unknown shape."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

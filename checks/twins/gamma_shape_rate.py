@@ -1,3 +1,5 @@
+"""The reference model and the cases for gamma data with an unknown shape and rate."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

@@ -1,10 +1,12 @@
+"""The reference model and the cases for the hierarchical normal model."""
+
 from typing import Any
 
 from checks.core.case import Case, Values
 
 
 def twin(prior: Values, data: Values, new: Values) -> Any:
-    """Non-centred: the free variable is still theta, but samplers move (theta − mu) / tau."""
+    """Declare the model non-centred: samplers move (theta − mu) / tau."""
     from pymc.logprob.transforms import Transform
     from pytensor.tensor import log, zeros_like
 
@@ -26,6 +28,7 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def centred_twin(prior: Values, data: Values, new: Values, **options: Any) -> Any:
+    """Declare the model as it is written, which gives a funnel in tau and theta."""
     import pymc as pm
 
     mu = pm.Normal("mu", prior.mean, prior.sd)

@@ -1,3 +1,5 @@
+"""The reference model and the cases for samples without replacement under a beta-binomial prior."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

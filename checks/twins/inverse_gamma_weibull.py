@@ -1,3 +1,5 @@
+"""The reference model and the cases for Weibull times under an inverse gamma prior."""
+
 from typing import Any
 
 import numpy as np

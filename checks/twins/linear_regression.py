@@ -1,3 +1,5 @@
+"""The reference model and the cases for linear regression with an unknown variance."""
+
 from typing import Any
 
 import numpy as np
@@ -19,12 +21,14 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def g_prior_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare the model under Zellner's g-prior."""
     import pytensor.tensor as pt
 
     return _proper(prior.mean, prior.g * pt.linalg.inv(prior.X.T @ prior.X), prior, data, new)
 
 
 def reference_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare the model under the improper prior 1 / σ²."""
     import pymc as pm
 
     sigma2 = pm.HalfFlat("sigma2")

@@ -1,3 +1,5 @@
+"""The reference model and the cases for linear regression with a known variance."""
+
 from typing import Any
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The reference model and the cases for log-normal data with an unknown mean and variance."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

@@ -1,9 +1,12 @@
+"""The reference model and the cases for mixtures of conjugate priors."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values
 
 
 def twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare binomial data under a mixture of beta priors."""
     import pymc as pm
 
     parts = pm.Beta.dist(prior.alpha, prior.beta)
@@ -13,6 +16,7 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def normal_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare normal data of known sd under a mixture of normal priors."""
     import pymc as pm
 
     mu = pm.NormalMixture("mu", prior.weights, mu=prior.mean, sigma=prior.sd)
@@ -21,6 +25,7 @@ def normal_twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def two_parameter_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare normal data under a mixture of normal-inverse-gamma priors."""
     import pymc as pm
 
     sigma2, mu = pm.HalfFlat("sigma2"), pm.Flat("mu")

@@ -1,3 +1,5 @@
+"""The reference model and the cases for normal vectors with an unknown mean and covariance."""
+
 from typing import Any
 
 import numpy as np

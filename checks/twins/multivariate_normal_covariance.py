@@ -1,3 +1,5 @@
+"""The reference model and the cases for normal vectors with an unknown covariance."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

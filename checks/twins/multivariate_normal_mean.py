@@ -1,3 +1,5 @@
+"""The reference model and the cases for normal vectors with an unknown mean."""
+
 from typing import Any
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The reference model and the cases for normal data with an unknown mean and variance."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values
@@ -12,6 +14,7 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def reference_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare the model under the improper prior 1 / σ²."""
     import pymc as pm
 
     sigma2 = pm.HalfFlat("sigma2")

@@ -1,3 +1,5 @@
+"""The reference model and the cases for normal data with an unknown mean."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values
@@ -11,6 +13,7 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def reference_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare the model under the flat prior."""
     import pymc as pm
 
     return _likelihood(pm.Flat("mu"), data, new)

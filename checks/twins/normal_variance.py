@@ -1,3 +1,5 @@
+"""The reference model and the cases for normal data with an unknown variance."""
+
 from typing import Any
 
 from checks.core.case import Case, Values
@@ -11,6 +13,7 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def reference_twin(prior: Values, data: Values, new: Values) -> Any:
+    """Declare the model under the improper prior 1 / σ²."""
     import pymc as pm
 
     sigma2 = pm.HalfFlat("sigma2")

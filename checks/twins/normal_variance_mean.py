@@ -1,3 +1,5 @@
+"""The reference model and the cases for normal data whose mean is linear in their variance."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

@@ -1,3 +1,5 @@
+"""The reference model and the cases for Poisson counts whose rate changes once."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

@@ -1,3 +1,5 @@
+"""The reference model and the cases for probit regression under a skew-normal prior."""
+
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ from checks.twins._regression_tables import ABDOMEN, BODY_FAT, BODY_FAT_SOURCE, 
 
 
 def twin(prior: Values, data: Values, new: Values) -> Any:
-    """The prior has one row of skew, so that its constant is a normal distribution function."""
+    """Declare the model. Its prior has one row of skew, so that its constant is a normal CDF."""
     import pymc as pm
 
     beta = pm.MvNormal("beta", prior.mean, prior.cov, shape=prior.mean.get_value().shape)

@@ -1,3 +1,5 @@
+"""The reference model and the cases for uniform data with an unknown upper bound."""
+
 from typing import Any
 
 from checks.core.case import Case, Figure, Values

@@ -1,3 +1,5 @@
+"""The reference model and the cases for regression under a spike-and-slab prior."""
+
 from dataclasses import replace
 from typing import Any
 

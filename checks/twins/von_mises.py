@@ -1,3 +1,5 @@
+"""The reference model and the cases for von Mises angles with an unknown mean."""
+
 from typing import Any
 
 from checks.core.case import Case, Values

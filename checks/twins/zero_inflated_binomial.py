@@ -1,3 +1,5 @@
+"""The reference model and the cases for the occupancy model."""
+
 from typing import Any
 
 from checks.core.case import Case, Values
@@ -10,7 +12,7 @@ def twin(prior: Values, data: Values, new: Values) -> Any:
 
 
 def detections(psi: Any, prior: Values, data: Values, new: Values) -> Any:
-    """Whether each site is occupied is summed out, so that a gradient sampler can run."""
+    """Declare the detections with each site's occupancy summed out, so that NUTS can run."""
     import pymc as pm
 
     p = pm.Beta("p", prior.alpha, prior.beta)

@@ -1,3 +1,5 @@
+"""The reference model and the cases for the occupancy model with known occupancy."""
+
 from typing import Any
 
 from checks.core.case import Case, Values
