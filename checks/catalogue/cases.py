@@ -1,4 +1,4 @@
-"""The cases. A family and its twin are paired by file name; listing them imports no PyMC."""
+"""The cases. A family and its reference model are paired by file name, without importing PyMC."""
 
 import difflib
 import hashlib
@@ -17,12 +17,13 @@ SUITES = ("samplers",)
 
 
 def families() -> list[str]:
-    """The names of the families that have a twin."""
+    """Return the names of the families that have a reference model."""
     return [module.name for module in pkgutil.iter_modules(twins.__path__) if module.name[0] != "_"]
 
 
 @cache
 def entries_of(family: str) -> list[FamilyEntry]:
+    """Return every case of one family."""
     module = importlib.import_module(f"{twins.__name__}.{family}")
     return [
         FamilyEntry(
@@ -39,12 +40,13 @@ def entries_of(family: str) -> list[FamilyEntry]:
 
 
 def entries() -> list[Entry]:
-    """Every case of every family, the hard ones included."""
+    """Return every case of every family, the hard ones included."""
     return [entry for family in families() for entry in entries_of(family)]
 
 
 @cache
 def suite_entries(suite: str) -> list[Entry]:
+    """Return every target of a suite, or raise `ValueError` if there is no such suite."""
     if suite.lower() not in SUITES:
         raise ValueError(f"unknown suite {suite!r}: choose from {', '.join(SUITES)}")
     from checks.catalogue.suite import targets
@@ -55,7 +57,7 @@ def suite_entries(suite: str) -> list[Entry]:
 def select(
     patterns: str | Sequence[str] = (), hard: bool = False, suite: str | None = None
 ) -> list[Entry]:
-    """The cases that match any pattern: an id, a family, or a glob. No pattern means all.
+    """Return the cases that match any pattern: an id, a family, or a glob. No pattern means all.
 
     A hard case is included only with `hard`, or when it is named in full. With `suite`, its
     targets take the place of the families' cases. Without, a target needs its family named.
@@ -78,7 +80,7 @@ def select(
 
 
 def find(case_id: str) -> Entry:
-    """The case with exactly this id. Raises `ValueError` for any other text."""
+    """Return the case with exactly this id, or raise `ValueError`."""
     matches = select(case_id, hard=True)
     if [entry.id for entry in matches] != [case_id]:
         raise ValueError(f"{case_id!r} is not one case's id: try {matches[0].id}")
@@ -86,12 +88,12 @@ def find(case_id: str) -> Entry:
 
 
 def seed_for(name: str, seed: int) -> int:
-    """A case's own seed, so that its result does not depend on what else is in the run."""
+    """Return a case's own seed, so that its result does not depend on the run's other cases."""
     return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode()).digest()[:4])
 
 
 def _pool(family: str) -> Sequence[Entry]:
-    """The cases that a pattern which starts with this name can mean."""
+    """Return the cases that a pattern which starts with this name can mean."""
     if family in families():
         return entries_of(family)
     if family.isidentifier() and (own := [e for e in _all_targets() if e.family == family]):

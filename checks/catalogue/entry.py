@@ -1,23 +1,28 @@
 """A case of the catalogue: a name, and a way to make its problem."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from checks.core.problem import Claims, Description, Problem
+
+if TYPE_CHECKING:
+    from checks.core.portable import PortableCase
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Entry(ABC):
+    """A built-in case, whose id is `family/name`."""
+
     family: str
-    """Cases of one family share compiled code."""
+    """The first part of the id. The cases of one family share compiled code."""
     name: str
     source: str = ""
     sampler: str = "nutpie"
     """The sampler used when none is asked for."""
     hard: bool = False
-    """Built to defeat samplers, and run only on request."""
+    """Whether the case is built to defeat samplers, and so is run only on request."""
 
     @property
     def id(self) -> str:
@@ -30,19 +35,28 @@ class Entry(ABC):
 
     @abstractmethod
     def posterior(self) -> Any:
-        """The exact posterior, in any form that `verify` takes. It needs no PyMC."""
+        """Return the exact posterior, in any form that `verify` takes. This needs no PyMC."""
 
     @abstractmethod
-    def problem(self) -> Problem: ...
+    def problem(self) -> Problem:
+        """Return the claims, and the PyMC model that they are held to."""
+
+    @abstractmethod
+    def portable(self) -> PortableCase:
+        """Return the case as a program in another language takes it. This needs no PyMC."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Standalone(Entry):
-    """A model and its exact law, with no prior to update."""
+    """A model with its exact posterior, which comes from no conjugate update."""
 
     statement: str
     declare: Callable[[], object]
     """Declares the model's variables, inside a `pm.Model` context."""
+    data: Mapping[str, Any]
+    """The constants and observations, under the names that its programs use."""
+    program: str
+    """The name of its Stan and JAGS files."""
     law: Any
     log_evidence: float | None = None
 
@@ -60,4 +74,9 @@ class Standalone(Entry):
             self.declare()
         description = Description(model=self.maths, source=self.source, hard=self.hard)
         claims = Claims(self.law, log_evidence=self.log_evidence)
-        return Problem(self.id, claims, model, description=description)
+        return Problem(self.id, claims, model, description=description, portable=self.portable)
+
+    def portable(self) -> PortableCase:
+        from checks.catalogue.programs import portable_case
+
+        return portable_case(self.id, self.program, self.data, self.family == "discrete")

@@ -1,4 +1,4 @@
-"""A law as masses at nodes, from its density alone.
+"""Quadrature rules that turn a distribution into masses at nodes, from its density alone.
 
 These rules are kept apart from those of `closed_form`, whose results they check.
 """
@@ -18,25 +18,25 @@ _MATRIX_STEPS = np.linspace(-3, 3, 29)
 
 @dataclass(frozen=True)
 class Masses:
-    """The first axis runs over nodes, and the others over the elements of the law."""
+    """A distribution as masses at nodes. The first axis is over nodes, and the rest elements."""
 
     nodes: Array
     fine: Array
     coarse: Array
-    """The same by a rule with twice the step. The gap between the two bounds the error."""
+    """The masses by a rule with twice the step. Their gap from `fine` bounds the error."""
     rim: Array
     """True at the nodes that lie furthest out in an unbounded tail."""
 
     @np.errstate(all="ignore")
     def total(self, values: Array | float) -> tuple[Array, Array]:
-        """The integral of `values` against the density, and its error."""
+        """Return the integral of `values` against the density, and a bound on its error."""
         fine, coarse = (np.where(w > 0, w * values, 0) for w in (self.fine, self.coarse))
         beyond = 100 * np.where(self.rim, abs(fine), 0).sum(axis=0)
         return fine.sum(axis=0), abs(fine.sum(axis=0) - coarse.sum(axis=0)) + beyond
 
     @np.errstate(all="ignore")
     def diverges(self, values: Array) -> Array:
-        """Whether the integral of positive `values` is no smaller at the rim than elsewhere."""
+        """Return whether an integral diverges, judged by its largest term lying furthest out."""
         terms = np.where(self.fine > 0, self.fine * values, 0)
         return np.asarray(np.where(self.rim, terms, 0).max(axis=0) >= terms.max(axis=0)) & (
             terms.any(axis=0)
@@ -45,7 +45,7 @@ class Masses:
 
 @np.errstate(all="ignore")
 def scalar_masses(law: Any, cuts: Array) -> Masses:
-    """A quadrature rule for a batch of scalar laws. No piece crosses zero or any of `cuts`."""
+    """Return a rule for a batch of scalar distributions. No panel crosses zero or a cut."""
     low, high = law.support()
     draws = np.sort(law.rvs(33, rng=0), axis=0)
     width = draws[-1] - draws[0]
@@ -78,7 +78,7 @@ def scalar_masses(law: Any, cuts: Array) -> Masses:
 
 @np.errstate(all="ignore")
 def matrix_masses(law: Any) -> Masses:
-    """A rule for a 2 × 2 covariance, over its first variance, a slope and the residual variance."""
+    """Return a rule for a 2 × 2 covariance, over a variance, a slope and a residual variance."""
     draws = law.rvs(200, rng=0)
     first, slope = draws[:, 0, 0], draws[:, 0, 1] / draws[:, 0, 0]
     left = draws[:, 1, 1] - first * slope**2

@@ -1,4 +1,4 @@
-"""A prior, data and a twin, as a problem."""
+"""The problem that a prior, its data and its reference model pose."""
 
 from dataclasses import replace
 
@@ -19,7 +19,10 @@ from closed_form.base.model import ConjugateModel
 def family_problem(
     name: str, case: Case, function: TwinFunction, prior: ConjugateModel, description: Description
 ) -> Problem:
-    """The formula's posterior, predictive and evidence, claimed of the twin."""
+    """Return the problem that holds the formula's claims to the reference model.
+
+    The claims are the posterior, the predictive and, under a proper prior, the evidence.
+    """
     posterior = prior.update(**case.data)
     shapes = {name: np.shape(value) for name, value in posterior.joint.rvs(rng=0).items()}
     twin = twin_of(function, case, shapes)

@@ -1,4 +1,4 @@
-"""A case's formula against the figures that its source prints."""
+"""A check of a case's formula against the figures that its source prints."""
 
 from decimal import Decimal
 from typing import Any
@@ -32,7 +32,7 @@ def check_figure(figure: Figure, case: Case, posterior: ConjugateModel) -> Check
 
 
 def rounds_to(value: float, printed: str) -> bool:
-    """Whether `value` is within half a unit of the last printed digit.
+    """Return whether `value` is within half a unit of the last printed digit.
 
     >>> rounds_to(0.4460285, "0.446"), rounds_to(0.4466, "0.446")
     (True, False)

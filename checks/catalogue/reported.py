@@ -1,7 +1,7 @@
-"""The means, sds and quantiles that a record calls exact, held to the density.
+"""A check of the means, sds and quantiles that a record calls exact, against the density.
 
-The identity check proves the joint density. A law's moments and quantiles are other formulas, and
-so is the marginal of a variable that the joint gives only conditionally.
+The identity check proves the joint density. A distribution's moments and quantiles are other
+formulas, and so is the marginal of a variable that the joint gives only conditionally.
 """
 
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ _LEVELS = (0.05, 0.5, 0.95)
 """The probabilities of the quantiles in a record."""
 _FLOOR = 1e-7
 _ROUGHEST = 5e-3
-"""The most that a law's own error can excuse. That bound is for its far tails."""
+"""The most that a distribution's own error can excuse. That bound is for its far tails."""
 _SAFETY = 4
 
 
@@ -131,6 +131,6 @@ def _unlike_joint(
 
 
 def _first(name: str, wrong: Array, *values: Array) -> Iterator[tuple[str, list[float]]]:
-    """The first wrong element, if there is one: its name, and the values there."""
+    """Yield the name of the first wrong element, if there is one, and the values there."""
     for index in np.argwhere(wrong)[:1]:
         yield label(name, index), [float(np.asarray(value)[*index]) for value in values]

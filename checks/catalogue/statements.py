@@ -1,5 +1,7 @@
 """Each family's model, written in the names that `export` gives its data and parameters."""
 
+import re
+
 _BETA = "p ~ Beta(prior_alpha, prior_beta)"
 _DIRICHLET = "p ~ Dirichlet(prior_alpha)"
 _GAMMA = "Gamma(shape prior_shape, rate prior_rate)"
@@ -36,7 +38,10 @@ _MODELS: dict[str, tuple[list[str], list[str]]] = {
         ["y[i] ~ InverseGamma(shape known_shape[i], scale theta)"],
     ),
     "gamma_pareto": ([f"alpha ~ {_GAMMA}"], ["y[i] ~ Pareto(shape alpha, scale minimum[i])"]),
-    "gamma_poisson": ([f"lam ~ {_GAMMA}"], ["counts[i] ~ Poisson(lam * exposure[i])"]),
+    "gamma_poisson": (
+        [f"lam[j] ~ {_GAMMA}, for each of K units"],
+        ["counts[i] ~ Poisson(lam[unit[i]] * exposure[i]), with units counted from 0"],
+    ),
     "gamma_shape": (
         ["shape > 0 has the log density shape * prior_log_product - prior_count * lgamma(shape)"],
         ["y[i] ~ Gamma(shape, rate[i])"],
@@ -148,16 +153,14 @@ _REFERENCE_PRIORS = {
 }
 
 
-def statement(family: str, constructor: str | None = None, components: int = 0) -> str | None:
-    """A family's model as text, or None if it is not listed. `components` makes a mixture prior."""
+def statement(family: str, constructor: str | None = None, mixed: bool = False) -> str | None:
+    """Return a family's model as text, or None if it is not listed. `mixed` mixes K such priors."""
     if family not in _MODELS:
         return None
     prior, likelihood = _MODELS[family]
     if constructor == "reference":
         prior = _REFERENCE_PRIORS.get(family, prior)
-    if components:
-        part, prior = prior, []
-        for k in range(1, components + 1):
-            prior.append(f"with probability exp(prior_log_weights[{k}]):")
-            prior += ["    " + line.replace("prior_", f"prior_components_{k}_") for line in part]
+    if mixed:
+        part = ["    " + re.sub(r"prior_\w+", r"\g<0>[k]", line) for line in prior]
+        prior = ["for one k of 1 to K, chosen with probability exp(prior_log_weights[k]):", *part]
     return "\n".join([*prior, *likelihood])

@@ -1,6 +1,5 @@
 """The sampler suite: small targets, most of them easy, each chosen for the bugs that it exposes."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,13 +9,17 @@ from scipy import special, stats
 import closed_form as cf
 from checks.catalogue import suite_laws as laws
 from checks.catalogue.entry import Entry, Standalone
+from checks.core.signatures import signature_of
 from checks.twins import _sampler_suite as twins
 
 
 def _target(
-    case_id: str, statement: str, why: str, declare: Callable[[], None], law: Any, **options: Any
+    case_id: str, statement: str, why: str, declare: partial[None], law: Any, **options: Any
 ) -> Standalone:
+    """Return a target. By default its exported data are the arguments of its model's function."""
     family, name = case_id.split("/")
+    data = signature_of(declare.func).bind(*declare.args).arguments
+    options = {"data": data, "program": f"{family}_{name}".replace("-", "_")} | options
     return Standalone(
         family=family,
         name=name,
@@ -30,12 +33,12 @@ def _target(
 
 
 def _normal(name: str, sd: Any, why: str, correlation: float = 0.0) -> Standalone:
-    """One observation as precise as the prior, so that tempering has work to do."""
+    """Return a normal target with one observation as precise as the prior, for tempering."""
     sd = np.asarray(sd, dtype=float)
     mean, y = sd / 2, sd * np.cos(np.arange(sd.size)).reshape(sd.shape)
     law: cf.Law
+    cov = np.outer(sd, sd) * _decaying(correlation, sd.size)
     if correlation:
-        cov = np.outer(sd, sd) * _decaying(correlation, sd.size)
         declare = partial(twins.correlated_normal, mean, cov, y)
         law = cf.MultivariateNormal((mean + y) / 2, cov / 2)
         evidence = cf.MultivariateNormal(mean, 2 * cov).logpdf(y)
@@ -44,7 +47,9 @@ def _normal(name: str, sd: Any, why: str, correlation: float = 0.0) -> Standalon
         law = cf.Normal((mean + y) / 2, sd / np.sqrt(2))
         evidence = cf.Normal(mean, sd * np.sqrt(2)).logpdf(y).sum()
     statement = "x ~ Normal(m, S)\ny ~ Normal(x, S)"
-    return _target(f"normals/{name}", statement, why, declare, {"x": law}, log_evidence=evidence)
+    data = {"K": sd.size, "m": np.ravel(mean), "S": cov, "y": np.ravel(y)}
+    options = {"log_evidence": evidence, "data": data, "program": "normals"}
+    return _target(f"normals/{name}", statement, why, declare, {"x": law}, **options)
 
 
 def _decaying(correlation: float, size: int) -> Any:
@@ -215,4 +220,5 @@ def _discrete() -> list[Entry]:
 
 
 def targets() -> list[Entry]:
+    """Return every target of the suite, the hard one included."""
     return [*_normals(), *_shapes(), *_transforms(), *_discrete()]

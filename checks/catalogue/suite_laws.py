@@ -1,4 +1,4 @@
-"""Exact laws that only the sampler suite needs, in the forms that PyMC gives their variables."""
+"""Exact distributions that only the sampler suite needs, in the forms of PyMC's variables."""
 
 import numpy as np
 from scipy import linalg, special
@@ -10,7 +10,7 @@ _ROUNDING = 1e-9
 
 
 class _Constrained(Law):
-    """One law, not a batch, whose moments are not needed."""
+    """A single distribution on a constrained space, whose moments are not needed."""
 
     def __init__(self, event_shape: Shape) -> None:
         self.event_shape = event_shape
@@ -76,7 +76,7 @@ class CorrelationFactor(_Constrained):
         self._halves = Beta(b, b)
 
     def _lengths(self, x: Array) -> tuple[Array, Array]:
-        """The length that its row has left, before and after each element below the diagonal."""
+        """Return the length that a row has left, before and after each of its free elements."""
         left = np.sqrt(np.cumsum(x[..., ::-1] ** 2, axis=-1))[..., ::-1]
         return left[..., *self._below], left[..., 1:][..., *self._below]
 
@@ -108,7 +108,7 @@ class CovarianceFactor(_Constrained):
         self._correlation, self._sd = CorrelationFactor(size, eta), sd
 
     def _parts(self, x: Array) -> tuple[Array, Array]:
-        """The sds, and the factor of the correlation matrix."""
+        """Return the sds, and the factor of the correlation matrix."""
         factor = np.zeros((*x.shape[:-1], self._size, self._size))
         factor[..., *self._lower] = x
         sds = np.linalg.norm(factor, axis=-1)
@@ -145,7 +145,7 @@ class Ising(_Constrained):
         self._table = Categorical(special.softmax(energy))
 
     def _number(self, x: Array) -> Array:
-        """The row of the table: the sites are its binary digits."""
+        """Return a state's row in the table, which has the sites as its binary digits."""
         digits = x.reshape(*x.shape[:-2], -1)
         return digits @ 2.0 ** np.arange(digits.shape[-1])[::-1]
 

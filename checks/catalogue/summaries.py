@@ -1,4 +1,4 @@
-"""`update_from_summary`, held to `update`, on statistics that are worked out here from the data."""
+"""A check of `update_from_summary` against `update`, on statistics worked out here."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -116,7 +116,7 @@ def check_summary_update(prior: ConjugateModel, data: Mapping[str, Any]) -> list
 
 
 def _columns(family: ConjugateModel, data: Mapping[str, Any]) -> dict[str, Array]:
-    """The arguments of `update`, defaults included, each with a first axis over observations."""
+    """Return the arguments of `update` and its defaults, each with an axis of observations."""
     call = signature_of(family.update).bind(**data)
     call.apply_defaults()
     given = {k: np.asarray(v, dtype=float) for k, v in call.arguments.items() if v is not None}
@@ -128,7 +128,7 @@ def _columns(family: ConjugateModel, data: Mapping[str, Any]) -> dict[str, Array
 
 
 def _same_numbers(one: ConjugateModel, other: ConjugateModel) -> bool:
-    """Whether the hyperparameters are equal. That spares a density, which may cost a quadrature."""
+    """Return whether the hyperparameters are equal, which is cheaper than comparing densities."""
     pairs = [(getattr(one, name), getattr(other, name)) for name in one.constraints]
     return len(pairs) == len(one.hyperparameters) and all(
         np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=1e-12, atol=0) for a, b in pairs

@@ -1,4 +1,4 @@
-"""A case's PyMC twin, built once for all the cases that share its structure."""
+"""A case's reference model in PyMC, built once for all the cases that share its structure."""
 
 from collections.abc import Mapping
 from types import SimpleNamespace
@@ -13,6 +13,8 @@ from checks.model.density import Density
 
 
 class Twin:
+    """A reference model whose prior and data are `pm.Data`, so that it serves many cases."""
+
     def __init__(self, function: TwinFunction, case: Case) -> None:
         with pm.Model(model=None) as self.model:
             arguments = [
@@ -30,6 +32,7 @@ class Twin:
         self._data = Data(self.density)
 
     def load(self, case: Case) -> None:
+        """Put a case's prior, data and design into the model."""
         self._data.load(
             {
                 f"{group}.{name}": value
@@ -44,7 +47,7 @@ _built: dict[Any, Twin] = {}
 
 
 def twin_of(function: TwinFunction, case: Case, shapes: Mapping[str, tuple[int, ...]]) -> Twin:
-    """The twin, holding this case's values. `shapes` are those of the parameters."""
+    """Return the reference model, holding this case's values. `shapes` are the parameters'."""
     layout = [
         (group, name, value if _is_structure(value) else np.ndim(value))
         for group, values in _groups(case).items()

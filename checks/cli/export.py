@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from checks.cli.common import Hard, Patterns, Seed, bad_input
+from checks.cli.common import Hard, Patterns, Seed, Suite, bad_input
 
 
 def command(
@@ -14,11 +14,17 @@ def command(
     draws: Annotated[int, typer.Option(min=1, help="Exact draws in each of 4 chains.")] = 1000,
     seed: Seed = 0,
     hard: Hard = False,
+    suite: Suite = None,
 ) -> None:
-    """Write each case's model, data, exact moments and exact draws, for a sampler of your own."""
+    """Write each case's model, data, exact moments and exact draws, for a sampler of your own.
+
+    The model comes in words, and as programs for Stan and JAGS. No file of yours is overwritten.
+    """
     from checks import catalogue
-    from checks.catalogue.export import export
+    from checks.catalogue.export import DRAWS, export, holds_exact_draws
 
     with bad_input():
-        for entry in catalogue.select(patterns or (), hard):
-            typer.echo(export(entry, out, draws, seed))
+        for entry in catalogue.select(patterns or (), hard, suite):
+            typer.echo(folder := export(entry, out, draws, seed))
+            if not holds_exact_draws(folder):
+                typer.echo(f"{folder / DRAWS} is not export's, so it was kept", err=True)

@@ -2,12 +2,22 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+_RESERVED = re.compile(
+    r"""for|in|while|repeat|until|if|then|else|true|false|target|break|continue|return|switch
+    |functions|data|transformed|parameters|model|generated|quantities|profile|jacobian
+    |int|real|complex|vector|row_vector|matrix|array|tuple|void|simplex|ordered
+    |lower|upper|offset|multiplier|print|reject|var|auto|export|extern|static|struct|typedef""",
+    re.VERBOSE,
+)
+"""Stan's reserved words, but for the types with long names."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +37,13 @@ class PortableCase:
     def data_files(self) -> dict[str, str]:
         """Return the text of data.json and data.R, with each array's sizes under `NAME_dims`."""
         sizes = {f"{name}_dims": np.shape(v) for name, v in self.data.items() if np.ndim(v)}
-        values = {**self.data, **sizes}
+        values = {portable_name(name): value for name, value in self.data.items()} | sizes
         return {"data.json": json_text(values), "data.R": r_dump(values)}
+
+
+def portable_name(name: str) -> str:
+    """Return a name that Stan accepts. The readers take `upper_` for `upper`."""
+    return f"{name}_" if _RESERVED.fullmatch(name) else name
 
 
 def plain(value: Any) -> Any:

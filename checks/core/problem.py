@@ -8,12 +8,13 @@ from checks.core.evidence import Check
 
 if TYPE_CHECKING:
     from checks.core.arrays import Array
+    from checks.core.portable import PortableCase
     from checks.core.sample import Sample
 
 
 @dataclass(frozen=True)
 class Claims:
-    """What is claimed, as it was written: laws of any library, or functions that give them."""
+    """What is claimed, as it was written: distributions, or functions that give them."""
 
     posterior: Any = None
     marginals: Any = None
@@ -39,7 +40,7 @@ class Forecast:
     dist: Any
     """PyMC's `.dist()` of one new observation, given the model's variables."""
     after: Callable[[Array], Any]
-    """From a new observation to the joint posterior that includes it."""
+    """Maps a new observation to the joint posterior that includes it."""
 
 
 @dataclass(frozen=True)
@@ -70,5 +71,5 @@ class Problem[Model = Any]:
     description: Description = field(default_factory=Description)
     checks: Sequence[Check] = ()
     """Checks that need no model and are already made, as against published figures."""
-    portable: Callable[[], Any] | None = None
+    portable: Callable[[], PortableCase] | None = None
     """Makes the case as a program in another language takes it. Only built-in cases have one."""

@@ -1,29 +1,46 @@
 """A baseline: a record without its evidence, one case a line, to commit and review."""
 
+import json
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from checks.core.evidence import Resolution, Sampling
 from checks.core.files import write_atomically
-from checks.core.record import GIVEN, NO_SAMPLER, CaseResult, Difference, Record, Verdict, as_json
+from checks.core.record import (
+    GIVEN,
+    NO_SAMPLER,
+    CaseResult,
+    Difference,
+    Record,
+    Timing,
+    Verdict,
+    as_json,
+)
 from checks.core.text import counted
 from checks.report.diff import diff
 
-_OF_ONE_RUN = {"cases", "timings", "modules", "difference", "request"}
+_OF_ONE_RUN = {"cases", "modules", "difference", "request"}
 _MOST_ROWS = 200
 
 
 def write_baseline(record: Record, path: str | Path) -> None:
-    """Keep verdicts, exact values, efficiency, and the size of each failure."""
-    header = as_json(record, indent=1, exclude=_OF_ONE_RUN).removesuffix("\n}")
+    """Write a record's verdicts, exact values, efficiency, and the size of each failure."""
+    header = as_json(record, indent=1, exclude={*_OF_ONE_RUN, "timings"}).removesuffix("\n}")
+    # Time by the clock depends too much on what else a machine is doing to be worth committing.
+    times = ",\n".join(
+        f"{json.dumps(key)}: {as_json(Timing(total=0, cpu=_digits(t.cpu)), exclude_none=True)}"
+        for key, t in sorted(record.timings.items())
+        if t.cpu
+    )
+    header += f',\n "timings": {{\n{times}\n }}' if times else ""
     cases = sorted(record.cases, key=lambda case: case.key)
     lines = ",\n".join(as_json(_stripped(case), exclude_defaults=True) for case in cases)
     write_atomically(Path(path), f'{header},\n "cases": [\n{lines}\n ]\n}}\n')
 
 
 def is_file(pattern: str) -> bool:
-    """Whether a pattern names a file of checks."""
+    """Return whether a pattern names a file of checks."""
     return pattern.lower().endswith(".py")
 
 
@@ -40,7 +57,7 @@ def against_baseline(
     then, now = baseline.settings.samplers, record.settings.samplers
 
     def selected(case: CaseResult) -> bool:
-        """Whether the run's patterns cover a case of the baseline."""
+        """Return whether the run's patterns cover a case of the baseline."""
         family = case.id.partition("/")[0]
         if case.id in left_out:
             return False
@@ -49,7 +66,7 @@ def against_baseline(
         )
 
     def asked(case: CaseResult) -> bool:
-        """Whether the run should have a result for it, given its samplers too."""
+        """Return whether the run should have a result for it, given its samplers too."""
         if case.key in keys or f"{case.id} {NO_SAMPLER}" in keys:
             return True
         if not selected(case):
@@ -63,7 +80,7 @@ def against_baseline(
 
 
 def no_match(path: str | Path, baseline: Record) -> str:
-    """What to say of a baseline that has none of a run's cases."""
+    """Return the message for a baseline that has none of a run's cases."""
     held = f"its {counted(len(baseline.cases), 'case')}"
     example = f", such as {baseline.cases[0].key}" if baseline.cases else ""
     return (
@@ -73,7 +90,7 @@ def no_match(path: str | Path, baseline: Record) -> str:
 
 
 def _stripped(case: CaseResult) -> CaseResult:
-    """A case with only what `diff` reads, and with few digits."""
+    """Return a case with only what `diff` reads, and with few digits."""
     failing, sampling = bool(case.verdict.severity), None
     if case.sampling is not None:
         fit, gradients = case.sampling.fits[-1], case.sampling.gradients

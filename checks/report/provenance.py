@@ -18,16 +18,15 @@ LIBRARIES = (
 
 
 def empty_record(settings: Policy, sources: Iterable[bytes] = ()) -> Record:
-    """A record of this moment and this installation. `sources` are the user's own code."""
+    """Return a record of this moment and installation. `sources` are the user's own code."""
     versions = {"python": platform.python_version()}
     for library in LIBRARIES:
         with suppress(PackageNotFoundError):
             versions[library] = version(library)
-    # A clone's version number does not change when a formula or a twin is edited.
+    # A clone's version number does not change when a formula or a model is edited.
     root = Path(__file__).parents[2]
-    ours = [
-        path for name in ("closed_form", "checks") for path in sorted((root / name).rglob("*.py"))
-    ]
+    files = (path for name in ("closed_form", "checks") for path in (root / name).rglob("*.*"))
+    ours = sorted(path for path in files if path.suffix in (".py", ".stan", ".bug"))
     digest = hashlib.sha256(b"".join([*(path.read_bytes() for path in ours), *sources]))
     versions["source"] = digest.hexdigest()[:12]
     created = datetime.now(UTC).isoformat(timespec="seconds")

@@ -15,7 +15,7 @@ _ALWAYS = {
     "smc": {RANDOM_WALK},
     "smc-quick": {RANDOM_WALK},
 }
-_PYMC_STEPS = {"NUTS": HAMILTONIAN, "HamiltonianMC": HAMILTONIAN, "Slice": SLICE}
+_PYMC_STEPS = {"nuts": HAMILTONIAN, "hamiltonianmc": HAMILTONIAN, "slice": SLICE}
 """All of PyMC's other step methods are built on its Metropolis step."""
 
 
@@ -24,14 +24,16 @@ def algorithms_of(sampler: str | Sampler, discrete: bool) -> set[str]:
 
     A user's function, another program or another library's kernel may be any algorithm.
 
-    >>> algorithms_of('pymc(step="Slice")', False) == algorithms_of("slice", False)
+    >>> algorithms_of('pymc(step="slice")', False) == algorithms_of("slice", False)
     True
     """
     if not isinstance(sampler, str):
         return set()
     name, options = parse(sampler)
+    if name == "stan":
+        return {HAMILTONIAN} if str(options.get("algorithm", "nuts")).lower() == "nuts" else set()
     if name not in ("pymc", "pymc-quick"):
         return _ALWAYS.get(name, set())
     # PyMC gives a variable that the named step cannot move to its default step.
-    chosen = {_PYMC_STEPS.get(str(options.get("step", "NUTS")), RANDOM_WALK)}
+    chosen = {_PYMC_STEPS.get(str(options.get("step", "NUTS")).lower(), RANDOM_WALK)}
     return chosen | {HAMILTONIAN, RANDOM_WALK} if discrete else chosen

@@ -14,6 +14,7 @@ _ADAPTERS = {
 
 
 def sampler(kernel: str = "nuts", **options: Any) -> Sampler:
+    """Return the adapter for one of BlackJAX's kernels, with its options checked."""
     name = choice("BlackJAX", "kernel", kernel, _ADAPTERS)
     adapter: Sampler = _ADAPTERS[name](name, **options)
     return adapter

@@ -18,7 +18,7 @@ from jax.scipy import stats
 from checks.core.draws import Draws
 from checks.samplers.base import NotApplicable, require_continuous
 from checks.samplers.jax import Loop
-from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.options import choice, keywords, require_known, split_options
 from checks.samplers.target import Target
 
 _STEPS = 5
@@ -67,7 +67,7 @@ _SETTINGS: dict[str, Callable[[Any, Any], dict[str, Any]]] = {
     "elliptical_slice": lambda step, ones: {"mean": 0 * ones, "cov": ones},
     "mgrad_gaussian": lambda step, ones: {"covariance": jnp.diag(ones)},
 }
-"""From NUTS's step size and a vector of ones, the arguments that a kernel has no default for."""
+"""The arguments that each kernel has no default for, from NUTS's step size and a vector of ones."""
 _PRIOR_COVARIANCE = {"elliptical_slice": "cov", "mgrad_gaussian": "covariance"}
 """These kernels multiply the density by a normal prior, whose covariance has this name."""
 _INTEGRATORS = ("velocity_verlet", "mclachlan", "yoshida", "omelyan")
@@ -76,7 +76,7 @@ KERNELS = (*_ADAPTED, *_SETTINGS)
 
 
 class Mcmc:
-    """Options go to the kernel, in place of what was tuned, or else to `window_adaptation`."""
+    """An MCMC kernel. Options replace what was tuned, or else go to `window_adaptation`."""
 
     def __init__(self, name: str, **options: Any) -> None:
         self._name, self._algorithm = name, getattr(blackjax, name)
@@ -85,7 +85,7 @@ class Mcmc:
             known |= keywords(blackjax.window_adaptation) - {"algorithm"}
         require_known(f"BlackJAX's {name}", options, known - {"logdensity_fn", "loglikelihood_fn"})
         options = _ADAPTED.get(name, {}) | _as_objects(name, options)
-        self._of_kernel = shared_out(options, self._algorithm.differentiable)[0]
+        self._of_kernel = split_options(options, self._algorithm.differentiable)[0]
         self._of_warm_up = {
             key: value
             for key, value in options.items()
@@ -109,7 +109,7 @@ class Mcmc:
         return Draws.with_stats(target.constrain(x), counts, f"blackjax.{self._name}")
 
     def chain(self, logp: Any) -> tuple[Any, Any]:
-        """`init(key, x, centre, tuned) -> carry` and `step(carry) -> (carry, (x, stats))`."""
+        """Return `init(key, x, centre, tuned) -> carry` and `step(carry) -> carry, (x, stats)`."""
 
         def init(key: Any, x: Any, *tuning: Any) -> Any:
             key, own = jax.random.split(key)
@@ -133,7 +133,7 @@ class Mcmc:
         return init, step
 
     def _warm_up(self, logp: Any, tune: int, key: Any, x: Any) -> Any:
-        """A fresh key, the last position, the centre of the later positions, and what was tuned."""
+        """Warm up, and return a fresh key, the last position, the centre and the tuned values."""
         key, own = jax.random.split(key)
         tuner = self._algorithm if self._name in _ADAPTED else blackjax.nuts
         adaptation = blackjax.window_adaptation(tuner, logp, **self._of_warm_up)
@@ -142,7 +142,7 @@ class Mcmc:
         return key, state.position, history.state.position[tune // 2 :].mean(axis=0), tuned
 
     def _kernel(self, logp: Any, centre: Any, tuned: dict[str, Any]) -> tuple[Any, Any, Any]:
-        """The kernel, and the origin and the units of its coordinates."""
+        """Return the kernel, and the origin and the units of the coordinates that it moves in."""
         if self._name in _ADAPTED:
             return self._algorithm(logp, **tuned | self._of_kernel), 0.0, 1.0
         unit = jnp.sqrt(tuned["inverse_mass_matrix"])
@@ -155,7 +155,7 @@ class Mcmc:
 
 
 def _as_objects(name: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Lists as arrays, and the name of an integrator or of a slice's interval as its function."""
+    """Convert lists to arrays, and the name of an integrator or interval to its function."""
     given = {key: jnp.array(v, float) if isinstance(v, list) else v for key, v in options.items()}
     if "integrator" in options:
         family = "isokinetic_" if "mclmc" in name else ""
@@ -168,7 +168,7 @@ def _as_objects(name: str, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _log_prior(name: str, settings: dict[str, Any], z: Any) -> Any:
-    """The log of the normal prior that a kernel applies itself, up to a constant."""
+    """Return the log of the normal prior that a kernel applies itself, up to a constant."""
     if name not in _PRIOR_COVARIANCE:
         return 0.0
     offset, covariance = z - settings.get("mean", 0.0), settings[_PRIOR_COVARIANCE[name]]

@@ -19,7 +19,7 @@ _LOG_SHARE_LEFT = -5.0
 
 
 class Nested:
-    """One run, with its weights and evidence. Each step replaces a tenth of the live points."""
+    """A nested sampler that replaces a tenth of its live points at each step."""
 
     def __init__(self, name: str, **options: Any) -> None:
         self._name, self._algorithm, self._options = name, getattr(blackjax, name), options

@@ -16,7 +16,7 @@ from checks.samplers.options import choice, keywords, require_known
 from checks.samplers.target import Target
 
 TEMPERATURES = np.linspace(0, 1, 11)[1:] ** 3
-"""Of the samplers that do not choose their own."""
+"""The temperatures for the samplers that do not choose their own."""
 _MOST_STAGES = 60
 KERNELS: dict[str, dict[str, Any]] = {
     "adaptive_tempered_smc": {"target_ess": 0.5},
@@ -24,13 +24,13 @@ KERNELS: dict[str, dict[str, Any]] = {
     "persistent_sampling_smc": {"n_schedule": len(TEMPERATURES)},
     "adaptive_persistent_sampling_smc": {"max_iterations": _MOST_STAGES},
 }
-"""Each with the arguments that it has no default for."""
+"""The kernels, each with the arguments that it has no default for."""
 _SCHEMES = ("systematic", "stratified", "multinomial", "residual")
 _SUPPLIED = {"logprior_fn", "loglikelihood_fn", "mcmc_step_fn", "mcmc_init_fn", "resampling_fn"}
 
 
 class Smc:
-    """`resampling` names a scheme. Other options go to the SMC sampler."""
+    """An SMC sampler. `resampling` names a scheme, and other options go to BlackJAX."""
 
     def __init__(self, name: str, resampling: str = "systematic", **options: Any) -> None:
         self._name, self._algorithm = name, getattr(blackjax, name)
@@ -72,7 +72,7 @@ class Smc:
 def populations(
     target: Target, one: Callable[..., Any], draws: int, chains: int, seed: int, route: str = ""
 ) -> Draws:
-    """Independent runs of `one(target, key, prior draws) -> particles, weights, log evidence`."""
+    """Gather independent runs of `one(target, key, starts) -> particles, weights, log evidence`."""
     require_continuous(target, "its proposals are continuous")
     number, particles = populations_for(target, draws, chains)
     starts = target.prior_starts(number * particles, seed).reshape(number, particles, -1)
@@ -94,7 +94,7 @@ def populations(
 
 
 def moved_by_a_walk(prior_draws: Any) -> dict[str, Any]:
-    """The arguments that make an SMC sampler move its particles by a random walk."""
+    """Return the arguments that make an SMC sampler move its particles by a random walk."""
     walk, spread = random_walk.build_additive_step(), prior_draws.std(axis=0)
 
     def move(key: Any, state: Any, logp: Any) -> Any:

@@ -1,4 +1,4 @@
-"""PyMC and PyTensor as a developer has them: in a checkout, with edits that no version shows."""
+"""Support for PyMC and PyTensor in a checkout, with edits that no version number shows."""
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -11,7 +11,7 @@ _FOLDERS = [Path(library.__file__).parent for library in (pymc, pytensor)]
 
 
 def sources_of_graphs() -> list[Path]:
-    """The source files of the libraries that turn a model into code."""
+    """Return the source files of the libraries that turn a model into code."""
     return [path for folder in _FOLDERS for path in sorted(folder.rglob("*.py"))]
 
 

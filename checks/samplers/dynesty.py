@@ -8,7 +8,7 @@ from dynesty import NestedSampler
 
 from checks.core.draws import Draws
 from checks.samplers.nested import live_points, require_likelihood
-from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.options import choice, keywords, require_known, split_options
 from checks.samplers.target import Target
 
 _NAMES = {
@@ -19,14 +19,14 @@ _SUPPLIED = {"loglikelihood", "prior_transform", "ndim", "rstate"}
 
 
 class Dynesty:
-    """One run, with its weights and evidence. Options go to `NestedSampler` or `run_nested`."""
+    """dynesty's static nested sampler. Options go to `NestedSampler` or `run_nested`."""
 
     def __init__(self, **options: Any) -> None:
         known = keywords(NestedSampler, dynesty.sampler.Sampler.run_nested) - _SUPPLIED
         require_known("dynesty", options, known)
         for option in _NAMES.keys() & options.keys():
             options[option] = choice("dynesty", option, options[option], _NAMES[option])
-        self._of_sampler, self._of_run = shared_out(options, NestedSampler)
+        self._of_sampler, self._of_run = split_options(options, NestedSampler)
 
     def __call__(self, target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
         require_likelihood(target)

@@ -9,14 +9,17 @@ import numpy as np
 from checks.core.draws import Draws
 from checks.samplers.base import require_continuous
 from checks.samplers.ensembles import ensemble_for
-from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.options import choice, keywords, require_known, split_options
 from checks.samplers.target import Target
 
 MOVES = ("StretchMove", "WalkMove", "KDEMove", "DEMove", "DESnookerMove", "GaussianMove")
 
 
 class Emcee:
-    """`move` is a name, or a dict of names and shares. An option goes to each move that has it."""
+    """emcee's ensemble sampler.
+
+    `move` is a name, or a dict of names and shares. An option goes to each move that has it.
+    """
 
     def __init__(self, move: str | Mapping[str, float] = "StretchMove", **options: Any) -> None:
         shares = move if isinstance(move, Mapping) else {str(move): 1.0}
@@ -45,6 +48,6 @@ class Emcee:
         return Draws(target.constrain(x), route="emcee.EnsembleSampler")
 
     def moves(self, dim: int) -> list[tuple[Any, float]]:
-        """New moves, with their shares. `GaussianMove` has no default `cov`, and is given one."""
+        """Return new moves with their shares. `GaussianMove` is given a default `cov`."""
         options = {"cov": 2.38**2 / dim} | self._options
-        return [(kind(**shared_out(options, kind)[0]), s) for kind, s in self._shares.items()]
+        return [(kind(**split_options(options, kind)[0]), s) for kind, s in self._shares.items()]

@@ -14,7 +14,7 @@ _BLOCK = 500
 
 
 def translated(target: Target, term: Any) -> Callable[[Any], Any]:
-    """A graph over the model's value variables, as a JAX function of the unconstrained vector."""
+    """Return a graph over the value variables as a JAX function of the unconstrained vector."""
     values = target.model.value_vars
     try:
         function = get_jaxified_graph(values, [term])
@@ -29,7 +29,7 @@ def translated(target: Target, term: Any) -> Callable[[Any], Any]:
 
 
 class Loop:
-    """`step(state) -> (state, output)`, compiled for a block of steps, and so for any length."""
+    """A loop over `step(state) -> (state, output)`, compiled once for runs of any length."""
 
     def __init__(self, step: Callable[[Any], tuple[Any, Any]], like: Any) -> None:
         def block(state: Any) -> Any:
@@ -38,7 +38,7 @@ class Loop:
         self._block = jax.jit(block).lower(like).compile()
 
     def __call__(self, state: Any, draws: int, skip: int = 0, thin: int = 1) -> Any:
-        """The outputs of `draws` steps after `skip`, with the steps on their second axis."""
+        """Return the outputs of `draws` steps after `skip`, with the steps on the second axis."""
         blocks = []
         for _ in range(-(-(skip + draws) // _BLOCK)):
             state, outputs = self._block(state)

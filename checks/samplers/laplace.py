@@ -12,7 +12,7 @@ from closed_form.approximation.mode import NoModeError, find_mode
 
 
 class Laplace:
-    """The normal law that matches the mode and the curvature there."""
+    """A sampler of the normal distribution that has the posterior's mode and curvature."""
 
     def __init__(self, **options: Any) -> None:
         require_known("laplace", options, ())
@@ -24,7 +24,7 @@ class Laplace:
 
 
 def mode_of(target: Target, rng: np.random.Generator) -> tuple[Array, Array]:
-    """The mode, and the inverse of the curvature there."""
+    """Return the posterior's mode, and the inverse of the negative Hessian there."""
     require_continuous(target)
     try:
         return find_mode(

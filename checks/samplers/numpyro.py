@@ -15,19 +15,19 @@ from checks.interpreter.graph import evaluate, is_random
 from checks.samplers.base import NotApplicable, require_continuous
 from checks.samplers.ensembles import ensemble_for
 from checks.samplers.jax import Loop
-from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.options import choice, keywords, require_known, split_options
 from checks.samplers.target import Target
 
 _ENSEMBLES = ("AIES", "ESS")
 _MIXED = {"MixedHMC": infer.HMC, "DiscreteHMCGibbs": infer.NUTS}
-"""Each with the kernel that it is given for the continuous variables."""
+"""The kernels for mixed models, each with its inner kernel for the continuous variables."""
 KERNELS = ("NUTS", "HMC", "BarkerMH", "SA", *_ENSEMBLES, *_MIXED, "DiscreteGibbs")
 _STATS = {"diverging": "diverging", "n_steps": "num_steps"}
 _SUPPLIED = {"model", "potential_fn", "inner_kernel", "moves", "init_strategy"}
 
 
 class NumPyro:
-    """Options go to the kernel, or to the HMC inside it. An ensemble's `move` is given by name."""
+    """A kernel of NumPyro. Options go to it, or to the HMC inside it; `move` is a name."""
 
     def __init__(self, kernel: str = "NUTS", **options: Any) -> None:
         self._name = name = choice("NumPyro", "kernel", kernel, KERNELS)
@@ -63,7 +63,7 @@ class NumPyro:
         return Draws.with_stats(target.constrain(x), stats, f"numpyro.infer.{self._name}")
 
     def chain(self, target: Target, tune: int) -> tuple[Any, Any]:
-        """`init(key, x) -> state` and `step(state) -> (state, (x, stats))`."""
+        """Return `init(key, x) -> state` and `step(state) -> (state, (x, stats))`."""
         kernel, named, flat = self._kernel(target)
 
         def init(key: Any, x: Any) -> Any:
@@ -81,14 +81,14 @@ class NumPyro:
         return init, step
 
     def _kernel(self, target: Target) -> tuple[Any, Any, Any]:
-        """The kernel, and the maps from `x` to its position and back."""
+        """Return the kernel, and the maps from `x` to its position and back."""
         name, kind = self._name, self._kind
         if name not in (*_MIXED, "DiscreteGibbs"):
             require_continuous(target, "its moves are continuous")
             logp = target.jax_logp
             return kind(potential_fn=lambda x: -logp(x), **self._options), jnp.asarray, jnp.asarray
         model, named, flat = _as_model(target, with_continuous=name in _MIXED)
-        own, inner = shared_out(self._options, kind)
+        own, inner = split_options(self._options, kind)
         if name == "MixedHMC":
             # HMC's default of 2π returns a normal to its start. A short trajectory also stays
             # stable where one label's component is narrower than the others.
@@ -97,7 +97,7 @@ class NumPyro:
 
 
 def _as_model(target: Target, with_continuous: bool) -> tuple[Callable[[], None], Any, Any]:
-    """A NumPyro model with a site for each variable, and the maps from `x` to its sites and back.
+    """Return a NumPyro model of the target, and the maps from `x` to its sites and back.
 
     The sites give only their supports. The density is the target's, as one factor.
     """
@@ -130,7 +130,7 @@ def _as_model(target: Target, with_continuous: bool) -> tuple[Callable[[], None]
 
 
 def _support(rv: Any) -> Any:
-    """NumPyro's distribution of the same kind, and with the same values, as a discrete variable."""
+    """Return NumPyro's distribution of the same kind and support as a discrete variable."""
     op = rv.owner.op
     if isinstance(op, pm.Bernoulli):
         return distributions.Bernoulli(0.5)

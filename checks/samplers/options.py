@@ -1,4 +1,4 @@
-"""Checking the options that follow a sampler's name, and sharing them among a library's calls."""
+"""The options that follow a sampler's name: their validation, and their routing to a library."""
 
 import difflib
 from collections.abc import Callable, Collection, Mapping
@@ -7,11 +7,11 @@ from typing import Any
 from checks.core.signatures import signature_of
 
 SIZES = ("draws", "tune", "chains")
-"""Every sampler takes these as options, in place of the sizes that the judge asks for."""
+"""Every sampler takes these as options, in place of the sizes that a check asks for."""
 
 
 def choice(library: str, option: str, given: object, known: Collection[str]) -> str:
-    """The known name that was meant, in any letter case."""
+    """Return the known name that `given` spells in any letter case, or raise `ValueError`."""
     for name in known:
         if name.lower() == str(given).lower():
             return name
@@ -27,7 +27,7 @@ def require_known(owner: str, options: Collection[str], known: Collection[str]) 
 
 
 def advice(given: str, known: Collection[str]) -> str:
-    """The nearest of the known names, if one is near, and then all of them.
+    """Return a hint that gives the nearest known name, if one is near, and then lists them all.
 
     >>> advice("mela", ["nuts", "mala"])
     'Did you mean mala? Choose from nuts, mala'
@@ -39,7 +39,7 @@ def advice(given: str, known: Collection[str]) -> str:
 
 
 def keywords(*functions: Callable[..., Any]) -> set[str]:
-    """The names of the functions' arguments. A class with `**kwargs` has those of its bases too."""
+    """Return the functions' argument names. A class with `**kwargs` has its bases' too."""
     names = set()
     for function in functions:
         parameters = signature_of(function).parameters.values()
@@ -49,10 +49,10 @@ def keywords(*functions: Callable[..., Any]) -> set[str]:
     return names - {"self"}
 
 
-def shared_out(
+def split_options(
     options: Mapping[str, Any], function: Callable[..., Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The options that a function names, and the rest."""
+    """Split options into those that a function has arguments for, and the rest."""
     names = keywords(function)
     return (
         {key: value for key, value in options.items() if key in names},

@@ -1,4 +1,4 @@
-"""One call of a sampler, and whatever it returns as `Draws`."""
+"""One timed call of a sampler, with its output converted to `Draws`."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -12,16 +12,32 @@ from checks.core.weights import may_mean_a_parameter, means_log_weights, means_w
 from checks.samplers.base import Sampler
 from checks.samplers.checkouts import no_stale_code
 from checks.samplers.target import Target
+from checks.samplers.timing import TimedDraws, timed
 
 
-def run_sampler(sampler: Sampler, target: Target, **run: int) -> Draws:
-    """`run` holds `draws`, `chains`, `seed` and, unless the sampler has its own, `tune`."""
-    with no_stale_code():
-        return as_draws(sampler(target, **run), target)
+def run_sampler(sampler: Sampler, target: Target, **run: int) -> TimedDraws:
+    """Call a sampler once, and return its draws with the time that it took, less compilation.
+
+    `run` holds `draws`, `chains`, `seed` and, unless the sampler has its own, `tune`.
+    """
+    target.compile_seconds = target.compile_cpu_seconds = 0.0
+    with no_stale_code(), timed() as spent:
+        output = sampler(target, **run)
+    draws = as_draws(output, target)
+    if isinstance(draws, TimedDraws):  # A program is timed without the reading of its files.
+        return draws
+    return TimedDraws(
+        **vars(draws),
+        seconds=spent.seconds - target.compile_seconds,
+        cpu_seconds=spent.cpu_seconds - target.compile_cpu_seconds,
+    )
 
 
 def as_draws(output: Any, target: Target) -> Draws:
-    """A sampler's output, checked against the target: free variables, then Deterministics."""
+    """Convert a sampler's output to `Draws`, and check its shapes against the target.
+
+    The free variables come first, and then any Deterministics that the sampler returned.
+    """
     draws = _read(output, target)
     values, lead = {}, None
     for name, shape in target.density.space.shapes.items():
@@ -41,7 +57,7 @@ def as_draws(output: Any, target: Target) -> Draws:
 
 
 def _log_weights(draws: Draws, variables: Collection[str], shape: Any) -> Array | None:
-    """The weights that were given, or that stand under a usual name beside the variables."""
+    """Return the log weights: those given, or those under a usual name beside the variables."""
     extras = {name: v for name, v in (draws.stats | draws.values).items() if name not in variables}
     logs = draws.log_weights
     named = [name for name in extras if means_weights(name) and not may_mean_a_parameter(name)]

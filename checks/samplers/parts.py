@@ -1,4 +1,4 @@
-"""A model's prior and likelihood apart, and its prior transform, on the unconstrained vector."""
+"""A model's log prior, log likelihood and prior transform, on the unconstrained vector."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -19,7 +19,7 @@ from checks.samplers.base import NotApplicable
 
 
 class OfVector:
-    """A graph of one vector, run by NumPy on one or on rows. It reads the data at each call."""
+    """A function of one vector or of rows, run by NumPy. It reads the data at each call."""
 
     def __init__(self, x: Any, output: Any) -> None:
         self._graph = [x], simplified([output])
@@ -38,7 +38,7 @@ class OfVector:
 
 
 def over_vector(space: Space, term: Any) -> tuple[Any, Any]:
-    """A symbolic vector, and a graph over the model's value variables as a function of it."""
+    """Return a symbolic vector, and a graph over the value variables as a function of it."""
     x = pt.vector(shape=(space.dim,), dtype="float64")
     values = {
         value: named_like(value, pt.specify_shape(part, value.type.shape).astype(value.dtype))
@@ -48,12 +48,13 @@ def over_vector(space: Space, term: Any) -> tuple[Any, Any]:
 
 
 def log_density(space: Space, term: Any) -> OfVector:
+    """Return one term of the log density as a function of the vector, with NaN as -inf."""
     x, output = over_vector(space, term)
     return OfVector(x, pt.switch(pt.isnan(output), -np.inf, output))
 
 
 def prior_transform(space: Space) -> Callable[[Array], Array]:
-    """From the unit cube to the unconstrained vector, by each variable's inverse CDF in turn."""
+    """Return the map from the unit cube to the vector, by each variable's inverse CDF in turn."""
     model, u = space.model, pt.vector(shape=(space.dim,), dtype="float64")
     natural: dict[Any, Any] = {}
     free = []

@@ -13,10 +13,10 @@ from pymc.variational.opvi import ObjectiveFunction
 from checks.core.arrays import pool, split
 from checks.core.draws import Draws
 from checks.samplers.base import NotApplicable, populations_for, require_continuous
-from checks.samplers.options import choice, keywords, require_known, shared_out
+from checks.samplers.options import choice, keywords, require_known, split_options
 from checks.samplers.target import Target
 
-# Cases already run side by side, and the judge makes its own convergence checks.
+# Cases already run side by side, and the checks make their own tests of convergence.
 _QUIETLY = {"cores": 1, "progressbar": False, "compute_convergence_checks": False}
 _PRIOR_TRIALS = 32
 _PROPOSALS = {
@@ -41,9 +41,10 @@ _SUPPLIED = {"model", "vars", "random_seed", "rng"}
 
 
 class PmSample:
-    """`pm.sample`. With `step`, options that `pm.sample` does not name go to that step method.
+    """A sampler that calls `pm.sample`.
 
-    The step takes the variables that it can, and `pm.sample` assigns its usual steps to the rest.
+    With `step`, options that `pm.sample` does not name go to that step method. The step takes the
+    variables that it can, and `pm.sample` assigns its usual steps to the rest.
     """
 
     def __init__(self, step: str | None = None, **options: Any) -> None:
@@ -59,7 +60,7 @@ class PmSample:
         else:
             known = keywords(pm.sample, self.step) - _SUPPLIED
             require_known(f"pm.sample with {self.step.__name__}", options, known)
-            self._options, own = shared_out(options, pm.sample)
+            self._options, own = split_options(options, pm.sample)
             if "tune" in self._options and "tune" in keywords(self.step):
                 own["tune"] = self._options.pop("tune")  # No number of steps, but what to tune.
         self.step_options = _as_objects(own)
@@ -81,7 +82,7 @@ class PmSample:
         return Draws.from_datatree(tree, route)
 
     def _untuned_step(self, target: Target) -> Any:
-        """The step method, on the variables that it says it can update, as if newly built."""
+        """Return the step method, on the variables that it can update, as if newly built."""
         kind, model = self.step, target.model
         if kind in (pm.DEMetropolis, pm.DEMetropolisZ):
             require_continuous(target, "PyMC sizes its proposals for all the variables")
@@ -104,7 +105,7 @@ class PmSample:
 
 
 class PmSampleSmc:
-    """`pm.sample_smc`, as many independent populations, with its estimate of the evidence."""
+    """A sampler that runs `pm.sample_smc` as independent populations, and keeps their evidence."""
 
     def __init__(self, kernel: str = "IMH", **options: Any) -> None:
         kind = getattr(pm.smc, choice("pm.sample_smc", "kernel", kernel, ("IMH", "MH")))
@@ -127,7 +128,7 @@ class PmSampleSmc:
 
 
 class PmFit:
-    """`pm.fit`, and independent draws from the approximation that it returns."""
+    """A sampler that calls `pm.fit`, and draws from the approximation that it returns."""
 
     def __init__(self, method: str = "advi", **options: Any) -> None:
         known = keywords(pm.fit, pm.ADVI.fit, ObjectiveFunction.step_function) - _SUPPLIED
@@ -144,7 +145,7 @@ class PmFit:
 
 
 def _as_objects(options: dict[str, Any]) -> dict[str, Any]:
-    """A step method's literal options as the objects that it takes."""
+    """Convert a step method's literal options to the objects that it takes."""
     arguments = dict(options)
     if "proposal_dist" in options:
         proposal = choice("PyMC", "proposal_dist", options["proposal_dist"], _PROPOSALS)

@@ -2,7 +2,9 @@
 
 import ast
 import pkgutil
+import sys
 from functools import cache, partial
+from importlib import metadata
 from typing import TYPE_CHECKING, Any, cast
 
 from checks.core.extras import require_extra
@@ -22,8 +24,11 @@ _PUBLIC = {
     "emcee": "emcee:Emcee",
     "dynesty": "dynesty:Dynesty",
     "laplace": "laplace:Laplace",
+    "stan": "external.stan:Stan",
+    "jags": "external.jags:Jags",
+    "command": "external.command:Command",
 }
-"""On a library's public API. Each takes the options, refuses wrong ones, and gives a sampler."""
+"""The adapters of public APIs and programs. Each checks its options, and gives a sampler."""
 _QUICK = {
     "nutpie": ("nutpie:sample", 'pymc(nuts_sampler="nutpie")'),
     "gibbs": ("gibbs:sample", "pymc"),
@@ -38,27 +43,36 @@ _QUICK = {
 """The compiled-once drivers in `fast`, each with the public sampler that it gives way to."""
 BUILT_IN = (*_QUICK, *_PUBLIC)
 _EXTRAS = {"numpyro": "jax", "blackjax": "jax", "emcee": "emcee", "dynesty": "dynesty"}
+_PROGRAMS = ("stan", "jags", "command")
+_LIBRARIES = {"nutpie": "nutpie", "gibbs": "closed-form", "laplace": "closed-form"}
+"""The package whose release is a sampler's version, if that is neither PyMC nor its namesake."""
 
 
 def default_sampler(discrete: bool) -> str:
+    """Return the name of the sampler that a model gets when none is asked for."""
     return "pymc" if discrete else "nutpie"
 
 
 def name_of(sampler: str | Sampler) -> str:
-    """What a record calls a sampler. Options are written one way, however they were typed."""
+    """Return a sampler's name in a record. Options are written one way, however they were typed."""
     if not isinstance(sampler, str):
         named = sampler if hasattr(sampler, "__qualname__") else type(sampler)
         return f"{named.__module__}:{named.__qualname__}"
     name, options = parse(sampler)
-    written = ", ".join(f"{key}={value!r}" for key, value in options.items())
+    written = ", ".join(
+        repr(value) if (name, key) == ("command", "line") else f"{key}={value!r}"
+        for key, value in options.items()
+    )
     return f"{name}({written})" if options else name
 
 
 def parse(text: str) -> tuple[str, dict[str, Any]]:
-    """A sampler's name, and the literal keyword arguments that follow it in brackets.
+    """Split a sampler's text into its name and the literal options that follow in brackets.
 
     >>> parse('PyMC(step="Slice", w=2)')
     ('pymc', {'step': 'Slice', 'w': 2})
+    >>> parse('command("./mine {out}")')
+    ('command', {'line': './mine {out}'})
     """
     name, bracket, rest = (part.strip() for part in text.partition("("))
     name = name.lower() if name.lower() in BUILT_IN else name
@@ -66,21 +80,29 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
         return name, {}
     try:
         match ast.parse(f"f({rest}", mode="eval").body:
-            case ast.Call(func=ast.Name(), args=[], keywords=words) if all(w.arg for w in words):
-                return name, {str(word.arg): ast.literal_eval(word.value) for word in words}
+            case ast.Call(func=ast.Name(), args=args, keywords=words):
+                if name == "command" and len(args) == 1:
+                    args, words = [], [ast.keyword("line", args[0]), *words]
+                if not args and all(word.arg for word in words):
+                    return name, {str(word.arg): ast.literal_eval(word.value) for word in words}
     except SyntaxError, ValueError:
         pass
-    raise ValueError(
-        f"cannot read the sampler {text!r}: its options must be literal keyword arguments, "
-        'as in pymc(step="Slice", w=2)'
-    )
+    form = 'its options must be literal keyword arguments, as in pymc(step="Slice", w=2)'
+    if name == "command":
+        form = 'it takes one line in quotes, as in command("./mine {data} {out}")'
+    raise ValueError(f"cannot read the sampler {text!r}: {form}")
 
 
 def validate(text: str) -> None:
-    """Refuse a wrong name or option. A sampler is imported for this only if it is given options."""
+    """Refuse a wrong name or option, or a missing program.
+
+    A library is imported for this only if its sampler is given options.
+    """
     name, options = parse(text)
     if name in _EXTRAS:
         require_extra(_EXTRAS[name], name)
+    if name == "stan":
+        require_extra("stan", "cmdstanpy")
     if name not in BUILT_IN and ":" not in name:
         raise ValueError(
             f"unknown sampler {name!r}. {advice(name, BUILT_IN)}, "
@@ -90,25 +112,43 @@ def validate(text: str) -> None:
         raise ValueError(f"{name} takes no options: give them to {_QUICK[name][1]}")
     if "seed" in options:
         raise ValueError(f"{name} needs a new seed for each retest: use --seed, or seed= in Python")
-    if options:
+    if options or name in _PROGRAMS:
         _load(text)
 
 
 def resolve(sampler: str | Sampler) -> Sampler:
-    """The function of a sampler, with its options bound."""
+    """Return the function of a sampler, with its options bound."""
     if not isinstance(sampler, str):
         return sampler
     validate(sampler)
     return _load(sampler)
 
 
+def version_of(sampler: str | Sampler) -> str:
+    """Return the version of a sampler's library or program, or "" if it has none.
+
+    A function of the user's has the version of its installed package, or else its `__version__`.
+    """
+    name, options = parse(name_of(sampler))
+    if name in _PROGRAMS:
+        return str(adapter(name, **{k: options[k] for k in options.keys() - SIZES}).version())
+    if name in BUILT_IN:
+        library = name if name in _EXTRAS else _LIBRARIES.get(name, "pymc")
+        return metadata.version(library)
+    package = name.partition(":")[0].partition(".")[0]
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return str(getattr(sys.modules.get(package), "__version__", ""))
+
+
 def adapter(name: str, /, **options: Any) -> Any:
-    """The object that runs a library's public API with these options."""
+    """Return the object that runs a library's public API, or a program, with these options."""
     return _imported(f"{__package__}.{_PUBLIC[name]}")(**options)
 
 
 def has_own_warm_up(sampler: str | Sampler) -> bool:
-    """Whether a sampler is an entry point whose default warm-up is part of what is tested."""
+    """Return whether a sampler is an entry point whose default warm-up is part of the test."""
     return isinstance(sampler, str) and parse(sampler)[0] == "pymc"
 
 
@@ -131,7 +171,7 @@ def _load(text: str) -> Sampler:
 
 @cache
 def _built_in(text: str) -> Sampler:
-    """Built once for each text, since what an adapter compiles is kept under its identity."""
+    """Return a built-in sampler. It is made once, since its compiled code is kept by identity."""
     name, options = parse(text)
     sizes = {key: options.pop(key) for key in SIZES if type(options.get(key)) is int}
     for key in options.keys() & SIZES:

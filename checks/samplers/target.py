@@ -1,4 +1,4 @@
-"""What a sampler is given."""
+"""The posterior that a sampler is given."""
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -60,31 +60,31 @@ class Target:
         return self._portable()
 
     def logp_and_grad(self, x: Array) -> tuple[float, Array]:
-        """The log density at `x`, Jacobians included, and its gradient."""
+        """Return the log density at `x`, Jacobians included, and its gradient."""
         return self._with_gradient(x)
 
     def logp(self, x: Array) -> float:
-        """The log density at `x`, Jacobians included."""
+        """Return the log density at `x`, Jacobians included."""
         return self._for_value(x)[0]
 
     def grad(self, x: Array) -> Array:
-        """The gradient of `logp`. It is zero for a discrete coordinate."""
+        """Return the gradient of `logp`. It is zero for a discrete coordinate."""
         return self._with_gradient(x)[1]
 
     def logp_batch(self, rows: Array) -> Array:
-        """The log density of each row, on whole arrays and with no compilation."""
+        """Return the log density of each row. It works on whole arrays, and compiles nothing."""
         return self._term("logp", self.model.logp)(rows)
 
     def log_prior(self, x: Array) -> Array:
-        """Of a vector or of rows, Jacobians included. With `log_likelihood` it makes `logp`."""
+        """Return the log prior of a vector or of rows, Jacobians included."""
         return self._term("log_prior", lambda: self.model.varlogp)(x)
 
     def log_likelihood(self, x: Array) -> Array:
-        """Of a vector or of rows. Potentials count as likelihood, as they do in PyMC."""
+        """Return the log likelihood of a vector or of rows. As in PyMC, it includes potentials."""
         return self._term("log_likelihood", lambda: self.model.datalogp)(x)
 
     def prior_transform(self, u: Array) -> Array:
-        """The `x` of a point of the unit cube, or of rows: uniform points give prior draws.
+        """Map a point of the unit cube, or rows, to `x`, so that uniform points give prior draws.
 
         Raises `NotApplicable` if some variable's prior has no inverse CDF.
         """
@@ -97,14 +97,16 @@ class Target:
 
     @cached_property
     def jax_log_prior(self) -> Callable[[Any], Any]:
+        """`log_prior` as a function that JAX can trace."""
         return self._in_jax(self.model.varlogp)
 
     @cached_property
     def jax_log_likelihood(self) -> Callable[[Any], Any]:
+        """`log_likelihood` as a function that JAX can trace."""
         return self._in_jax(self.model.datalogp)
 
     def start(self, rng: np.random.Generator | int | None = None) -> Array:
-        """A start with a finite density: PyMC's jittered initial point, or else a prior draw."""
+        """Return a start of finite density: PyMC's jittered initial point, or a prior draw."""
         for x in chain_starts(self.density, np.random.default_rng(rng)):
             if np.isfinite(x).all() and np.isfinite(self.logp(x)):
                 return x
@@ -114,11 +116,11 @@ class Target:
         )
 
     def starts(self, size: int, rng: np.random.Generator | int | None = None) -> Array:
-        """Rows of independent starts."""
+        """Return `size` independent starts, one a row."""
         return np.stack([self.start(own) for own in np.random.default_rng(rng).spawn(size)])
 
     def prior_starts(self, size: int, rng: np.random.Generator | int | None = None) -> Array:
-        """Rows of independent draws from the prior. Raises `NotApplicable` if there are none."""
+        """Return `size` prior draws as rows, or raise `NotApplicable` if PyMC cannot make them."""
         points = self.density.prior_draws(size, np.random.default_rng(rng))
         if points is None:
             raise NotApplicable("it starts from prior draws, and PyMC cannot draw from this prior")
@@ -128,15 +130,15 @@ class Target:
         return rows
 
     def constrain(self, x: Array) -> Points:
-        """Vectors, under any leading axes, to named values in the natural space."""
+        """Convert vectors, under any leading axes, to named values in the natural space."""
         return self.density.space.constrain(np.asarray(x, dtype=float))
 
     def unconstrain(self, points: Points) -> Array:
-        """Named values, with one leading axis, to vectors."""
+        """Convert named values, with one leading axis, to vectors."""
         return self.density.space.unconstrain(points)
 
     def as_point(self, x: Array) -> Points:
-        """A vector, or rows of them, as PyMC's step methods take it: by value variable."""
+        """Convert a vector, or rows, to the dict of value variables that PyMC's steps take."""
         pairs = zip(self.model.value_vars, self.density.space.unpack(x), strict=True)
         return {value.name: np.array(part, dtype=value.dtype) for value, part in pairs}
 
@@ -145,7 +147,7 @@ class Target:
         return self._kept(self.density.compiled, key, build)
 
     def once_for_data[T](self, key: Hashable, build: Callable[[], T]) -> T:
-        """The same for code that has this target's data built in, as all on `jax_logp` has."""
+        """Keep what `build` compiles for this target's data alone, as code on `jax_logp` needs."""
         return self._kept(self.bound, key, build)
 
     def give_way(self, error: Exception) -> None:
@@ -176,7 +178,7 @@ class Target:
 
     @cached_property
     def _for_value(self) -> LogpAndGrad:
-        """Samplers of continuous targets mostly want the gradient too, so one code serves both."""
+        """The compiled log density. For a continuous target, the code with the gradient serves."""
         return self._compiled(with_gradient=False) if self.discrete else self._with_gradient
 
     def _compiled(self, with_gradient: bool) -> LogpAndGrad:

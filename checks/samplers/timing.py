@@ -6,6 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from checks.core.draws import Draws
+
+
+@dataclass(frozen=True)
+class TimedDraws(Draws):
+    """A sampler's draws, with what they cost. Warm-up is included, and compilation is not."""
+
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    from_file: bool = False
+    """Whether the values were read from a file, and so may have been rounded."""
+
 
 @dataclass
 class Spent:

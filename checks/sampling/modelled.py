@@ -41,7 +41,7 @@ def judge_modelled(
         checklist.waive(_DRAWS, "nothing was sampled")
         return formula_outcome(decide(checklist), checked, formulas.checks)
 
-    target = Target(checked.reference.density)
+    target = Target(checked.reference.density, problem.portable)
 
     def run(sampler: str | Sampler) -> SamplerTest:
         return SamplerTest(SamplingTask(target, sampler, claim, checked.log_evidence, policy, rng))
@@ -63,6 +63,6 @@ def judge_modelled(
         outcome,
         evidence=test.evidence | outcome.evidence,
         seconds=last.seconds or None,
-        cpu_seconds=last.cpu_seconds,
+        cpu_seconds=last.cpu_seconds or None,
         trace=tracer(target.density, last.draws, predicted) if last.draws else None,
     )

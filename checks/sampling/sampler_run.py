@@ -1,6 +1,5 @@
-"""One run of a sampler. A long one is many calls, each judged and then let go."""
+"""One run of a sampler. A long run is many calls, whose draws are tested and then discarded."""
 
-import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,13 +17,15 @@ from checks.samplers import Sampler, name_of, resolve
 from checks.samplers.output import run_sampler
 from checks.samplers.registry import has_own_warm_up
 from checks.samplers.target import Target
+from checks.samplers.timing import TimedDraws
 from checks.stats.arrangement import arrange
 from checks.stats.crossing import cross_often
 from checks.stats.goodness_of_fit import GoodnessOfFitTest
+from checks.stats.rounding import Rounding
 from checks.stats.stuck import StuckChains, stuck
 
 _BATCH_VALUES, _OVERHEAD = 6_000_000, 20
-"""Numbers in one call of a sampler, counting this many for each draw's statistics."""
+"""The most numbers in one call of a sampler, and how many each draw's statistics count for."""
 _QUARTILE_DRAWS = 2000
 
 
@@ -44,19 +45,20 @@ class SamplingTask:
         return name_of(self.sampler)
 
     def longest_call(self, draws_a_step: float) -> int:
-        """The draws a chain that fit in memory, if each brings this many: an ensemble has more."""
+        """Return the draws a chain that fit in memory, if each step returns this many."""
         width = self.target.dim + sum(np.prod(shape_of(p.law)) for p in self.claim.predictions)
         affordable = int(_BATCH_VALUES / (draws_a_step * (width + _OVERHEAD)))
         return max(self.policy.draws, min(self.policy.max_draws, affordable))
 
 
 class SamplerRun:
-    """Calls of `length` draws a chain. The first one's draws are kept."""
+    """A run made of calls of `length` draws a chain. Only the first call's draws are kept."""
 
     def __init__(self, source: SamplingTask, length: int) -> None:
         self._source, self.length, self._sampler = source, length, resolve(source.sampler)
-        self.calls, self.seconds = 0, 0.0
-        self.cpu_seconds: float | None = None
+        self.calls, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
+        self.rounding: Rounding | None = None
+        """The digits that the last call's draws lost, if they were read from a file."""
         self.draws: Draws | None = None
         self.judgement: GoodnessOfFitTest | None = None
         self.divergences: int | None = None
@@ -72,7 +74,7 @@ class SamplerRun:
 
     @cached_property
     def crosses_the_law(self) -> bool:
-        """Whether each of the first call's chains travels often across every variable's law."""
+        """Whether each of the first call's chains often crosses every variable's distribution."""
         exact, names = self._source.claim.drawable, self._source.target.density.names
         if self.draws is None or not self._in_chain_order or not set(names) <= set(exact.names):
             return False
@@ -85,9 +87,9 @@ class SamplerRun:
         sizes = {"draws": self.length, "chains": source.policy.chains}
         sizes |= {} if has_own_warm_up(source.sampler) else {"tune": source.policy.tune}
         seed = int(source.rng.integers(2**31))
-        target.compile_seconds, started = 0.0, time.perf_counter()
         draws = run_sampler(self._sampler, target, seed=seed, **sizes)
-        self.seconds += time.perf_counter() - started - target.compile_seconds
+        self.seconds += draws.seconds
+        self.cpu_seconds += draws.cpu_seconds
         self.calls += 1
         if draws.divergences is not None:
             self.divergences = (self.divergences or 0) + draws.divergences
@@ -99,6 +101,7 @@ class SamplerRun:
         self._judge(draws)
 
     def fit(self, level: float) -> GoodnessOfFitResult:
+        """Test all the draws so far, and the sampler's estimates of the evidence if it gave any."""
         assert self.judgement is not None and self.draws is not None
         others, exact = [], self._source.log_evidence
         if self._estimates and exact is not None:
@@ -106,11 +109,12 @@ class SamplerRun:
             others.append(_evidence_test(estimates, self.draws.log_evidence_error, exact))
         fit = self.judgement.fit(level, others)
         if fit.unmixed and fit.rejects and self.crosses_the_law:
-            # Slowness excuses no error in chains that have been all over the law.
+            # Slowness excuses no error in chains that have been all over the distribution.
             return fit.model_copy(update={"unmixed": None})
         return fit
 
     def sampling(self, fits: list[GoodnessOfFitResult]) -> Sampling | None:
+        """Return what a record keeps of the run, or None if no draws were tested."""
         if self.judgement is None or not fits:
             return None
         return Sampling(
@@ -121,7 +125,8 @@ class SamplerRun:
             gradients=self.gradients,
         )
 
-    def _judge(self, draws: Draws) -> None:
+    def _judge(self, draws: TimedDraws) -> None:
+        """Add one call's draws to the goodness-of-fit test."""
         claim, rng, density = self._source.claim, self._source.rng, self._source.target.density
         free = {name: draws.values[name] for name in density.names}
         weights = None if draws.log_weights is None else draws.log_weights.ravel()
@@ -129,9 +134,12 @@ class SamplerRun:
         # Repeats are looked for among variables that exact draws can show the chance repeats of.
         continuous = [name for name in claim.drawable.names if name not in density.space.discrete]
         named = replace(sample, points={name: sample.points[name] for name in claim.drawable.names})
+        rounding = Rounding(claim, sample.points, rng) if draws.from_file and named.points else None
+        self.rounding = rounding
 
         def exact(size: int) -> Points:
             drawn = claim.drawable.rvs(size, rng=rng)
+            drawn = rounding.rounded(drawn) if rounding else drawn
             return {name: drawn[name].astype(free[name].dtype) for name in drawn}
 
         arrangement = arrange(
@@ -139,7 +147,7 @@ class SamplerRun:
         )
         if arrangement.index is not None and (finding := stuck(sample, continuous)):
             raise StuckChains(finding)  # Rearranging would hide it.
-        free = arrangement.of(sample.points)
+        free = arrangement.of(rounding.restore(sample.points) if rounding else sample.points)
         if self.judgement is not None:
             self.judgement.add(free)
             return
@@ -159,7 +167,7 @@ class SamplerRun:
 
 
 def _evidence_test(estimates: Array, error: float | None, exact: float) -> FitTest:
-    """Independent estimates of the log evidence, against the exact one."""
+    """Test independent estimates of the log evidence against the exact value."""
     if error is not None:
         excess, spread, df = estimates.mean() - exact, error / np.sqrt(len(estimates)), np.inf
         # An estimate that is unbiased before its log is taken is low by half its variance after.

@@ -14,7 +14,7 @@ from checks.findings.draws import CHAINS_UNMIXED
 from checks.findings.finding import Finding, FindingError, Verdict
 from checks.findings.general import NOT_APPLICABLE
 from checks.samplers import NotApplicable
-from checks.sampling.control import rejection_of_exact_draws
+from checks.sampling.control import blame_rounding, rejection_of_exact_draws
 from checks.sampling.overflow_regions import unreachable_region
 from checks.sampling.sampler_run import SamplerRun, SamplingTask
 
@@ -130,6 +130,8 @@ class SamplerTest:
             self.findings = [_blaming_the_sampler(error.finding)]
         except Exception as error:  # Whatever a sampler raises is its result, and not ours.
             self.findings, self._traceback = [crash_finding(task.name, error)], traceback_of(error)
+        if (self.rejects or not self.findings) and (rounded := self._fault_of_rounding()):
+            self.findings = [rounded]
 
     @property
     def run(self) -> SamplerRun:
@@ -174,11 +176,25 @@ class SamplerTest:
             return [codes.INTERMITTENT_FAULT(subject, detail=seen)]
         if fit.rejects and not fit.unmixed and task.claim.joint is not None:
             # A wrong CDF or marginal is not the sampler's fault.
-            most = int(self._experiment.longest_call * self.run.draws_a_step)
-            size = min(fit.chains * fit.draws, most)
+            size = self._control_size()
             if seen_too := rejection_of_exact_draws(task.claim, size, task.rng, _CONTROL_LEVEL):
                 return [codes.CLAIM_INCONSISTENT(fit.tests[0].quantity, detail=seen_too)]
         return findings_of_fit(fit, task.policy.resolution, codes.SAMPLER_DRAWS)
+
+    def _control_size(self) -> int:
+        """Return as many draws as the last run had, or as one call can hold if that is fewer."""
+        experiment = self._experiment
+        return int(min(experiment.size, experiment.longest_call) * self.run.draws_a_step)
+
+    def _fault_of_rounding(self) -> Finding | None:
+        """Return a finding if the program printed too few digits for its draws to be judged."""
+        task, rounding = self.task, self.run.rounding
+        if rounding is None:
+            return None
+        size, goal = self._control_size(), task.policy.resolution
+        return blame_rounding(
+            task.claim, rounding, self.rejects, size, _CONTROL_LEVEL, goal, task.rng
+        )
 
     def _with_unreachable_region(self, findings: list[Finding]) -> list[Finding]:
         """Add where the gradient overflows, if a gradient sampler failed or diverged for that."""

@@ -19,7 +19,7 @@ _ADVI_STEPS_A_TUNE = 20
 
 
 def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
-    """Independent draws from the fit. From PyMC's own start, its small steps may not arrive."""
+    """Fit from the mode, and draw from the fit. From PyMC's start its steps may not arrive."""
     rng = np.random.default_rng(seed)
     mode, cov = mode_of(target, rng)
     sd = np.diag(np.linalg.inv(cov)) ** -0.5
@@ -44,6 +44,7 @@ class _Advi:
         self._fresh = {s: s.get_value() for s in state if s not in self._generators}
 
     def fit(self, mean: Array, sd: Array, steps: int, seed: int) -> tuple[Array, Array]:
+        """Return the means and sds after `steps` steps of optimisation from the given ones."""
         for variable, value in self._fresh.items():
             variable.set_value(value)
         reseed_rngs(self._generators, seed)

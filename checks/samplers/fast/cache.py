@@ -36,12 +36,12 @@ OUR_SOURCES = (*map(Path(__file__).with_name, ("native.py", "patches.py")), Path
 """The files of this package that decide what machine code a graph becomes."""
 _DIGEST_BYTES = 32
 _loaded: dict[bytes, Any] = {}
-"""By key. It also keeps the machine code alive, for as long as its address may be in use."""
+"""Compiled functions by key. This keeps their machine code alive while its address is in use."""
 
 
 @cache
 def environment() -> bytes:
-    """The libraries' versions and source, the processor, and the code that writes the callbacks."""
+    """Return a digest of the libraries, the processor, and our code that writes the callbacks."""
     facts = (
         [version(library) for library in LIBRARIES],
         sys.version,
@@ -55,9 +55,9 @@ def environment() -> bytes:
 
 
 def graph_key(inputs: Sequence[Any], outputs: Sequence[Any]) -> bytes | None:
-    """A digest of every op, edge, type and constant.
+    """Return a digest of every op, edge, type and constant of a graph.
 
-    None if an op comes from outside PyMC and PyTensor, or is a loop: it could change unseen.
+    Return None if an op is a loop or comes from another library, since it could change unseen.
     """
     numbers = {variable: place for place, variable in enumerate(inputs)}
     digest = hashlib.sha256(repr([str(variable.type) for variable in inputs]).encode())
@@ -85,7 +85,7 @@ def graph_key(inputs: Sequence[Any], outputs: Sequence[Any]) -> bytes | None:
 
 
 def _identity(op: Any) -> tuple[str, ...]:
-    """PyTensor's own notion of an op's identity: its class and its declared properties."""
+    """Return what PyTensor identifies an op by: its class and its declared properties."""
     properties = (f"{name}={getattr(op, name)}" for name in getattr(op, "__props__", ()))
     return (type(op).__module__, type(op).__qualname__, str(op), *properties)
 
@@ -97,7 +97,7 @@ def _reference(variable: Any, numbers: dict[Any, int]) -> bytes:
 
 
 def _flags() -> bytes:
-    """PyTensor's settings that change the code that it writes."""
+    """Return those settings of PyTensor that change the code that it writes."""
     return repr([getattr(pytensor.config, name, None) for name in _FLAGS]).encode()
 
 
@@ -107,7 +107,7 @@ def _path(key: bytes) -> Path:
 
 @global_compiler_lock  # type: ignore[untyped-decorator]
 def load(key: bytes) -> Any | None:
-    """The compiled function stored under `key`, if there is a sound one."""
+    """Return the compiled function stored under `key`, or None if it is missing or damaged."""
     if key in _loaded:
         return _loaded[key]
     try:

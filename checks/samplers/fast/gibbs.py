@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _WARM_UP_ROUNDS = 4
 _WIDTH = 3.0
-"""Of a slice or a jump, in sds."""
+"""The width of a slice or a jump, in sds."""
 _MAX_STEPS_OUT = 32
 _DOUBLES = types.CPointer(types.double)
 _SIGNATURE = types.void(
@@ -39,6 +39,7 @@ _CALL = ctypes.CFUNCTYPE(
 
 
 def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+    """Run the compiled chains, after rounds of warm-up that set the direction of each move."""
     source = Path(__file__).read_bytes()
     run = _CALL(target.once(_chain, lambda: native.address_of(source, _SIGNATURE, _chain)))
     whole, callback = target.density.space.whole, native.callback_of(target, with_gradient=False)

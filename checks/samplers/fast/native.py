@@ -66,12 +66,12 @@ class Callback:
 
     address: int
     table: Array
-    """Addresses: of the arrays' sizes, then of each array."""
+    """The address of the arrays' sizes, and then that of each array."""
     owners: tuple[Any, ...]
-    """Keeps alive all that the addresses point to."""
+    """References that keep alive all that the addresses point to."""
 
     def function(self, dim: int) -> Callable[[Array], tuple[float, Array]]:
-        """The callback as a Python function of one unconstrained point."""
+        """Return the callback as a Python function of one unconstrained point."""
         call = _LOGP_C(self.address)
         point, gradient, logp = np.empty(dim), np.full(dim, np.nan), np.empty(1)
         addresses = [array.ctypes.data for array in (point, gradient, logp, self.table)]
@@ -109,7 +109,7 @@ class Native:
             cache.save(key, self._code)
 
     def bind(self) -> Callback:
-        """The callback for the data that the model holds now."""
+        """Return the callback for the data that the model holds now."""
         arrays = [
             np.array(values, dtype=dtype, order="C")
             for values, dtype in zip(self._data(), self._dtypes, strict=True)
@@ -120,7 +120,7 @@ class Native:
 
 
 def callback_of(target: Target, with_gradient: bool = True) -> Callback:
-    """The target's density as machine code. With no gradient it is quicker to compile and run."""
+    """Return the target's density as machine code. With no gradient it compiles sooner."""
     key = Native, with_gradient
     return target.once_for_data(
         key, lambda: target.once(key, lambda: Native(target.density, with_gradient)).bind()
@@ -129,7 +129,7 @@ def callback_of(target: Target, with_gradient: bool = True) -> Callback:
 
 @once
 def copy_address() -> int:
-    """nutpie's second callback, which here only copies out the unconstrained point."""
+    """Return the address of nutpie's second callback, which only copies out the point."""
 
     def copy(dim: int, size: int, point: Any, out: Any, data: Any) -> int:
         for i in range(dim):
@@ -140,14 +140,14 @@ def copy_address() -> int:
 
 
 def address_of(key: bytes, signature: Any, source: Callable[[], Any]) -> int:
-    """A Python function as cached machine code. `key` must change whenever the function does."""
+    """Compile a function, cache it, and return its address. `key` must change when it does."""
     if not (code := cache.load(key)):
         cache.save(key, code := _compile(signature, source()))
     return int(_address(code))
 
 
 def _data_only(logp: Any, parameters: Sequence[Any]) -> list[Any]:
-    """The largest subgraphs that read data but no parameter: they are computed only once."""
+    """Return the largest subgraphs that read data but no parameter, to be computed only once."""
     varying, from_data = set(parameters), set()
     frontier: dict[Any, None] = {}
     for node in toposort([logp]):
@@ -164,7 +164,7 @@ def _data_only(logp: Any, parameters: Sequence[Any]) -> list[Any]:
 def _callback(
     space: Space, logp: Any, values: list[Any], slots: Sequence[Any], with_gradient: bool
 ) -> Any:
-    """The Python source of the C callback, as a function that Numba can compile."""
+    """Return the C callback as a Python function that Numba can compile."""
     # As nutpie does: the gradient is taken after the rewrites that keep tails finite.
     logp = rewrite_graph(logp, include=["canonicalize", "stabilize"])
     point = pt.tensor("point", shape=(space.dim,), dtype="float64")

@@ -24,12 +24,12 @@ _STATISTICS = {
     "depth": "tree_depth",
     "step_size": "step_size",
 }
-"""Those that are kept, from nutpie's name to ArviZ's."""
+"""The statistics that are kept, from nutpie's name to ArviZ's."""
 
 
 @dataclass(frozen=True)
 class _Compiled(CompiledModel):  # type: ignore[misc]
-    """What `nutpie.compile_pymc_model` returns, made from a target."""
+    """A stand-in for the result of `nutpie.compile_pymc_model`, made from a target."""
 
     target: Target
 
@@ -54,6 +54,7 @@ class _Compiled(CompiledModel):  # type: ignore[misc]
 
 
 def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+    """Run nutpie's NUTS on the target's compiled density, and return the draws after warm-up."""
     require_continuous(target)
     callback_of(target)  # Raised inside nutpie, a failure here would lose its message.
     trace = nutpie.sample(

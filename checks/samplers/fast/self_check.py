@@ -1,4 +1,4 @@
-"""The compiled density against PyMC's own graph, which is evaluated with no compiler."""
+"""A check of the compiled density against PyMC's own graph, evaluated with no compiler."""
 
 from itertools import islice
 
@@ -10,7 +10,7 @@ from checks.model.starts import chain_starts
 
 _POINTS, _TRIED = 3, 200
 _TOLERANCE = 1e-5
-"""Relative. PyTensor computes some constants of compiled code in single precision."""
+"""This is relative. PyTensor computes some constants of compiled code in single precision."""
 
 
 def require_pymc_density(density: Density, compiled: LogpAndGrad, reference: LogpAndGrad) -> None:

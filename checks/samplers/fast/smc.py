@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
+    """Temper independent populations from the prior to the posterior, and return them all."""
     require_continuous(target, "its proposals are continuous")
     total, particles = populations_for(target, draws, chains)
     populations, log_evidence = [], []

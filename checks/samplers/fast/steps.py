@@ -23,13 +23,13 @@ _STATISTICS = {
     "step_size": "step_size",
     "accepted": "accepted",
 }
-"""Those that are kept, from PyMC's name to ArviZ's."""
+"""The statistics that are kept, from PyMC's name to ArviZ's."""
 _RANDOM_WALK_TUNE = 4
 """Random walks adapt once in a hundred steps, so they get this many times the warm-up."""
 
 
 def step_sampler(build: Callable[[Target, dict[str, Any]], Any], tune_factor: int = 1) -> Sampler:
-    """A sampler from `build(target, point)`, which makes a step method."""
+    """Return a sampler that runs the step method that `build(target, point)` makes."""
 
     def sample(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Draws:
         def compiled() -> tuple[Any, Any]:
@@ -69,7 +69,7 @@ def step_sampler(build: Callable[[Target, dict[str, Any]], Any], tune_factor: in
 
 
 def _default(target: Target, point: dict[str, Any]) -> Any:
-    """The steps that `pm.sample` would assign: NUTS, and others for discrete values."""
+    """Return the steps that `pm.sample` would assign: NUTS, and others for discrete values."""
     given, assigned = assign_step_methods(target.model)
     steps = instantiate_steppers(target.model, given, assigned, initial_point=point)
     return CompoundStep(steps) if isinstance(steps, list) else steps

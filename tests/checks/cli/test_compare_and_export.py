@@ -1,15 +1,10 @@
-import json
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from typer.testing import CliRunner
 
-import checks
 from checks import catalogue
-from checks.catalogue.export import export
 from checks.cli import app
 from checks.core.record import Record
 
@@ -18,40 +13,6 @@ CASE = "beta_binomial/stan-bernoulli"
 
 def run(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments])
-
-
-@pytest.mark.parametrize("family", catalogue.families())
-def test_exported_draws_pass_and_match_the_exported_moments(tmp_path, family):
-    for entry in catalogue.select(family, hard=True):
-        folder = export(entry, tmp_path)
-        result = checks.compare(folder / "draws.csv", entry.posterior())
-        result.assert_agrees()
-        exact = json.loads((folder / "exact.json").read_text(), parse_constant=pytest.fail)
-        data = json.loads((folder / "data.json").read_text())
-        names = {*exact["parameters"], *(name for name in data if not name.endswith("_dims"))}
-        text = (folder / "model.md").read_text()
-        assert [name for name in names if f"`{name}`" not in text] == []
-        assert {*re.findall(r"\bprior_\w+|\w+(?=\[[ij]\])", text)} <= names, entry.id
-        table = pd.read_csv(folder / "draws.csv")
-        for name, moments in exact["parameters"].items():
-            if "q50" in moments:
-                median = np.array(moments["q50"], dtype=float).ravel()
-                draws = table.filter(regex=rf"^{name}(\.|$)").to_numpy()
-                slack = 1e-9 * abs(median) + 1e-300
-                assert (draws < median - slack).mean(axis=0).max() < 0.54, entry.id
-                assert (draws > median + slack).mean(axis=0).max() < 0.54, entry.id
-
-
-def test_a_sampler_needs_only_the_exported_files(tmp_path):
-    assert run("export", CASE, "--out", tmp_path).exit_code == 0
-    assert "Binomial" in (tmp_path / CASE / "model.md").read_text()
-    data = json.loads((tmp_path / CASE / "data.json").read_text())
-    rng = np.random.default_rng(0)
-    proposals = rng.beta(data["prior_alpha"], data["prior_beta"], 40_000)
-    simulated = rng.binomial(data["trials"], proposals[:, None])
-    accepted = proposals[(simulated == data["successes"]).all(axis=1)]
-    pd.DataFrame({"p": accepted}).to_csv(tmp_path / "abc.csv")
-    assert run("compare", tmp_path / "abc.csv", "--case", CASE).exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -108,13 +69,12 @@ def test_weights_decide_the_verdict(tmp_path):
     assert run("compare", path, "--case", CASE, "--no-weights").exit_code == 1
 
 
-def test_a_target_of_the_sampler_suite_is_compared_but_not_exported(tmp_path):
+def test_a_target_of_the_sampler_suite_is_compared(tmp_path):
     ((name, law),) = catalogue.find("normals/1d").posterior().items()
     (folder := tmp_path / "normals" / "1d").mkdir(parents=True)
     np.savez(folder / "a.npz", **{name: law.rvs((4, 1000), rng=0)})
     assert run("compare", folder / "a.npz", "--case", "normals/1d").exit_code == 0
     assert run("compare", tmp_path, "--out", tmp_path).exit_code == 0
-    assert "no prior or data" in run("export", "normals/1d", "--out", tmp_path).stderr
 
 
 def test_warmup(tmp_path):
