@@ -1,11 +1,15 @@
-"""`checks.derive`."""
+"""`checks.derive` and `checks.derive_conditionals`."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from checks.conjugacy.conjugate import Derived, exact_posterior, why_not_conjugate
 from checks.model.variables import density_of
+
+if TYPE_CHECKING:
+    from checks.symbolic.conditionals import Conditionals
 
 
 def derive(model: Any = None, *, seed: int = 0) -> Derived:
@@ -25,3 +29,35 @@ def derive(model: Any = None, *, seed: int = 0) -> Derived:
     if derived := exact_posterior(density, rng):
         return derived
     raise why_not_conjugate(density, rng)
+
+
+def derive_conditionals(
+    model: Any = None, *, integrate_out: str | Sequence[str] = ()
+) -> Conditionals:
+    """Derive each free variable's full conditional in symbols, in the model's own names.
+
+    Each result has passed the numerical identity check. A variable in no standard family gets its
+    log kernel. The time does not depend on the size of the data.
+
+    Parameters
+    ----------
+    integrate_out
+        Free variables to integrate out first, as a collapsed sampler does.
+
+    Examples
+    --------
+    >>> import pymc as pm
+    >>> with pm.Model() as model:
+    ...     rate = pm.Gamma("rate", 1, 1)
+    ...     lam = pm.Gamma("lam", 2, rate, shape=3)
+    ...     y = pm.Poisson("y", lam, observed=[5, 1, 14])
+    >>> found = derive_conditionals(model)
+    >>> found["lam"].family, found["lam"].parameters
+    ('Gamma', {'shape': y[i] + 2, 'rate': rate + 1})
+    >>> found["lam"].law({"rate": 0.5})
+    Gamma(shape=[7, 3, 16], rate=[1.5, 1.5, 1.5])
+    """
+    from checks.symbolic.conditionals import Conditionals  # SymPy is slow to import.
+
+    given = integrate_out if isinstance(integrate_out, list | tuple) else [integrate_out]
+    return Conditionals(density_of(model), [str(getattr(one, "name", one)) for one in given])
