@@ -1,0 +1,10 @@
+"""Three small errors of PyMC's distributions, each beside the right value."""
+
+import numpy as np
+import pymc as pm
+from scipy import stats
+
+print(pm.icdf(pm.Beta.dist(1000, 9092), 0.5017).eval(), stats.beta(1000.001, 9092).ppf(0.5017))
+print(1 - np.exp(pm.logcdf(pm.StudentT.dist(0.3), 1e11).eval()), stats.t.sf(1e11, 0.3))
+spike = pm.Mixture.dist([0.3, 0.7], [pm.DiracDelta.dist(0.0), pm.Normal.dist()])
+print(np.exp(pm.logp(spike, 0).eval()), 0.3)
