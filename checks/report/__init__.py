@@ -1,4 +1,4 @@
-"""The record of a run, and the reports rendered from it. Nothing here needs PyMC."""
+"""Render the record of a run as reports, and compare it with a baseline. This needs no PyMC."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

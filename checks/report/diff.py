@@ -1,4 +1,4 @@
-"""What changed between two records, and whether that is a regression."""
+"""Find what changed between two records, and whether that is a regression."""
 
 import math
 from collections.abc import Iterator
@@ -19,15 +19,16 @@ from checks.report import efficiency
 from checks.report.regression_matching import pooled_worsening, worsening
 
 _TOLERANCE = 1e-9
-"""For an exact value: in sds for a mean, relative for an sd, absolute for the log evidence."""
+"""How far an exact value may move: in sds for a mean, relative for an sd, else absolute."""
 _ROUNDING = 1e-12
-"""Relative, and allowed on top: another processor or BLAS changes the last digits."""
+"""A further relative allowance, since another processor or BLAS changes the last digits."""
 _NEAR_MISS = 1.3
 
 
 def diff(old: Record, new: Record) -> Difference:
-    """A changed exact value, a vanished case and any failure that `old` lacks are regressions.
+    """Compare a run with its baseline.
 
+    A changed exact value, a vanished case and any failure that `old` lacks are regressions.
     A failure that `old` has is forgiven only if it is the same one, and no larger.
     """
     pairs = _pairs(old, new)
@@ -62,7 +63,7 @@ def diff(old: Record, new: Record) -> Difference:
 
 
 def _pairs(old: Record, new: Record) -> list[tuple[CaseResult, CaseResult]]:
-    """Pairs of an old and a new result of one case. One with no sampler pairs with any sampler."""
+    """Pair the old and new results of each case. One with no sampler pairs with any sampler."""
     before: dict[str, dict[str, CaseResult]] = {}
     for case in old.cases:
         before.setdefault(case.id, {})[case.sampler] = case
@@ -85,7 +86,7 @@ def _about(case: CaseResult, kind: Kind, text: str) -> BaselineChange:
 
 
 def _of_verdict(a: CaseResult, b: CaseResult, old: Record, new: Record) -> BaselineChange | None:
-    """What to report of the verdict of a case, which was `a` in `old` and is `b` in `new`."""
+    """Return the change in the verdict of a case, which was `a` in `old` and is `b` in `new`."""
     moved = f"{a.verdict} → {b.verdict}: {b.reason}"
     if _near_miss(a, b, new.settings.resolution):
         return _about(b, "note", f"within noise: {moved}")
@@ -117,7 +118,7 @@ def _of_pooled(old: Record, new: Record) -> Iterator[BaselineChange]:
 
 
 def _near_miss(old: CaseResult, new: CaseResult, goal: float) -> bool:
-    """Whether a case that needed the whole budget to agree now just fails to, as seeds differ."""
+    """Return whether a case that needed its whole budget to agree now just fails to, by chance."""
     if (old.verdict, new.verdict) != (Verdict.AGREE, Verdict.INCONCLUSIVE):
         return False
     if old.sampling is None or new.sampling is None:

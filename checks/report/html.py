@@ -1,4 +1,4 @@
-"""report.html: one file that works offline. Its text is static; a script draws the charts."""
+"""Write report.html, which works offline. Its text is static, and a script draws the charts."""
 
 import base64
 import hashlib
@@ -11,7 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from checks.core.evidence import Moments, Panel, Row, Sampling
 from checks.core.record import GIVEN, NO_SAMPLER, BaselineChange, CaseResult, Record
 from checks.core.text import counted, printable
-from checks.report import words
+from checks.findings.samplers import POOLED_BIAS
+from checks.report import commands, markup, words
 
 _STEPS = 254
 """A chart's values are stored as one byte each, which is finer than its pixels."""
@@ -28,6 +29,7 @@ _ENVIRONMENT = Environment(
 
 
 def render(record: Record) -> str:
+    """Return the report of a run as a page of HTML."""
     cases: dict[str, dict[str, CaseResult]] = {}
     for case in record.cases:
         cases.setdefault(case.id, {})[case.sampler] = case
@@ -48,10 +50,13 @@ def render(record: Record) -> str:
         samplers=samplers,
         columns=columns,
         cases=dict(sorted(cases.items(), key=lambda item: concern[item[0]], reverse=True)),
-        failing={case.id for case in words.findings(record)},
+        failing={case.id for case in words.failures(record)},
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         words=words,
+        commands=commands,
+        markup=markup,
+        POOLED_BIAS=POOLED_BIAS,
         counted=counted,
         GIVEN=GIVEN,
         NO_SAMPLER=NO_SAMPLER,
@@ -65,14 +70,14 @@ def render(record: Record) -> str:
 def _concern(
     results: Iterable[CaseResult], changes: Sequence[BaselineChange]
 ) -> tuple[bool, int, bool]:
-    """Orders the rows: regressions, then failures, then losses of efficiency."""
+    """Return a key that ranks regressions first, then failures, then losses of efficiency."""
     kinds = {change.kind for change in changes}
     worst = max(words.badness(case.verdict) if case.verdict.severity else 0 for case in results)
     return "regression" in kinds, worst, "slower" in kinds
 
 
 def _chart(panel: Panel) -> str:
-    """A panel as the script reads it. Its edges, grid and probabilities are evenly spaced."""
+    """Encode a panel for the page's script, which takes its grids to be evenly spaced."""
     top = _largest([*panel.heights, *panel.exact])
     reach = _largest([*panel.band, *panel.ecdf_difference])
     ranges = map(_ends, (panel.edges, panel.grid, panel.probabilities))
@@ -92,7 +97,7 @@ def _largest(values: Iterable[float]) -> float:
 
 
 def _bytes(values: Iterable[float], low: float, high: float) -> str:
-    """Each value as one byte on the scale from `low` to `high`, in base 64."""
+    """Encode each value as one byte on the scale from `low` to `high`, in base 64."""
     levels = (
         round((value - low) / (high - low) * _STEPS) if low <= value <= high else _MISSING
         for value in values
@@ -101,7 +106,7 @@ def _bytes(values: Iterable[float], low: float, high: float) -> str:
 
 
 def _figures(moments: Moments | None, row: Row) -> list[str]:
-    """Mean, sd and quantiles, with enough digits to show a hundredth of the spread."""
+    """Format the mean, sd and quantiles, with digits enough for a hundredth of the spread."""
     if moments is None:
         return [""] * len(Moments.model_fields)
     spread = row.sampled.q95 - row.sampled.q05
@@ -118,7 +123,7 @@ def _number(value: float, spec: str) -> str:
 
 
 def _shown_rows(sampling: Sampling) -> list[Row]:
-    """All the rows of a short table; of a long one, those at fault and the furthest from exact."""
+    """Return all the rows of a short table, or the faulty and furthest rows of a long one."""
     rows = sampling.summary
     if len(rows) <= _TABLE_ROWS:
         return rows

@@ -1,4 +1,4 @@
-"""junit.xml: a suite for each sampler, and a test for each case. It follows junit-10.xsd."""
+"""Write junit.xml, with a suite for each sampler and a test for each case (junit-10.xsd)."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from checks.core.record import NO_SAMPLER, USAGE, CaseResult, Record, Verdict
 from checks.core.text import printable
-from checks.report import words
+from checks.findings.samplers import POOLED_BIAS
+from checks.report import commands, words
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class _Test:
 
 
 def render(record: Record) -> str:
+    """Return the run as JUnit XML."""
     tests = [*(_of_case(record, case) for case in record.cases), *_of_run(record)]
     root = Element("testsuites", _totals(tests), name="closed-form")
     for name in dict.fromkeys(test.suite for test in tests):
@@ -43,7 +45,7 @@ def render(record: Record) -> str:
 
 
 def _of_case(record: Record, case: CaseResult) -> _Test:
-    """A case as a test. An inconclusive one is an error, since a skipped one would show green."""
+    """Make a case into a test. An inconclusive one is an error, as a skip would show green."""
     outcome = (None, "error", "failure")[case.verdict.severity]
     timing = record.timings.get(case.key)
     return _Test(
@@ -52,22 +54,22 @@ def _of_case(record: Record, case: CaseResult) -> _Test:
         "skipped" if case.verdict == Verdict.NOT_APPLICABLE else outcome,
         case.verdict,
         case.reason,
-        (words.advice(case), case.traceback, words.command(record, case)),
+        (words.advice(case), case.traceback, commands.command(record, case)),
         timing.total if timing else 0.0,
     )
 
 
 def _of_run(record: Record) -> Iterator[_Test]:
-    """The pooled findings, and whatever fails against the baseline that no other test shows."""
+    """Yield tests for the pooled findings, and for regressions that no case's own test shows."""
     for found in record.pooled:
         outcome, kind = ("failure", Verdict.SAMPLER_MISMATCH) if found.rejects else (None, "agree")
-        details = [words.pooled_command(record, found)]
+        details = [POOLED_BIAS.advice * found.rejects, commands.pooled_command(record, found)]
         yield _Test(found.sampler, "pooled", outcome, kind, words.pooled(found), details)
     if record.difference is None:
         return
     if record.difference.exit_code == USAGE:
         yield _Test("baseline", "baseline", "error", "error", words.headline(record))
-    failing = {case.id for case in words.findings(record)}
+    failing = {case.id for case in words.failures(record)}
     unshown: dict[str, list[str]] = {}
     for change in record.difference.regressions:
         if change.id and change.id not in failing:

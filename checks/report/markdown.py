@@ -1,4 +1,4 @@
-"""summary.md, for a pull request.
+"""Write summary.md, the summary of a run for a pull request.
 
 Names and messages go only into code spans and code blocks: nowhere else does GitHub leave links,
 mentions and HTML alone.
@@ -9,31 +9,34 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from checks.core.record import NO_SAMPLER, Record
+from checks.core.record import NO_SAMPLER, CaseResult, Record
 from checks.core.text import printable
-from checks.report import words
+from checks.findings.samplers import POOLED_BIAS
+from checks.report import commands, words
 
 _MOST_FINDINGS, _MOST_LINES, _LONGEST = 25, 60, 300
 """These keep the summary under GitHub's 65,536 characters for a comment."""
 
 
 def render(record: Record) -> str:
+    """Return the summary of a run as Markdown."""
     parts = [f"## closed-form: {words.headline(record)}", "\n".join(_table(record))]
     if record.difference is not None:
         lines = record.difference.lines()
         parts.append(f"### Against the baseline: {record.difference.headline}")
         parts.append(_block(textwrap.shorten(line, _LONGEST) for line in lines[:_MOST_LINES]))
         parts.append(_rest(len(lines) - _MOST_LINES))
-    found = words.findings(record)
+    found = words.failures(record)
     parts.append("### Findings" if found or record.biases else "")
     for bias in record.biases:
         parts.append(f"**pooled bias**: {_code(bias.sampler)} over {bias.cases:,} cases")
-        parts.append(_block([bias.reason, words.pooled_command(record, bias)]))
+        parts.append(_block([bias.reason, commands.pooled_command(record, bias)]))
+        parts.append(POOLED_BIAS.advice)
     for case in found[:_MOST_FINDINGS]:
         under = "" if case.sampler == NO_SAMPLER else f" under {_code(case.sampler)}"
         reason = textwrap.wrap(case.reason, 96, max_lines=8)
-        parts.append(f"**{case.verdict}**: {_code(case.id)}{under}")
-        parts.append(_block([*reason, words.command(record, case)]))
+        parts.append(f"**{case.verdict}**: {_code(case.id)}{under}{_codes(case)}")
+        parts.append(_block([*reason, commands.command(record, case)]))
         parts.append(words.advice(case))
         parts.append(f"Draws: {_code(case.draws_file)}" if case.draws_file else "")
     parts.append(_rest(len(found) - _MOST_FINDINGS))
@@ -55,7 +58,12 @@ def _table(record: Record) -> Iterator[str]:
         yield f"| {' | '.join(cells)} |"
 
 
+def _codes(case: CaseResult) -> str:
+    return f" ({', '.join(map(_code, codes))})" if (codes := words.codes(case)) else ""
+
+
 def _code(text: str) -> str:
+    """Put text in a code span that no backtick inside it can end."""
     text = " ".join(printable(text).split())
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"`{text}`" if fence == "`" else f"{fence} {text} {fence}"

@@ -1,4 +1,4 @@
-"""Whether a failure is the one that a baseline already has, and no larger.
+"""Decide whether a failure is the one that a baseline already has, and is no larger.
 
 Each function compares one kind of evidence, old against new. It returns `ANOTHER` or `LARGER` if
 the new is worse, and None if it is not.
@@ -25,7 +25,7 @@ _SUBJECT_BY_CHANCE = {code.name for code in (REJECTED_BY_TWO_SAMPLERS, CLAIM_INC
 
 
 def worsening(old: CaseResult, new: CaseResult, same_seed: bool) -> str | None:
-    """How a case that has kept its failing verdict is worse, if it is."""
+    """Return how a case that has kept its failing verdict has got worse, or None if it has not."""
     if new.verdict == Verdict.FORMULA_MISMATCH and any(c.passed is False for c in new.checks):
         return _of_formula(old, new, same_seed)
     if new.verdict == Verdict.ERROR or old.sampling is None or new.sampling is None:
@@ -46,6 +46,7 @@ def worsening(old: CaseResult, new: CaseResult, same_seed: bool) -> str | None:
 
 
 def pooled_worsening(old: Pooled, new: Pooled) -> str | None:
+    """Return how a pooled bias has got worse, or None if it has not."""
     pairs = (old.mean, new.mean), (old.sd, new.sd)
     found = (change_of_size(a.value, b.value, math.hypot(a.error, b.error)) for a, b in pairs)
     return next(filter(None, found), None)
@@ -110,7 +111,7 @@ def _of_no_answer(old: Sampling, new: Sampling) -> str | None:
 
 
 def _of_draws(old: Sampling, new: Sampling) -> Iterator[str | None]:
-    """Compare the findings, and also the summary tables: a record keeps only a few findings."""
+    """Compare the rejecting tests, and the summary tables too, as a record keeps few tests."""
     known, found = old.fits[-1].tests, new.fits[-1].tests
     then = {row.name: errors for row in old.summary if (errors := _errors(row))}
     clear = [test for place, test in enumerate(found) if place == 0 or test.p_value < _CLEAR]
@@ -144,7 +145,7 @@ def _of_test(old: FitTest, new: FitTest) -> str | None:
 
 
 def _errors(row: Row) -> list[tuple[float, float]]:
-    """The errors of the mean, in sds, and of the sd, as a share, each with its standard error."""
+    """Return the error of the mean (in sds) and of the sd (a share), with standard errors."""
     shift, stretch = row.errors
     if row.exact is None or math.isnan(shift):
         return []

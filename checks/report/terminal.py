@@ -1,4 +1,4 @@
-"""A run in the terminal: progress while it goes, and a table when it is done."""
+"""Show a run in the terminal: its progress while it goes, and a table when it is done."""
 
 import time
 from collections import Counter
@@ -12,6 +12,7 @@ from rich.text import Text
 
 from checks.core.record import NO_SAMPLER, CaseResult, Record, Verdict
 from checks.core.text import counted, one_line
+from checks.findings.samplers import POOLED_BIAS
 from checks.report import words
 
 _STYLES = {0: "green", 1: "yellow", 2: "bold red"}
@@ -24,7 +25,7 @@ type Update = Callable[[CaseResult | None, int, int], None]
 
 @contextmanager
 def progress(noun: str = "case") -> Iterator[tuple[Update, Callable[[str], None]]]:
-    """A bar in a terminal; a line a case in a log. Both go to standard error.
+    """Show progress on standard error: a bar in a terminal, or a line for each case in a log.
 
     It gives two functions: one to call as each case finishes, and one with a long case's progress.
     """
@@ -63,6 +64,7 @@ def progress(noun: str = "case") -> Iterator[tuple[Update, Callable[[str], None]
 
 
 def show(record: Record) -> None:
+    """Print the table of cases, and the reason and advice for each that did not agree."""
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = max(console.width, _PIPED_WIDTH)
@@ -74,7 +76,8 @@ def show(record: Record) -> None:
     for case in record.cases:
         if case.verdict != Verdict.AGREE:
             console.print()
-            say(f"{words.title(case)}: {case.verdict}", "bold")
+            codes = "".join(f" [{code}]" for code in words.codes(case))
+            say(f"{words.title(case)}: {case.verdict}{codes}", "bold")
             draws = case.draws_file and f"Draws, beside the report: {case.draws_file}"
             for line in filter(None, (*case.reason.split("\n"), words.advice(case), draws)):
                 say(f"  {line}")
@@ -87,6 +90,8 @@ def show(record: Record) -> None:
     for found in record.pooled:
         start, style = ("BIAS in", _STYLES[2]) if found.rejects else ("Pooled for", "")
         say(f"{start} {words.pooled(found)}.", style)
+        if found.rejects:
+            say(f"  {POOLED_BIAS.advice}")
     if any(case.sampling for case in record.cases):
         say("Resolution: the error in a mean (in sds) and in an sd that would have shown.")
 

@@ -94,22 +94,37 @@ function fillOpenResults() {
 }
 
 const form = byId("filters"), controls = all("input, select", form);
-const rows = all(".case").map((row) => ({
-  row,
-  cells: all(".cell", row),
-  text: all(".name, .why", row).map((node) => node.textContent).join(" ").toLowerCase(),
-}));
-const addressOf = (row) => `#${encodeURI(row.id)}`;
+/** Every result of the matrix: its case's row, its cell, its details, and the text that a search looks in. */
+const results = all(".case").flatMap((row) => {
+  const own = (selector, sampler) => all(selector, row).filter(({ dataset }) => [sampler, ""].includes(dataset.sampler));
+  return all(".cell", row).map((cell) => {
+    const { sampler, verdict, codes } = cell.dataset, reasons = own(".why", sampler);
+    const text = [row.id, sampler, codes, ...reasons.map((node) => node.textContent)].join(" ").toLowerCase();
+    return { row, cell, sampler, verdict, reasons, text, details: own(".result", sampler)[0], fits: true };
+  });
+});
+const rows = Map.groupBy(results, ({ row }) => row);
 
-/** The case that the address names. */
+/** A case's address is its id. Where it has several results, a space and the sampler's name follow. */
+const nameOf = ({ row, sampler }) => (rows.get(row).length > 1 ? `${row.id} ${sampler}` : row.id);
+const addressOf = (name) => `#${encodeURI(name)}`;
+
+/** Returns the row that the address names, and the one result of it, if it names that too. */
 function linked() {
-  let id = location.hash.slice(1);
+  let name = location.hash.slice(1);
   try {
-    id = decodeURIComponent(id);
+    name = decodeURIComponent(name);
   } catch {
     // A bare % stands for itself.
   }
-  return rows.find(({ row }) => row.id === id)?.row;
+  const row = rows.keys().find(({ id }) => id === name);
+  const result = row ? undefined : results.find(({ row, sampler }) => `${row.id} ${sampler}` === name);
+  return { row: row ?? result?.row, result };
+}
+
+/** Opens one result of a case, and closes its others. */
+function choose(result) {
+  for (const { details } of rows.get(result.row)) details.open = details === result.details;
 }
 
 /** Keeps the filter with this entry of the history, so that Back and Reload restore it. */
@@ -117,28 +132,38 @@ function remember(hash = location.hash) {
   history.replaceState(controls.map((control) => control.value), "", hash || location.href.split("#")[0]);
 }
 
+/** Hides every result that the filter leaves out, and every case that has none left. */
 function filter() {
   const [search, verdict, sampler] = controls.map((control) => control.value);
   const words = search.toLowerCase().split(/\s+/);
-  const fits = ({ dataset }) => (!verdict || dataset.verdict === verdict) && (!sampler || dataset.sampler === sampler);
-  for (const { row, cells, text } of rows) {
-    row.hidden = !(cells.some(fits) && words.every((word) => text.includes(word)));
-    for (const cell of cells) cell.classList.toggle("dim", !fits(cell));
+  for (const [row, own] of rows) {
+    for (const result of own) {
+      const chosen = (!verdict || result.verdict === verdict) && (!sampler || result.sampler === sampler);
+      result.fits = chosen && words.every((word) => result.text.includes(word));
+      result.cell.classList.toggle("dim", !result.fits);
+      for (const node of [result.details, ...result.reasons]) node.hidden = !result.fits && node.dataset.sampler !== "";
+    }
+    const left = own.filter(({ fits }) => fits);
+    row.hidden = !left.length;
+    if (left.length && left.length < own.length && !left.some(({ details }) => details.open)) choose(left[0]);
   }
-  const shown = rows.filter(({ row }) => !row.hidden).length;
-  byId("shown").textContent = `${shown} of ${rows.length} ${rows.length === 1 ? "case" : "cases"}`;
+  const count = `${[...rows.keys()].filter((row) => !row.hidden).length} of ${rows.size} ${rows.size === 1 ? "case" : "cases"}`;
+  const terms = [search.trim() && `“${search.trim()}”`, verdict, sampler].filter(Boolean);
+  byId("shown").textContent = count;
+  byId("filtered").textContent = terms.length ? `Filtered by ${terms.join(", ")}: this shows ${count}.` : "";
 }
 
 /** Makes the page show what the address and the history say. A link overrides the filter. */
 function arrive() {
   if (history.state) controls.forEach((control, i) => (control.value = history.state[i]));
   filter();
-  const row = linked();
-  if (row?.hidden) {
+  const { row, result } = linked();
+  if (row?.hidden || result?.fits === false) {
     form.reset();
     filter();
   }
   remember();
+  if (result) choose(result);
   if (row) {
     row.open = true;
     row.scrollIntoView();
@@ -148,14 +173,16 @@ function arrive() {
 
 /** A click on a cell opens that sampler's result, and a second closes the case. The address follows. */
 function openCase(event) {
+  const heading = event.target.closest(".result > summary");
+  const opened = heading && results.find(({ details }) => details === heading.parentNode && !details.open);
+  if (opened) remember(addressOf(nameOf(opened)));
   const summary = event.target.closest(".case > summary");
   if (!summary) return;
   event.preventDefault();
-  const row = summary.parentNode, cell = event.target.closest(".cell"), results = all(".result", row);
-  const chosen = cell && results.find((result) => result.dataset.sampler === cell.dataset.sampler);
-  row.open = !row.open || Boolean(chosen && !chosen.open);
-  if (chosen && row.open) for (const result of results) result.open = result === chosen;
-  if (row.open || row === linked()) remember(row.open ? addressOf(row) : "");
+  const row = summary.parentNode, chosen = rows.get(row).find(({ cell, fits }) => fits && cell.contains(event.target));
+  row.open = !row.open || Boolean(chosen && !chosen.details.open);
+  if (chosen && row.open) choose(chosen);
+  if (row.open || row === linked().row) remember(row.open ? addressOf(chosen ? nameOf(chosen) : row.id) : "");
 }
 
 /** Paper cannot be clicked, so failures are opened for it. */
@@ -169,7 +196,9 @@ function openForPrint() {
 form.hidden = false;
 form.addEventListener("input", () => {
   filter();
-  remember(linked()?.hidden ? "" : location.hash);
+  const { row, result } = linked();
+  remember(row?.hidden || result?.fits === false ? "" : location.hash);
+  fillOpenResults();
 });
 form.addEventListener("submit", (event) => event.preventDefault());
 document.addEventListener("click", openCase);

@@ -5,6 +5,11 @@ import math
 import pytest
 from made_records import against, case, mixed, pooled, record, sampling, with_fit
 from report_browser import TABS
+from scipy import stats
+import checks
+from checks.core.evidence import Typeset
+from checks.findings import all_codes
+from checks.findings.finding import Finding
 
 from checks.core.evidence import Check, Resolution
 from checks.findings.draws import CHAINS_UNMIXED, TOO_FEW_DRAWS
@@ -152,3 +157,83 @@ def test_opening_a_case_sets_an_address_that_opens_it(tab, show):
     tab.goto(address)
     assert tab.texts(".case[open] .name") == [name]
     assert tab.evaluate("document.querySelectorAll('svg').length") > 0
+
+
+def two_samplers():
+    wrong = {"verdict": "sampler_mismatch"}
+    return record(
+        case("normal/a", "nutpie", **wrong),
+        case("normal/a", "slice"),
+        case("normal/b", "nutpie"),
+        case("normal/b", "slice", **wrong),
+        case("normal/c", "nutpie"),
+        samplers=["nutpie", "slice"],
+    )
+
+
+def open_samplers(tab):
+    found = "[...document.querySelectorAll('.case[open] .result[open]:not([hidden])')]"
+    return tab.evaluate(f"{found}.map(result => result.dataset.sampler)")
+
+
+def test_a_link_leads_to_one_samplers_result(tab, show):
+    url = show(two_samplers())
+    tab.click("[id='normal/a'] .cell[data-sampler=slice]")
+    link = tab.evaluate("location.href")
+    show(mixed())
+    tab.goto(link)
+    tab.until("document.querySelector('.case[open]')?.id == 'normal/a'")
+    assert link != url and open_samplers(tab) == ["slice"]
+
+
+def test_a_search_for_a_sampler_leaves_only_its_results_and_paper_says_so(tab, show):
+    show(two_samplers())
+    tab.type("#search", "slice")
+    tab.until("document.querySelector('#shown').textContent == '2 of 3 cases'")
+    assert [why.split()[0] for why in tab.texts(".why")] == ["slice"]
+    tab.click("[id='normal/a'] .name")
+    assert open_samplers(tab) == ["slice"]
+    assert "“slice”" in tab.evaluate("document.querySelector('#filtered').textContent")
+
+
+def test_an_open_case_still_says_what_regressed(tab, show):
+    show(against(record(case()), record(case(verdict="sampler_mismatch"))))
+    assert tab.texts(".case > summary .why .chip") == ["regression"]
+    assert "agree → sampler_mismatch" in tab.texts(".result .regressed")[0]
+
+
+def test_every_code_and_a_pooled_bias_get_their_own_advice(tab, show):
+    codes = all_codes().values()
+    found = [Finding(code=c.name, verdict=c.verdict, subject="x", message="m") for c in codes]
+    cases = [case(f.code, verdict=f.verdict, findings=[f], sampling=None) for f in found]
+    show(pooled(record(*cases), sd=0.01))
+    tab.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    shown = tab.texts(".case .advice")
+    assert all(any(c.advice.replace("`", "") in text for text in shown) for c in codes)
+    assert "pooled-bias" in tab.texts(".pooled .advice")[0]
+
+
+def test_a_formula_is_typeset_and_its_markup_cannot_run(tab, show):
+    fraction = "<math><mfrac><mi>a</mi><mi>b</mi></mfrac></math>"
+    hostile = '<math><mi>a</mi><img src="x"/><a href="x">b</a></math>'
+    pair = Typeset(
+        subject="<b>rate",
+        claimed_latex="",
+        right_latex="",
+        claimed_mathml=hostile,
+        right_mathml=fraction,
+    )
+    show(record(case(verdict="formula_mismatch", symbolic=[pair])))
+    top, bottom = tab.evaluate(
+        "[...document.querySelectorAll('mfrac mi')].map(e => e.getBoundingClientRect().y)"
+    )
+    assert top < bottom and "<b>rate" in tab.texts(".symbols")[0]
+    assert tab.evaluate("document.querySelectorAll('.symbols :is(img, a, b)').length") == 0
+
+
+def test_real_draws_from_r_keep_their_one_based_names_and_get_advice(tab, show, shared_data):
+    path = shared_data / "r" / "r_draws_df.csv"
+    laws = {"beta": stats.norm([52, 1.47, 5], [3, 0.15, 0.05])}
+    show(record(checks.compare(path, marginals=laws).case))
+    assert "beta[3]" in tab.texts("tbody.marked th") and "beta[0]" not in page_text(tab)
+    assert "draws-rejected" in tab.texts(".advice")[0]
