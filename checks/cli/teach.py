@@ -35,7 +35,10 @@ def command(
         ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, show_default="a free one", help="On 127.0.0.1.")
+        int | None,
+        typer.Option(
+            min=1, max=65535, show_default="27182, or else a free one", help="On 127.0.0.1."
+        ),
     ] = None,
     headless: Annotated[
         bool, typer.Option("--headless", help="Print the address, and open no browser.")
@@ -62,10 +65,10 @@ def command(
                 typer.echo(export_index(export))
             return
 
+        from checks.teach.attempt import WORK
         from checks.teach.server import serve
-        from checks.teach.workbook import WORK
 
         if work is not None:
             os.environ[WORK] = str(work.absolute())
         served = [*LESSONS, SOLUTIONS] if chosen == SOLUTIONS else LESSONS
-        serve(served, chosen, port or 0, announce)
+        serve(served, chosen, port, announce)

@@ -1,3 +1,4 @@
+from .arithmetic import use_strict_arithmetic as use_strict_arithmetic
 from .course import FOLDER as FOLDER
 from .course import LESSONS as LESSONS
 from .course import SOLUTIONS as SOLUTIONS

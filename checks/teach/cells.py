@@ -31,21 +31,29 @@ class State:
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a lesson: prose, code, controls, an exercise or its grade."""
+
     kind: Kind
     source: str = ""
     name: str = ""
-    """Of an exercise's function."""
+    """The name of an exercise's function."""
     labels: dict[str, str] = field(default_factory=dict)
-    """Of the controls, by variable."""
+    """The label of each control, by variable."""
     caption: str = ""
     """The values of the controls, in words."""
     states: list[State] = field(default_factory=list)
     output: Any = None
     """The value of a last expression, once the cell has run."""
 
+    @property
+    def unfinished(self) -> bool:
+        """Whether the code has three dots for the student to fill in, and so cannot run yet."""
+        nodes = ast.walk(ast.parse(self.source))
+        return any(isinstance(node, ast.Constant) and node.value is ... for node in nodes)
+
 
 def run(lesson: Lesson) -> list[Cell]:
-    """The cells, with their outputs. An experiment reruns the code since the last controls."""
+    """Run the cells, and keep their outputs. An experiment reruns the code since the last controls."""
     namespace: dict[str, Any] = {"__name__": "__main__"}
     done: list[Cell] = []
     for cell in cells(lesson):
@@ -62,7 +70,7 @@ def run(lesson: Lesson) -> list[Cell]:
 
 
 def cells(lesson: Lesson) -> Iterator[Cell]:
-    """The cells of a lesson, not yet run. An exercise's source is the code for its `Exercise`."""
+    """Yield a lesson's cells, not yet run. An exercise's source is the code for its `Exercise`."""
     text = lesson.path.read_text(encoding="utf-8")
     exercises = {}
     for function in ast.parse(text).body:
@@ -110,7 +118,7 @@ def _execute(source: str, namespace: dict[str, Any]) -> Any:
 
 
 def _tried(state: State, before: list[Cell], namespace: dict[str, Any]) -> State:
-    """An experiment with its outputs, from running the cells since the last controls again."""
+    """Return an experiment with its outputs, by running the cells since the controls again."""
     start = max(index for index, cell in enumerate(before) if cell.kind == "settings")
     changed = namespace | state.values
     outputs = [_execute(cell.source, changed) for cell in before[start:] if cell.kind == "code"]
@@ -127,7 +135,7 @@ def _caption(labels: dict[str, str], values: dict[str, Any]) -> str:
 
 
 def _setting(line: ast.stmt) -> tuple[str, str, str]:
-    """The variable and the label of a control, and the control as an assignment with a comment."""
+    """Return a control's variable and label, and the control as a commented assignment."""
     assert isinstance(line, ast.Assign) and isinstance(line.value, ast.Call)
     positional = [ast.literal_eval(argument) for argument in line.value.args]
     named = {keyword.arg: ast.literal_eval(keyword.value) for keyword in line.value.keywords}

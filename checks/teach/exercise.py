@@ -1,7 +1,7 @@
 """A function for a student to write or to mend, with its hints and its answer."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from checks.teach.grading import Answer, Grade, Source
@@ -13,6 +13,8 @@ class Text:
     """Markdown that both Jupyter and marimo show."""
 
     markdown: str
+    seen: str = ""
+    """What the grader saw, without a mark, for a handout."""
 
     def _repr_markdown_(self) -> str:
         return self.markdown
@@ -22,12 +24,14 @@ class Text:
 
 @dataclass(frozen=True)
 class Exercise:
+    """A function for a student to write or to mend, with its grader, hints and solution."""
+
     name: str
-    """That of the function."""
+    """The name of the function."""
     grader: Callable[[Answer], Grade]
     starter: str
     hints: tuple[str, ...]
-    """From the gentlest on. None of them is the answer."""
+    """The hints, from the gentlest on. None of them is the answer."""
     solution: str
     explanation: str
 
@@ -35,18 +39,23 @@ class Exercise:
         for field in ("starter", "solution", "explanation"):
             object.__setattr__(self, field, textwrap.dedent(getattr(self, field)).strip() + "\n")
 
-    def grade(self, code: Answer) -> Grade:
-        return self.grader(Source(code, self.name) if isinstance(code, str) else code)
+    def grade(self, code: Answer, earlier: Mapping[str, str] | None = None) -> Grade:
+        """Grade the code, which may use what the `earlier` answers, by exercise, define."""
+        return self.grader(
+            Source(code, self.name, earlier or {}) if isinstance(code, str) else code
+        )
 
     def check(self, code: Answer, *, hints: int = 0, answer: bool = False) -> Text:
         """Grade the code, and show that many hints, and the answer if it is asked for."""
-        return Text(f"{mark(self.grade(code), hint=hints > 0)}\n\n{self.help(hints, answer)}")
+        grade = self.grade(code)
+        return Text(f"{mark(grade, hint=hints > 0)}\n\n{self.help(hints, answer)}", grade.message)
 
     def solved(self) -> str:
-        """The answer and its grade, as Markdown under a heading."""
+        """Return the answer and its grade, as Markdown under a heading."""
         return f"## `{self.name}`\n\n{self.help(0, True)}\n\n{mark(self.grade(self.solution))}"
 
     def help(self, hints: int, answer: bool) -> str:
+        """Return this many hints, and the answer if it is asked for, as Markdown."""
         parts = [
             f"**Hint {number} of {len(self.hints)}.** {hint}"
             for number, hint in enumerate(self.hints[: max(0, hints)], 1)
@@ -57,5 +66,5 @@ class Exercise:
 
 
 def mark(grade: Grade, *, hint: bool = False) -> str:
-    """A grade as Markdown. Its own hint on what is wrong is left out unless asked for."""
+    """Return a grade as Markdown, leaving out its own hint unless that is asked for."""
     return (grade if grade.passed or hint else replace(grade, hint=""))._repr_markdown_()

@@ -1,6 +1,6 @@
 """The exercises of lesson 6. They are kept out of the lesson, whose code a student can read."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,7 @@ _ALL = [
         solution=_METROPOLIS.format(name="persistent_step"),
         explanation="""
         The persistent sampler never repeats a value. But repeats are how a chain spends longer
-        where the density is high: without them it follows another law.
+        where the density is high: without them it follows another distribution.
         """,
     ),
     Exercise(
@@ -106,7 +106,7 @@ _ALL = [
     ),
     Exercise(
         "positive_step",
-        grade_metropolis,
+        partial(grade_metropolis, multiplicative=True),
         starter="""
         import numpy as np
 
@@ -196,7 +196,7 @@ _ALL = [
             return {"mu": ..., "tau": ...}
         """,
         hints=(
-            "You have both laws above. Draw from them with `rng.normal` and `rng.gamma`.",
+            "You have both conditionals above. Draw from them with `rng.normal` and `rng.gamma`.",
             "NumPy's normal takes an sd, and its gamma takes a scale, which is 1 / rate.",
             "The second draw is given the first. Which value of the first does yours use?",
         ),
@@ -209,8 +209,8 @@ _ALL = [
             return {"mu": mu, "tau": rng.gamma(2 + len(y) / 2, 1 / rate)}
         """,
         explanation="""
-        τ is drawn given the new μ. With the old one, each of the two would have the right law by
-        itself, but the pair would not.
+        τ is drawn given the new μ. With the old one, each of the two would have the right
+        distribution by itself, but the pair would not.
         """,
     ),
 ]

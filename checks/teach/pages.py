@@ -22,16 +22,22 @@ _drawn: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
 
 
 def index_page(lessons: Sequence[Lesson], suffix: str) -> str:
-    """Each lesson's link is its name and `suffix`."""
+    """Return the index, which links to each lesson by its name and `suffix`."""
     return _render("index.html", title="closed-form lessons", lessons=lessons, suffix=suffix)
 
 
+def live_head(run: str) -> str:
+    """Return the style and script that every live lesson gets. `run` identifies this server."""
+    return _render("live_head.html", run=run)
+
+
 def handout(lesson: Lesson, done: Sequence[Cell], links: Mapping[str, str]) -> str:
+    """Return a page of cells that have been run, to read offline or to print."""
     return _render("handout.html", title=lesson.title, cells=done, links=links)
 
 
 def answers_page(lesson: Lesson, answers: Mapping[str, tuple[str, str]]) -> str:
-    """The lesson's text, with the code and the mark of each exercise by name. Nothing is run."""
+    """Return the lesson's text with the student's code and marks, without running anything."""
     kept = []
     for cell in cells(lesson):
         if cell.kind in ("prose", "shown code"):
@@ -43,7 +49,7 @@ def answers_page(lesson: Lesson, answers: Mapping[str, tuple[str, str]]) -> str:
 
 
 def display(output: Any) -> dict[str, str]:
-    """A figure, a table or Markdown, as Jupyter stores it."""
+    """Return a figure, a table or Markdown in the form in which Jupyter stores it."""
     if output is None:
         return {}
     if hasattr(output, "_repr_png_"):

@@ -1,20 +1,16 @@
 """The boxes in which a student writes answers."""
 
 import html
-import os
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import marimo as mo
-import platformdirs
 
-from checks.teach.attempt import Attempt
+from checks.teach.attempt import Attempt, work_folder
 from checks.teach.course import Lesson
 from checks.teach.exercise import Exercise
 from checks.teach.pages import answers_page
-
-WORK = "CLOSED_FORM_WORK"
-"""The environment variable that names the folder of answers."""
 
 
 class Box(mo.ui.batch):
@@ -42,7 +38,7 @@ class Box(mo.ui.batch):
             self._checks = self["check"].value
             mo.output.replace(mo.md("*Checking…*"))
             self._attempt.check()
-        return mo.md(self._attempt.feedback())
+        return mo.Html(f"<div data-mark>{mo.md(self._attempt.feedback()).text}</div>")
 
 
 class Workbook:
@@ -50,8 +46,7 @@ class Workbook:
 
     def __init__(self, lesson: str | Path) -> None:
         self._lesson = Lesson(Path(lesson))
-        default = platformdirs.user_data_path("closed-form", appauthor=False) / "work"
-        self._folder = Path(os.environ.get(WORK) or default).absolute()
+        self._folder = work_folder()
         self._attempts: dict[str, Attempt] = {}
         # marimo answers a button only while something holds it.
         self._download = mo.download(
@@ -62,14 +57,17 @@ class Workbook:
         )
 
     def box(self, exercise: Exercise) -> Box:
-        self._attempts[exercise.name] = Attempt(exercise, self._folder)
+        """Return the editor for an exercise, whose code may use that of the boxes before it."""
+        earlier = takewhile(lambda one: one.exercise != exercise, self._attempts.values())
+        self._attempts[exercise.name] = Attempt(exercise, self._folder, list(earlier))
         return Box(self._attempts[exercise.name])
 
     def instructions(self) -> mo.Html:
         words = mo.Html(
             '<span data-workbook class="markdown prose dark:prose-invert">Edit a box and press '
             f"<b>Check</b>. What you type is saved in <code>{html.escape(str(self._folder))}</code>"
-            ". To start an exercise again, empty its box and reload the page.</span>"
+            ". A box may call what you defined in an earlier one. To start an exercise again, "
+            "empty its box and reload the page.</span>"
         )
         return mo.vstack([words, self._download])
 

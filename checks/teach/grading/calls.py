@@ -1,9 +1,10 @@
-"""How each kind of answer is called, and what it must return. This runs in the child process."""
+"""Call each kind of answer, and check what it returns. This runs in the child process."""
 
 import math
 import numbers
 import reprlib
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,11 @@ from checks.teach.grading.source import Mistake
 type Function = Callable[..., Any]
 
 SHAPE, RATE = 4.0, 2.0
-"""Of the gamma law that a Metropolis step is run on."""
+"""The parameters of the gamma distribution that a Metropolis step is run on."""
 
 
 def logp(x: float) -> float:
-    """The log density of that gamma law, less a constant, as in real work."""
+    """Return the log density of that gamma distribution, less a constant as in real work."""
     x = x.item() if isinstance(x, np.ndarray) else x
     return (SHAPE - 1) * math.log(x) - RATE * x - 7 if x > 0 else -math.inf
 
@@ -26,7 +27,7 @@ def logp(x: float) -> float:
 def walk(
     step: Function, x: float, count: int, rng: np.random.Generator
 ) -> tuple[list[float], np.random.Generator]:
-    """The next `count` values of a chain at `x`, and the generator as they leave it."""
+    """Return the next `count` values of a chain at `x`, and the generator as they leave it."""
     _require_arguments(step, "x", "logp", "rng")
     chain = []
     for _ in range(count):
@@ -45,8 +46,23 @@ def walk(
     return chain, rng
 
 
+def proposals(step: Function, x: float, count: int) -> list[float]:
+    """Return the first value other than `x` at which the step asks for logp, for `count` seeds."""
+    found = []
+    for seed in range(count):
+        asked: list[float] = []
+        step(x, partial(_noting, asked), np.random.default_rng(seed))
+        found += [value for value in asked if not math.isclose(value, x)][:1]
+    return found
+
+
+def _noting(asked: list[float], x: float) -> float:
+    asked.append(np.asarray(x).item())
+    return logp(x)
+
+
 def conditional(function: Function, values: dict[str, Any]) -> Any:
-    """The law that the function returns for those of the values that it names."""
+    """Return the distribution that the function gives for the values that it names."""
     signature = signature_of(function)
     takes_all = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
     named = {name: values[name] for name in values if takes_all or name in signature.parameters}
@@ -65,7 +81,7 @@ def conditional(function: Function, values: dict[str, Any]) -> Any:
 
 
 def sweep(step: Function, state: dict[str, Any], data: dict[str, Any], seed: int) -> dict[str, Any]:
-    """The state after one step, which must give every variable a finite value."""
+    """Return the state after one step, which must give every variable a finite value."""
     _require_arguments(step, "state", "data", "rng")
     names = [*state]
     new = step(state, data, np.random.default_rng(seed))

@@ -1,4 +1,4 @@
-"""The process that runs a student's code.
+"""Run a student's code, in a child process.
 
 It reads pickled requests from standard input and writes a `Reply` to each. The first request holds
 the answer. Each later one is a function of `calls` and its arguments.
@@ -79,6 +79,8 @@ class _Child:
             line, text = self._line(traceback.extract_tb(error.__traceback__)), str(error)
             if isinstance(error, SyntaxError) and error.filename == FILE:
                 line, text = error.lineno, error.msg
+            if isinstance(error, NameError):
+                text += ". Define or import it in this answer, or in an earlier one that runs"
             message = f"{type(error).__name__}: {text[:_CHARACTERS]}".removesuffix(": ")
             self._send(Reply(error=message, line=line))
 

@@ -1,4 +1,4 @@
-"""Grading a student's sampler against the exact answer."""
+"""Grade a student's sampler against the exact answer."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,6 +9,7 @@ import numpy as np
 from checks.api.comparison import compare
 from checks.core.arrays import Array, Points, describe
 from checks.core.record import Verdict
+from checks.findings.steps import STEP_NOT_INVARIANT
 from checks.teach.grading import calls
 from checks.teach.grading.grade import Grade
 from checks.teach.grading.isolated import Isolated
@@ -19,10 +20,15 @@ _TIME_LIMIT = 4.0
 _STARTS, _WARM_UP, _DRAWS = (0.5, 1.5, 2.5, 4.0), 500, 10_000
 _STEPS_A_CALL = 250
 _SWEEPS = 10_000
+_PROPOSALS = 200
 
 
-def grade_metropolis(step: Answer, seed: int = 0, *, time_limit: float = _TIME_LIMIT) -> Grade:
+def grade_metropolis(
+    step: Answer, seed: int = 0, *, time_limit: float = _TIME_LIMIT, multiplicative: bool = False
+) -> Grade:
     """Grade `step(x, logp, rng)`, which returns the next value of a chain over a positive number.
+
+    With `multiplicative`, each proposal must be `x` times a positive random factor.
 
     >>> def step(x, logp, rng):
     ...     proposal = x + rng.normal()
@@ -32,13 +38,18 @@ def grade_metropolis(step: Answer, seed: int = 0, *, time_limit: float = _TIME_L
     """
     answer = Source(step, "metropolis_step") if isinstance(step, str) else step
     code = Isolated(answer, ("x", "logp", "rng"), time_limit)
-    return _graded(code, lambda: _grade_chains(_chains(code, seed), seed))
+
+    def grade() -> Grade:
+        made = _grade_chains(_chains(code, seed), seed)
+        return (made.passed and _wrong_proposal(code, multiplicative)) or made
+
+    return _graded(code, grade)
 
 
 def grade_conditional(
     conditional: Answer, model: Any, name: str, *, time_limit: float = _TIME_LIMIT, **data: Any
 ) -> Grade:
-    """Grade a function from the other variables and `data`, by name, to the law of `name`."""
+    """Grade a function from the other variables and `data`, by name, to `name`'s conditional."""
     from checks.api.conditional import verify_conditional
     from checks.teach.grading.symptom import symptom
 
@@ -86,8 +97,10 @@ def grade_step(
             return Grade(False, f"{min(still)} never changes", "A sweep updates every variable.")
         if result.verdict != Verdict.SAMPLER_MISMATCH:
             return Grade(result.verdict == Verdict.AGREE, result.reason)
-        # The reason goes on to state the true conditionals.
-        seen = result.reason.partition(". ")[0]
+        # The finding's own message goes on to state the true conditionals.
+        test = result.sampling.fits[-1].tests[0] if result.sampling else None
+        rejected = test and result.findings[0].code == STEP_NOT_INVARIANT.name
+        seen = f"{test.quantity}: {test.finding}" if test and rejected else result.reason
         message = f"exact posterior draws are no longer exact after your sweep. {seen}"
         hint = "Check each draw: its law, and that it is given `data` and the newest values."
         return Grade(False, message, hint, answer=result.reason)
@@ -113,6 +126,19 @@ def _chains(code: Isolated, seed: int) -> Array:
             values, rng = code.call(calls.walk, chain[-1], _STEPS_A_CALL, rng)
             chain += values
     return np.array(chains)
+
+
+def _wrong_proposal(code: Isolated, multiplicative: bool) -> Grade | None:
+    """Refuse a chain that has the right distribution, but is not the kind that was asked for."""
+    near, far = (np.array(code.call(calls.proposals, x, _PROPOSALS)) for x in (1.0, 3.0))
+    if not len(near):
+        hint = "A Metropolis step must work for any logp that it is given."
+        return Grade(False, "the step never asks for logp at a proposal", hint)
+    scaled = near.shape == far.shape and (near > 0).all() and np.allclose(far, 3 * near)
+    if multiplicative and not scaled:
+        message = "the draws are right, but the proposal is not x times a positive random factor"
+        return Grade(False, message, "Keep the proposal as it was, and mend the acceptance rule.")
+    return None
 
 
 def _grade_chains(chains: Array, seed: int) -> Grade:

@@ -1,12 +1,14 @@
-"""Finding the function to grade in a student's source code."""
+"""Find the function to grade in a student's source code."""
 
 import inspect
 import textwrap
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from checks.core.signatures import signature_of
+from checks.teach.grading.earlier import names_used_from
 
 FILE = "<your code>"
 
@@ -21,6 +23,8 @@ class Source:
 
     text: str
     name: str = ""
+    earlier: Mapping[str, str] = field(default_factory=dict)
+    """The student's answers to earlier exercises, by name and in order, which this one may use."""
 
 
 type Answer = Callable[..., Any] | str | Source
@@ -36,8 +40,7 @@ def function_in(source: Source, arguments: tuple[str, ...]) -> Callable[..., Any
     >>> function_in(Source(code), ("x", "logp", "rng")).__name__
     'step'
     """
-    namespace: dict[str, Any] = {"__name__": "answer"}
-    exec(compile(textwrap.dedent(source.text), FILE, "exec"), namespace)
+    namespace = _run(source.text, FILE, source.earlier)
     found: dict[str, Callable[..., Any]]
     if callable(namespace.get(source.name)):
         found = {source.name: namespace[source.name]}
@@ -68,7 +71,18 @@ def function_in(source: Source, arguments: tuple[str, ...]) -> Callable[..., Any
     return next(iter(found.values()))
 
 
+def _run(code: str, file: str, earlier: Mapping[str, str]) -> dict[str, Any]:
+    """Run code after the earlier answers that it uses, and return the names that it can see."""
+    namespace: dict[str, Any] = {"__name__": "answer"}
+    for exercise, names in names_used_from(code, earlier).items():
+        before = dict(islice(earlier.items(), list(earlier).index(exercise)))
+        defined = _run(earlier[exercise], f"<your answer to {exercise}>", before)
+        namespace |= {name: defined[name] for name in names & defined.keys()}
+    exec(compile(textwrap.dedent(code), file, "exec"), namespace)
+    return namespace
+
+
 def file_of(value: Any) -> str | None:
-    """The file that defines a function, seen through its decorators."""
+    """Return the file that defines a function, seen through its decorators."""
     function = inspect.unwrap(value) if callable(value) else None
     return function.__code__.co_filename if inspect.isfunction(function) else None

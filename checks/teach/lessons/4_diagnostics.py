@@ -21,6 +21,7 @@ def _():
     import closed_form as cf
     from checks import plots, teach
 
+    teach.use_strict_arithmetic()
     return array_stats, az, cf, checks, mo, np, plots, pm, special, teach
 
 

@@ -25,6 +25,7 @@ def _():
     import closed_form as cf
     from checks import plots, teach
 
+    teach.use_strict_arithmetic()
     return az, cache, cf, checks, mo, np, plots, pm, stats, teach
 
 

@@ -20,6 +20,7 @@ def _():
     import closed_form as cf
     from checks import teach
 
+    teach.use_strict_arithmetic()
     return az, cf, mo, pm, teach
 
 

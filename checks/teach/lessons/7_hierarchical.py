@@ -25,6 +25,7 @@ def _():
     import closed_form as cf
     from checks import plots, teach
 
+    teach.use_strict_arithmetic()
     return az, cache, cf, checks, mo, np, pd, plots, pm, teach
 
 
@@ -43,11 +44,6 @@ def _(mo):
     - τ ~ HalfCauchy(scale 5)
 
     Given τ, everything is normal. That leaves one integral over τ, so we have the exact posterior.
-
-    ## Shrinkage
-
-    Each school's effect is pulled from its own estimate towards the common mean. How far depends on
-    τ, the spread between the schools, which the model learns from the same data.
     """)
 
 
@@ -57,6 +53,21 @@ def _(cf, np):
     sigma = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
     exact = cf.HierarchicalNormalModel(mean=0, sd=5, scale=5).update(y, sigma)
     return exact, sigma, y
+
+
+@app.cell
+def _(mo, pd, sigma, y):
+    mo.plain(pd.DataFrame([y, sigma], ["estimate y", "standard error σ"], [*"ABCDEFGH"], dtype=int))
+
+
+@app.cell
+def _(mo):
+    mo.md("""
+    ## Shrinkage
+
+    Each school's effect is pulled from its own estimate towards the common mean. How far depends on
+    τ, the spread between the schools, which the model learns from the same data.
+    """)
 
 
 @app.cell

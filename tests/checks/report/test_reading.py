@@ -6,14 +6,13 @@ import pytest
 from made_records import against, case, mixed, pooled, record, sampling, with_fit
 from report_browser import TABS
 from scipy import stats
-import checks
-from checks.core.evidence import Typeset
-from checks.findings import all_codes
-from checks.findings.finding import Finding
 
-from checks.core.evidence import Check, Resolution
-from checks.findings.draws import CHAINS_UNMIXED, TOO_FEW_DRAWS
+import checks
+from checks.core.evidence import Check, Resolution, Typeset
 from checks.core.record import Request
+from checks.findings import all_codes
+from checks.findings.draws import CHAINS_UNMIXED, TOO_FEW_DRAWS
+from checks.findings.finding import Finding
 from checks.report import write_reports
 
 pytestmark = pytest.mark.xdist_group("report-reading")
