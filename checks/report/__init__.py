@@ -14,7 +14,7 @@ def write_reports(
 
     They show `difference`, or else the record's own comparison with a baseline.
     """
-    from checks.core.files import write_atomically
+    from checks.core.files import require_replaceable, write_atomically
     from checks.report import html, junit, markdown
 
     if difference is not None:
@@ -24,6 +24,7 @@ def write_reports(
         Path(folder, "junit.xml"): junit.render(record),
         Path(folder, "summary.md"): markdown.render(record),
     }
+    require_replaceable(*contents)
     for path, content in contents.items():
         write_atomically(path, content)
     return list(contents)

@@ -9,12 +9,12 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from checks.core.record import NO_SAMPLER, CaseResult, Record
+from checks.core.record import NO_SAMPLER, CaseResult, Record, Verdict
 from checks.core.text import printable
 from checks.findings.samplers import POOLED_BIAS
 from checks.report import commands, words
 
-_MOST_FINDINGS, _MOST_LINES, _LONGEST = 25, 60, 300
+_MOST_FINDINGS, _MOST_LINES, _LONGEST = 25, 40, 300
 """These keep the summary under GitHub's 65,536 characters for a comment."""
 
 
@@ -22,10 +22,8 @@ def render(record: Record) -> str:
     """Return the summary of a run as Markdown."""
     parts = [f"## closed-form: {words.headline(record)}", "\n".join(_table(record))]
     if record.difference is not None:
-        lines = record.difference.lines()
-        parts.append(f"### Against the baseline: {record.difference.headline}")
-        parts.append(_block(textwrap.shorten(line, _LONGEST) for line in lines[:_MOST_LINES]))
-        parts.append(_rest(len(lines) - _MOST_LINES))
+        title = f"Against the baseline: {record.difference.headline}"
+        parts += _listing(title, record.difference.lines())
     found = words.failures(record)
     parts.append("### Findings" if found or record.biases else "")
     for bias in record.biases:
@@ -40,11 +38,19 @@ def render(record: Record) -> str:
         parts.append(words.advice(case))
         parts.append(f"Draws: {_code(case.draws_file)}" if case.draws_file else "")
     parts.append(_rest(len(found) - _MOST_FINDINGS))
+    if left_out := [case for case in record.cases if case.verdict == Verdict.NOT_APPLICABLE]:
+        parts += _listing("Not checked", [f"{words.title(c)}: {c.reason}" for c in left_out])
     if passed := [words.pooled(pooled) for pooled in record.pooled if not pooled.rejects]:
         parts += ["### Pooled over the cases", _block(passed)]
     versions = ", ".join(_code(f"{name} {value}") for name, value in record.versions.items())
     parts.append(f"Seed {record.settings.seed}; {versions}.")
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _listing(title: str, lines: list[str]) -> list[str]:
+    """Return a section of plain lines, cut short if there are many."""
+    shown = (textwrap.shorten(line, _LONGEST) for line in lines[:_MOST_LINES])
+    return [f"### {title}", _block(shown), _rest(len(lines) - _MOST_LINES)]
 
 
 def _table(record: Record) -> Iterator[str]:

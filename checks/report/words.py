@@ -15,7 +15,7 @@ MEANINGS = {
     Verdict.DISAGREE: "two things that should match do not, and either may be wrong",
     Verdict.ERROR: "the case crashed or timed out",
     Verdict.INCONCLUSIVE: "the check could not settle it either way",
-    Verdict.NOT_APPLICABLE: "this sampler cannot do this case: neither a pass nor a failure",
+    Verdict.NOT_APPLICABLE: "unsupported, skipped or beyond this sampler: neither a pass nor a failure",
     Verdict.AGREE: "everything that was asked for passed, at the stated resolution",
 }
 """What each verdict means, the worst first."""
@@ -35,6 +35,17 @@ def badness(verdict: Verdict) -> int:
 
 def headline(record: Record) -> str:
     """Sum up the whole run in a few words that agree with its exit code."""
+    if record.unfinished:
+        waiting = sum(case.verdict.severity == 1 for case in record.cases)
+        total = counted(len(record.cases), "check")
+        return f"The run has not finished: no answer for {waiting:,} of {total}"
+    left_out = sum(case.verdict == Verdict.NOT_APPLICABLE for case in record.cases)
+    return _outcome(record) + (
+        f"; {left_out:,} not checked" if 0 < left_out < len(record.cases) else ""
+    )
+
+
+def _outcome(record: Record) -> str:
     difference = record.difference
     if difference is not None:
         if difference.exit_code == USAGE:

@@ -101,7 +101,7 @@ class Attempt:
         return "\n\n".join(parts)
 
     def _all_code(self) -> str:
-        """Return the code that a mark depends on: this answer, and the earlier ones that it uses."""
+        """Return the code that a mark depends on: this answer, and any earlier ones it uses."""
         earlier = {one.exercise.name: one for one in self._earlier}
         used = names_used_from(self.code, {name: one.code for name, one in earlier.items()})
         return "".join(earlier[name]._all_code() for name in used) + self.code

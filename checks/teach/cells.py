@@ -53,7 +53,7 @@ class Cell:
 
 
 def run(lesson: Lesson) -> list[Cell]:
-    """Run the cells, and keep their outputs. An experiment reruns the code since the last controls."""
+    """Run the cells and keep their outputs. An experiment reruns the code since its controls."""
     namespace: dict[str, Any] = {"__name__": "__main__"}
     done: list[Cell] = []
     for cell in cells(lesson):

@@ -9,6 +9,8 @@ FOLDER = Path(__file__).with_name("lessons")
 
 @dataclass(frozen=True)
 class Lesson:
+    """One marimo notebook of the course."""
+
     path: Path
 
     @property
@@ -37,7 +39,7 @@ SOLUTIONS = Lesson(Path(__file__).with_name("solutions.py"))
 
 
 def find(name: str) -> Lesson:
-    """A lesson by its number, its name or both.
+    """Return a lesson by its number, its name or both.
 
     >>> find("2") == find("Convergence") == find("2_convergence")
     True

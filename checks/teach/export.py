@@ -1,4 +1,4 @@
-"""Lessons as Jupyter notebooks, and as static pages that need no network."""
+"""Write lessons as Jupyter notebooks, and as static pages that need no network."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -40,6 +40,7 @@ def export(lesson: Lesson, folder: Path, *, linked: bool) -> list[Path]:
 
 
 def export_index(folder: Path) -> Path:
+    """Write the page that links to every handout."""
     write_atomically(folder / "index.html", index_page(LESSONS, ".html"))
     return folder / "index.html"
 

@@ -59,7 +59,7 @@ class Lab:
         data: Mapping[str, ArrayLike] | None = None,
         seed: int = 0,
     ) -> Points:
-        """Each variable's draws, as a (chain, draw, ...) array.
+        """Run a sampler, and return each variable's draws as a (chain, draw, ...) array.
 
         Parameters
         ----------
@@ -77,7 +77,7 @@ class Lab:
         return {name: trace.groups["posterior"][name] for name in self._density.names}
 
     def idata(self, sampler: str | Sampler = "nutpie", draws: int = 1000, **options: Any) -> Any:
-        """What `sample` gives, as a DataTree with coords and the sampler's statistics."""
+        """Return what `sample` does, as a DataTree with coords and the sampler's statistics."""
         arguments = signature_of(self.sample).bind(sampler, draws, **options)
         arguments.apply_defaults()
         return self._trace(**arguments.arguments).datatree()

@@ -11,12 +11,12 @@ type Experiment = tuple[str, str, dict[str, Any]]
 
 
 def experiments(*each: Experiment) -> mo.Html:
-    """Things to try with the controls above. A handout draws the state of each."""
+    """List things to try with the controls above. A handout draws the state of each."""
     return mo.md("**Try this**\n\n" + "\n".join(f"- {do} {seen}" for do, seen, _ in each))
 
 
 def onward(lesson: str) -> mo.Html:
-    """Links from the end of a lesson to the next one and to the index."""
+    """Return links from the end of a lesson to the next one and to the index."""
     links = ['<a href="../">All lessons</a>']
     if following := find(lesson).following:
         links.append(f'<a href="../{following.name}/">Next: {following.title} →</a>')

@@ -28,24 +28,30 @@ def chromium():
 
 
 @contextmanager
-def served(*arguments, cwd=None):
-    """A page on `closed-form teach`, and the server. Both keep to loopback; Ctrl+C ends it."""
+def teaching(*arguments, cwd=None):
+    """The address that `closed-form teach` prints, and its process. Ctrl+C must end it."""
     command = [sys.executable, "-c", "from checks.cli import app; app()", "teach", "--headless"]
-    with chromium() as browser:
-        server = psutil.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True, cwd=cwd)
-        try:
-            url = next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
-            context, hosts = browser.new_context(), set()
-            context.set_default_timeout(PATIENCE)
-            context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-            page = context.new_page()
-            page.goto(url)
-            yield page, server
-            assert {c.laddr.ip for c in server.net_connections()} == {"127.0.0.1"}
-            assert hosts <= {"127.0.0.1", "localhost", None}
-            server.send_signal(signal.SIGINT)
-            server.wait(PATIENCE / 1000)
-        finally:
-            if server.poll() is None:
-                server.kill()
-            server.communicate()
+    server = psutil.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True, cwd=cwd)
+    try:
+        url = next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
+        yield url, server
+        assert {c.laddr.ip for c in server.net_connections()} == {"127.0.0.1"}
+        server.send_signal(signal.SIGINT)
+        server.wait(PATIENCE / 1000)
+    finally:
+        if server.poll() is None:
+            server.kill()
+        server.communicate()
+
+
+@contextmanager
+def served(*arguments, cwd=None):
+    """A page on `closed-form teach`, and the server. Both keep to loopback."""
+    with chromium() as browser, teaching(*arguments, cwd=cwd) as (url, server):
+        context, hosts = browser.new_context(), set()
+        context.set_default_timeout(PATIENCE)
+        context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        page = context.new_page()
+        page.goto(url)
+        yield page, server
+        assert hosts <= {"127.0.0.1", "localhost", None}

@@ -97,13 +97,14 @@ class Firefox(Tab):
 
 
 @contextmanager
-def chromium_tab():
+def chromium_tab(offline=True):
     with chromium() as browser:
-        yield Chromium(browser.new_context(offline=True).new_page())
+        yield Chromium(browser.new_context(offline=offline).new_page())
 
 
 @contextmanager
-def firefox_tab():
+def firefox_tab(offline=True):
+    """It looks up no names, so it reaches nothing but this computer either way."""
     path = shutil.which("firefox-esr") or shutil.which("firefox")
     if path is None:
         pytest.skip("Firefox is not on the PATH")

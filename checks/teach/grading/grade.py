@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Grade:
+    """Whether an answer passed, with what the grader saw and a hint."""
+
     passed: bool
     message: str
     """What was seen. It never holds the solution."""
@@ -30,5 +32,5 @@ class Grade:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    """A Markdown code block that no text can close."""
+    """Return a Markdown code block that no text can close."""
     return f"```{language}\n{text.strip('\n').replace('`', "'")}\n```"

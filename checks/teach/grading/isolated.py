@@ -1,4 +1,4 @@
-"""A student's function in a child process, which is stopped if it runs away.
+"""Run a student's function in a child process, and stop it if it runs away.
 
 This guards against mistakes. It is no sandbox: the code has all the rights of the user.
 """
@@ -16,6 +16,7 @@ from typing import Any, Self
 import cloudpickle
 import psutil
 
+from checks.core.pickling import dumps
 from checks.teach.grading.child import Reply
 from checks.teach.grading.source import Answer, Mistake, Source
 
@@ -44,7 +45,8 @@ class Isolated:
         self._closed = threading.Event()
 
     def __enter__(self) -> Self:
-        program = f"from checks.teach.grading.child import main; main({_LIFETIME * self._limit})"
+        program = f"from checks.core.pickling import dumps
+from checks.teach.grading.child import main; main({_LIFETIME * self._limit})"
         self._child = psutil.Popen(
             [sys.executable, "-P", "-c", program],
             stdin=subprocess.PIPE,
@@ -63,7 +65,7 @@ class Isolated:
         self._child.communicate()
 
     def call(self, how: Callable[..., Any], *arguments: Any) -> Any:
-        """`how(function, *arguments)`, where `how` is from `calls`."""
+        """Return `how(function, *arguments)` from the child, where `how` is one of `calls`."""
         if self._first_request:
             request, self._first_request = self._first_request, None
             self._ask(request, _LOADING * self._limit)
@@ -116,7 +118,7 @@ class Isolated:
 
 
 def _pickled(answer: Answer) -> bytes:
-    """A function goes by value, so that the child does not run the module that defines it."""
+    """Pickle an answer by value, so that the child does not run the module that defines it."""
     if isinstance(answer, str | Source):
         return pickle.dumps(Source(answer) if isinstance(answer, str) else answer)
     if not callable(answer):
@@ -126,7 +128,7 @@ def _pickled(answer: Answer) -> bytes:
     if register:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(answer))
+        return dumps(answer)
     except (TypeError, pickle.PicklingError) as error:
         raise ValueError(f"the function cannot be sent to a child process: {error}") from error
     finally:

@@ -1,4 +1,4 @@
-"""In which direction a claimed conditional is wrong, without saying what the right one is."""
+"""Say in which direction a claimed conditional is wrong, without giving the right one away."""
 
 from typing import Any
 
@@ -9,14 +9,14 @@ from checks.model.variables import density_of
 from closed_form.distributions.scalar import ScalarLaw
 
 _GRID = np.sinh(np.linspace(-10, 10, 4001))
-"""In interquartile ranges of the claim: fine near its median, and reaching 10,000 of them."""
+"""The grid, in interquartile ranges of the claim. It is fine near the median, and reaches far."""
 _FEWEST_POINTS, _VISIBLE = 30, 0.03
 
 
 def symptom(model: Any, name: str, claim: Any, others: dict[str, Any]) -> str | None:
-    """Such as "too narrow", by the quartiles of the model's density on a grid.
+    """Return a phrase such as "too narrow", from the quartiles of the model's density on a grid.
 
-    None unless the variable is one continuous number, the grid resolves its density, and the
+    It is None unless the variable is one continuous number, the grid resolves its density, and the
     difference is well above the grid's error.
     """
     law, density = as_law(claim, name), density_of(model)

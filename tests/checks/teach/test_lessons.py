@@ -150,7 +150,8 @@ def test_mean_field_advi_is_too_narrow_until_the_data_are_centred(page):
 
 def test_every_exercise_fails_without_its_answer_and_every_solution_passes(folder, page):
     exercises, solutions, count = page("6_samplers"), page("solutions"), len(teach.EXERCISES)
-    assert (exercises.count("Not yet"), exercises.count("✓ Correct")) == (count, 0)
+    assert (exercises.count("Not yet"), exercises.count("Your answer")) == (0, count)
+    assert exercises.count("With this code") == 4  # The others have nothing to run yet.
     assert (solutions.count("Not yet"), solutions.count("✓ Correct")) == (0, count)
     handed_out = exercises + file_of(folder, "6_samplers", ".ipynb").read_text("utf-8")
     assert not re.search(r"Error|Hint \d|Answer\.|Normal\(mean|Gamma\(shape=4.5", handed_out)

@@ -1,0 +1,42 @@
+"""An exercise is graded on what it asked for, and may build on the student's earlier answers."""
+
+import pytest
+
+from checks import teach
+from checks.teach.attempt import Attempt
+
+pytestmark = pytest.mark.slow
+POSITIVE = teach.EXERCISES["positive_step"]
+ON_THE_LOG_SCALE = """
+import math
+
+def positive_step(x, logp, rng):
+    old = math.log(x)
+    new = old + rng.uniform(-1.5, 1.5)
+    gain = logp(math.exp(new)) + new - logp(math.exp(old)) - old
+    return math.exp(new) if -rng.exponential() < gain else x
+"""
+
+
+def test_the_positive_step_must_keep_a_multiplicative_proposal():
+    additive = POSITIVE.grade(teach.EXERCISES["metropolis_step"].solution)
+    assert not additive.passed and "random factor" in additive.message
+    assert POSITIVE.grade(ON_THE_LOG_SCALE).passed
+
+
+def test_exact_draws_that_ignore_logp_are_no_metropolis_step():
+    grade = teach.EXERCISES["short_step"].grade("def f(x, logp, rng): return rng.gamma(4, 0.5)")
+    assert not grade.passed and "never asks for logp" in grade.message
+
+
+def test_an_answer_may_call_an_earlier_one_and_its_mark_follows_that_too(tmp_path):
+    first = Attempt(teach.EXERCISES["metropolis_step"], tmp_path)
+    second = Attempt(teach.EXERCISES["persistent_step"], tmp_path, [first])
+    first.edit(first.exercise.solution)
+    second.edit("def persistent_step(x, logp, rng): return metropolis_step(x, logp, rng)")
+    second.check()
+    assert "Correct" in second.status()
+    first.edit("def metropolis_step(:")
+    assert "Correct" not in second.status()
+    second.check()
+    assert "NameError" in second.status() and "earlier" in second.status()
