@@ -15,7 +15,7 @@ MEANINGS = {
     Verdict.DISAGREE: "two things that should match do not, and either may be wrong",
     Verdict.ERROR: "the case crashed or timed out",
     Verdict.INCONCLUSIVE: "the check could not settle it either way",
-    Verdict.NOT_APPLICABLE: "unsupported, skipped or beyond this sampler: neither a pass nor a failure",
+    Verdict.NOT_APPLICABLE: "unsupported or skipped: neither a pass nor a failure",
     Verdict.AGREE: "everything that was asked for passed, at the stated resolution",
 }
 """What each verdict means, the worst first."""

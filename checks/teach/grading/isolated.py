@@ -45,8 +45,7 @@ class Isolated:
         self._closed = threading.Event()
 
     def __enter__(self) -> Self:
-        program = f"from checks.core.pickling import dumps
-from checks.teach.grading.child import main; main({_LIFETIME * self._limit})"
+        program = f"from checks.teach.grading.child import main; main({_LIFETIME * self._limit})"
         self._child = psutil.Popen(
             [sys.executable, "-P", "-c", program],
             stdin=subprocess.PIPE,

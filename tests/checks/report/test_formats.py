@@ -12,7 +12,8 @@ from checks.cli import app
 from checks.core.record import Record
 from checks.plots import plot_density, plot_ecdf, plot_panels
 from checks.report import html, junit, markdown, terminal, write_reports
-from checks.report.words import command, headline
+from checks.report.commands import command
+from checks.report.words import headline
 
 
 def test_the_command_renders_the_same_reports_later(tmp_path):
@@ -37,7 +38,7 @@ def test_the_command_writes_a_baseline_but_not_over_its_record(tmp_path):
 @pytest.mark.parametrize(
     ("verdicts", "expected"),
     [
-        (["agree", "agree", "not_applicable"], "All 2 checks agree"),
+        (["agree", "agree", "not_applicable"], "All 2 checks agree; 1 not checked"),
         (["agree", "inconclusive"], "No answer for 1 of 2 checks"),
         (["error", "disagree", "agree"], "Mismatch in 1 of 3 checks"),
         (["not_applicable"], "Nothing was checked"),
