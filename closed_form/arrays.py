@@ -17,31 +17,35 @@ BLOCK = 1 << 14
 
 
 def floats(value: ArrayLike) -> Array:
-    """A float64 array, or a NumPy scalar, whose arithmetic is ten times quicker than 0-d's."""
+    """Return a float64 array, or a NumPy scalar, whose arithmetic is ten
+    times quicker than 0-d's.
+    """
     return np.asarray(value, dtype=float)[()]
 
 
 def every(mask: Array) -> bool:
-    """`np.all` without its microseconds of overhead on a scalar."""
+    """Do what `np.all` does, without its microseconds of overhead on a scalar."""
     return bool(mask.all() if isinstance(mask, np.ndarray) else mask)
 
 
 def choose(mask: Array, yes: Array, no: Array) -> Array:
-    """`np.where` that is quick on scalars and returns them as scalars."""
+    """Do what `np.where` does, but quickly on scalars, which stay scalars."""
     if isinstance(mask, np.ndarray) or isinstance(yes, np.ndarray) or isinstance(no, np.ndarray):
         return np.where(mask, yes, no)[()]
     return np.float64(yes if mask else no)
 
 
 def weighted(x: Array, x_weight: Array, y: Array, y_weight: Array) -> Array:
-    """The weighted mean of x and y, as a step from the heavier; x if neither has weight."""
+    """Return the weighted mean of x and y, as a step from the heavier; x if neither has weight."""
     total = x_weight + y_weight
     step = (y - x) / choose(total > 0, total, 1.0)
     return choose(x_weight >= y_weight, x + y_weight * step, y - x_weight * step)
 
 
 def mend(values: Array, keep: Array, better: Callable[..., Array], *args: Array) -> Array:
-    """`values` where `keep`, and elsewhere `better(*args)`, which sees only those elements."""
+    """Return `values` where `keep`, and elsewhere `better(*args)`,
+    which sees only those elements.
+    """
     if every(keep):
         return values
     if not any(isinstance(part, np.ndarray) for part in (values, keep, *args)):
@@ -53,7 +57,7 @@ def mend(values: Array, keep: Array, better: Callable[..., Array], *args: Array)
 
 
 def blockwise(function: Callable[..., Array], *args: Array, block: int = BLOCK) -> Array:
-    """An elementwise function of broadcast arrays, applied to one flat block at a time."""
+    """Apply an elementwise function to broadcast arrays, one flat block at a time."""
     flags: Any = ["external_loop", "buffered", "zerosize_ok"]
     modes: Any = [["readonly"]] * len(args) + [["writeonly", "allocate"]]
     types = [np.asarray(arg).dtype for arg in args] + [np.dtype(float)]
@@ -65,14 +69,14 @@ def blockwise(function: Callable[..., Array], *args: Array, block: int = BLOCK) 
 
 
 def as_shape(size: Size) -> Shape:
-    """The leading axes that a `size` argument asks for."""
+    """Return the leading axes that a `size` argument asks for."""
     if size is None:
         return ()
     return (int(size),) if isinstance(size, int | np.integer) else tuple(size)
 
 
 def common_shape(shapes: Mapping[str, Shape]) -> Shape:
-    """The shape that the named shapes broadcast to, or an error that lists them."""
+    """Return the shape that the named shapes broadcast to, or an error that lists them."""
     distinct = set(shapes.values())
     if len(distinct) == 1:
         return distinct.pop()
@@ -84,7 +88,9 @@ def common_shape(shapes: Mapping[str, Shape]) -> Shape:
 
 
 def batch_shape_of(values: Mapping[str, Array], ndims: Mapping[str, int]) -> Shape:
-    """The common shape of `values` once the last `ndims[name]` axes of each are set aside."""
+    """Return the common shape of `values` once the last `ndims[name]` axes
+    of each are set aside.
+    """
     shapes = {name: getattr(value, "shape", ()) for name, value in values.items()}
     return common_shape({k: s[: len(s) - ndims.get(k, 0)] for k, s in shapes.items()})
 
@@ -97,12 +103,12 @@ def take(value: Array, batch_shape: Shape, ndim: int, index: Any) -> Array:
 
 
 def padded(vectors: Array, size: int) -> Array:
-    """Vectors along a last axis, lengthened to `size` with zeros."""
+    """Lengthen the vectors along the last axis to `size`, with zeros."""
     return np.pad(vectors, [(0, 0)] * (vectors.ndim - 1) + [(0, size - vectors.shape[-1])])
 
 
 def show(value: Any) -> str:
-    """A number or array on one short line: 6, 0.25, [1, 2, 3]."""
+    """Format a number or an array on one short line, as in 6, 0.25, [1, 2, 3]."""
     if not isinstance(value, np.ndarray | np.number | float):
         return repr(value)
     text = np.array2string(
@@ -112,5 +118,5 @@ def show(value: Any) -> str:
 
 
 def show_call(name: str, arguments: Mapping[str, Any]) -> str:
-    """`Gamma(shape=6, rate=101)`."""
+    """Format a name and its arguments as a call, such as `Gamma(shape=6, rate=101)`."""
     return f"{name}({', '.join(f'{key}={show(value)}' for key, value in arguments.items())})"

@@ -18,12 +18,12 @@ _SHARE = Constraint("strictly between 0 and 1", lambda x: (x > 0) & (x < 1))
 
 
 def require_within(y: Array, n: Array, trials: str = "trials") -> None:
-    """Successes cannot outnumber the trials, which the caller may call by another name."""
+    """Raise if the successes outnumber the trials, which the caller may call by another name."""
     require(y <= n, "successes", y, f"at most {trials}", **{trials: n})
 
 
 def require_exposure(y: Array, t: Array) -> None:
-    """Events cannot happen in no exposure."""
+    """Raise if there are events where there is no exposure."""
     require((t > 0) | (y == 0), "exposure", t, "positive where there are events", counts=y)
 
 
@@ -38,27 +38,32 @@ class BetaPrior(ConjugateModel):
 
     @classmethod
     def jeffreys(cls) -> Self:
-        """Jeffreys' prior: Beta(½, ½), or the improper Beta(0, ½) if failures are counted."""
+        """Return Jeffreys' prior: Beta(½, ½), or the improper Beta(0, ½) if
+        failures are counted.
+        """
         return cls._unchecked(alpha=cls._jeffreys_alpha, beta=0.5)
 
     @classmethod
     def reference(cls) -> Self:
-        """With one parameter, the reference prior is Jeffreys'."""
+        """Return the reference prior, which with one parameter is Jeffreys'."""
         return cls.jeffreys()
 
     @classmethod
     def haldane(cls) -> Self:
-        """The improper Beta(0, 0), flat in logit p. A success and a failure make it proper."""
+        """Return the improper Beta(0, 0), flat in logit p.
+
+        A success and a failure make it proper.
+        """
         return cls._unchecked(alpha=0, beta=0)
 
     @classmethod
     def flat(cls) -> Self:
-        """The uniform prior."""
+        """Return the uniform prior."""
         return cls(alpha=1, beta=1)
 
     @classmethod
     def from_mean(cls, *, mean: ArrayLike, size: ArrayLike) -> Self:
-        """The prior with this mean that is worth `size` trials."""
+        """Return the prior with this mean that is worth `size` trials."""
         p, n = _SHARE.check("mean", mean), POSITIVE.check("size", size)
         return cls(alpha=p * n, beta=(1 - p) * n)
 
@@ -84,22 +89,22 @@ class GammaPrior(ConjugateModel):
 
     @classmethod
     def jeffreys(cls) -> Self:
-        """Jeffreys' improper prior: ∝ 1 / √λ for Poisson counts, and otherwise ∝ 1 / λ."""
+        """Return Jeffreys' improper prior: ∝ 1 / √λ for Poisson counts, and otherwise ∝ 1 / λ."""
         return cls._unchecked(shape=cls._jeffreys_shape, rate=0)
 
     @classmethod
     def reference(cls) -> Self:
-        """With one parameter, the reference prior is Jeffreys'."""
+        """Return the reference prior, which with one parameter is Jeffreys'."""
         return cls.jeffreys()
 
     @classmethod
     def flat(cls) -> Self:
-        """The improper prior that is flat in the parameter."""
+        """Return the improper prior that is flat in the parameter."""
         return cls._unchecked(shape=1, rate=0)
 
     @classmethod
     def from_mean(cls, *, mean: ArrayLike, sd: ArrayLike) -> Self:
-        """The prior with this mean and standard deviation."""
+        """Return the prior with this mean and standard deviation."""
         centre, spread = POSITIVE.check("mean", mean), POSITIVE.check("sd", sd)
         return cls(shape=(centre / spread) ** 2, rate=centre / spread**2)
 
@@ -118,17 +123,17 @@ class ScalePrior(ConjugateModel):
 
     @classmethod
     def reference(cls) -> Self:
-        """The improper prior ∝ 1 / θ."""
+        """Return the improper prior ∝ 1 / θ."""
         return cls._unchecked(shape=0, scale=0)
 
     @classmethod
     def jeffreys(cls) -> Self:
-        """For a scale, Jeffreys' prior is the reference prior."""
+        """Return Jeffreys' prior, which for a scale is the reference prior."""
         return cls.reference()
 
     @classmethod
     def flat(cls) -> Self:
-        """The improper prior that is flat in θ."""
+        """Return the improper prior that is flat in θ."""
         return cls._unchecked(shape=-1, scale=0)
 
 
@@ -141,17 +146,17 @@ class DirichletPrior(ConjugateModel):
 
     @classmethod
     def flat(cls, size: int) -> Self:
-        """The uniform prior on the probabilities of `size` categories."""
+        """Return the uniform prior on the probabilities of `size` categories."""
         return cls(alpha=np.ones(int(COUNT.check("size", size))))
 
     @classmethod
     def jeffreys(cls, size: int) -> Self:
-        """Jeffreys' prior, Dirichlet(½, ..., ½)."""
+        """Return Jeffreys' prior, Dirichlet(½, ..., ½)."""
         return cls(alpha=cls.flat(size).alpha / 2)
 
     @classmethod
     def haldane(cls, size: int) -> Self:
-        """The improper Dirichlet(0, ..., 0). A count in every category makes it proper."""
+        """Return the improper Dirichlet(0, ..., 0). A count in every category makes it proper."""
         return cls._unchecked(alpha=0 * cls.flat(size).alpha)
 
     @property
@@ -184,23 +189,23 @@ class VarianceViews(ConjugateModel):
     @classmethod
     @abstractmethod
     def reference(cls) -> Self:
-        """The improper prior ∝ 1 / σ², flat in log σ and in any mean or coefficients."""
+        """Return the improper prior ∝ 1 / σ², flat in log σ and in any mean or coefficients."""
 
     @classmethod
     def flat_sigma(cls) -> Self:
-        """The improper prior that is flat in σ, and otherwise as `reference`."""
+        """Return the improper prior that is flat in σ, and otherwise as `reference`."""
         prior = cls.reference()
         return prior._with(shape=prior.df / 2 - 0.5)
 
     @classmethod
     def flat_variance(cls) -> Self:
-        """The improper prior that is flat in σ², and otherwise as `reference`."""
+        """Return the improper prior that is flat in σ², and otherwise as `reference`."""
         prior = cls.reference()
         return prior._with(shape=prior.df / 2 - 1)
 
     @property
     def precision(self) -> Gamma:
-        """The law of 1 / σ²."""
+        """The distribution of 1 / σ²."""
         return self._own("precision", Gamma(*self["sigma2"].params.values()))
 
     @property

@@ -11,11 +11,11 @@ type Points = dict[str, Array]
 """Values of a model's variables by name. The leading axes run over points, or chains and draws."""
 
 CHUNK = 1 << 18
-"""Numbers handled at a time, which bounds the memory that a law's temporaries take."""
+"""Numbers handled at a time, which bounds the memory that a distribution's temporaries take."""
 
 
 def count(points: Mapping[str, Array]) -> int:
-    """The length of the leading axis."""
+    """Return the length of the leading axis."""
     return len(next(iter(points.values())))
 
 
@@ -37,17 +37,17 @@ def pool(draws: Mapping[str, Array]) -> Points:
 
 
 def split(points: Mapping[str, Array], chains: int) -> Points:
-    """Undo `pool`."""
+    """Cut pooled draws back into chains, undoing `pool`."""
     return {name: values.reshape(chains, -1, *values.shape[1:]) for name, values in points.items()}
 
 
 def rows(values: Array) -> Array:
-    """The values as a matrix, with one row for each point."""
+    """Return the values as a matrix, with one row for each point."""
     return values.reshape(len(values), -1)
 
 
 def label(name: str, index: Iterable[int]) -> str:
-    """The name of one element, as ArviZ writes it.
+    """Return the name of one element, as ArviZ writes it.
 
     >>> label("p", ()), label("cov", (0, 1))
     ('p', 'cov[0, 1]')
@@ -57,7 +57,7 @@ def label(name: str, index: Iterable[int]) -> str:
 
 
 def describe(point: Mapping[str, Array]) -> str:
-    """One point, short enough for a message."""
+    """Describe one point, briefly enough for a message."""
     with np.printoptions(precision=6, threshold=6, edgeitems=2, linewidth=10_000):
         return ", ".join(
             f"{name} = " + (f"{value:.8g}" if np.ndim(value) == 0 else str(np.ravel(value)))
@@ -66,7 +66,7 @@ def describe(point: Mapping[str, Array]) -> str:
 
 
 def chunks(points: Mapping[str, Array]) -> Iterator[tuple[slice, Points]]:
-    """The points in parts of about `CHUNK` numbers, each with its slice."""
+    """Yield the points in parts of about `CHUNK` numbers, each with its slice."""
     step = max(1, CHUNK // max(1, sum(values[:1].size for values in points.values())))
     for start in range(0, count(points), step):
         place = slice(start, start + step)

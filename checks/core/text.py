@@ -2,7 +2,7 @@
 
 
 def counted(count: int, noun: str) -> str:
-    """A number with its noun.
+    """Write a number with its noun, in the singular or the plural.
 
     >>> counted(1, "case"), counted(1200, "case")
     ('1 case', '1,200 cases')
@@ -11,7 +11,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """`printable`, with line breaks spelt out too, so that a name cannot pass for more output."""
+    """Escape control characters and line breaks, so that a name cannot pass for more output."""
     return printable(text).replace("\n", "\\n").replace("\t", "\\t")
 
 

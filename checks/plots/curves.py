@@ -27,7 +27,7 @@ def plot_curves(
     exact: str | None = None,
     dots: bool = False,
 ) -> Axes:
-    """A line for each named curve. The one that `exact` names is black."""
+    """Draw a line for each named curve. The one that `exact` names is black."""
     ax = labelled(ax, xlabel, ylabel)
     styles = styles_of(label for label in curves if label != exact)
     for label, y in curves.items():
@@ -41,7 +41,10 @@ def plot_curves(
 def plot_laws(
     laws: Mapping[str, Any], ax: Axes | None = None, *, name: str, span: Span | None = None
 ) -> Axes:
-    """Densities or probabilities of named laws. The first is the answer: it sets the height."""
+    """Draw the densities or probabilities of named distributions.
+
+    The first is the answer: it sets the height.
+    """
     scalars = {label: scalar_law(law, label) for label, law in laws.items()}
     label, first = next(iter(scalars.items()))
     low, high = span or span_of(*scalars.values())
@@ -69,7 +72,7 @@ def scalar_law(claim: Any, name: str) -> ScalarLaw:
 
 
 def span_of(*laws: ScalarLaw) -> Span:
-    """A range that holds nearly all the mass of every law, less any long tail."""
+    """Return a range that holds nearly all the mass of every distribution, less any long tail."""
     low, first, third, high = np.transpose([law.ppf([5e-4, 0.25, 0.75, 1 - 5e-4]) for law in laws])
     reach = 5 * (third - first + laws[0].discrete)
     return float(np.maximum(low, first - reach).min()), float(np.minimum(high, third + reach).max())

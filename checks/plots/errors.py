@@ -17,7 +17,7 @@ _FEWEST = 20
 
 
 def plot_error(draws: ArrayLike, law: Any, ax: Axes | None = None, *, name: str) -> Axes:
-    """The true error of the running mean, beside ArviZ's MCSE and the line sd / √ESS.
+    """Draw the true error of the running mean, beside ArviZ's MCSE and the line sd / √ESS.
 
     The MCSE at n draws knows only those draws. The line uses the exact sd and the whole run's ESS.
     """
@@ -43,7 +43,10 @@ def plot_error(draws: ArrayLike, law: Any, ax: Axes | None = None, *, name: str)
 
 
 def plot_false_alarms(p_values: Mapping[str, ArrayLike], ax: Axes | None = None) -> Axes:
-    """How often each test rejects a right answer, at each level. A valid one keeps to the line."""
+    """Draw how often each test rejects a right answer, at each level.
+
+    A valid one keeps to the line.
+    """
     levels, promise = np.linspace(0, 0.2, 101), "what the level promises"
     rates = {
         label: (np.reshape(values, (-1, 1)) < levels).mean(axis=0)

@@ -25,7 +25,7 @@ def plot_shrinkage(
     name: str,
     units: Sequence[str] | None = None,
 ) -> Axes:
-    """Each unit's own estimate beside its posterior mean, both with 90% intervals.
+    """Draw each unit's own estimate beside its posterior mean, both with 90% intervals.
 
     `errors` are the standard errors of the estimates, and `law` has one element for each unit.
     """
@@ -49,7 +49,7 @@ def plot_divergences(
     *,
     exact: Mapping[str, ArrayLike] | None = None,
 ) -> Axes:
-    """The draws of two variables, with the divergent ones marked, over any `exact` draws."""
+    """Plot the draws of two variables, with the divergent ones marked, over any `exact` draws."""
     if len(draws) != 2 or set(draws) - set(exact or draws):
         raise ValueError(f"draws must name two variables, both of them in exact, not {[*draws]}")
     ax, marked = labelled(ax, *draws), np.ravel(diverging).astype(bool)

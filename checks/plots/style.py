@@ -37,7 +37,7 @@ _BELOW = 34
 
 
 def styles_of(labels: Iterable[str]) -> dict[str, Style]:
-    """A method's own style, and for the other labels the remaining styles in turn."""
+    """Return a style for each label: a method's own, and otherwise the remaining ones in turn."""
     own = {label: _METHODS.get(str(label).lower()) for label in labels}
     rest = cycle(style for style in SERIES if style not in own.values())
     return {label: style or next(rest) for label, style in own.items()}
@@ -49,7 +49,7 @@ def colour_of(label: str, default: str) -> str:
 
 
 def legend(ax: Axes) -> None:
-    """A legend under the axes, where it can hide no data, in as many columns as fit."""
+    """Put a legend under the axes, where it can hide no data, in as many columns as fit."""
     labels = ax.get_legend_handles_labels()[1]
     figure = ax.get_figure(root=True)
     assert figure is not None
@@ -86,7 +86,7 @@ def share_legend(figure: Figure) -> Figure:
 
 
 def labelled(ax: Axes | None, x: str, y: str) -> Axes:
-    """`ax`, or a new one, with these axis labels."""
+    """Return `ax`, or a new one, with these axis labels."""
     ax = ax or plt.subplots(figsize=(5, 3.5), layout="constrained")[1]
     ax.set_xlabel(x, parse_math=False)
     ax.set_ylabel(y, parse_math=False)
@@ -95,21 +95,21 @@ def labelled(ax: Axes | None, x: str, y: str) -> Axes:
 
 
 def _columns(labels: Iterable[str], points: float) -> int:
-    """About how many entries of a legend fit side by side."""
+    """Return about how many entries of a legend fit side by side."""
     widths = sorted((38 + 5 * len(label) for label in labels), reverse=True)
     return max(1, sum(total <= points for total in accumulate(widths)))
 
 
 class _Figure(Figure):
     def _repr_png_(self) -> bytes:
-        """Jupyter shows only pyplot's figures, unless one has this method."""
+        """Return the figure as a PNG. Without this method, Jupyter shows only pyplot's figures."""
         image = io.BytesIO()
         self.savefig(image, format="png", dpi=130)
         return image.getvalue()
 
 
 def figure(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Figure, Any]:
-    """Like `plt.subplots`, at a size whose text reads from the back of a room.
+    """Make a figure as `plt.subplots` does, at a size whose text reads from the back of a room.
 
     pyplot does not keep the figure, so it need not be closed, and threads do not share it.
     """

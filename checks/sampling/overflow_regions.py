@@ -23,7 +23,7 @@ _SCALES = {"logodds": "logit", "simplex": "log ratio"}
 def unreachable_region(
     target: Target, joint: Joint, draws: Points, rng: np.random.Generator
 ) -> str | None:
-    """A region where the log density or its gradient fails and `draws` are missing, in words."""
+    """Describe a region where the log density or its gradient fails and `draws` are missing."""
     if set(joint.names) != set(target.density.names):
         return None
     exact = target.unconstrain(joint.rvs(_EXACT_DRAWS, rng=rng))
@@ -50,7 +50,7 @@ def unreachable_region(
 
 
 def _failing(target: Target, rows: Array) -> Array:
-    """True at each row where the log density or its gradient is not finite."""
+    """Return True at each row where the log density or its gradient is not finite."""
     logps, gradients = zip(*map(target.logp_and_grad, rows), strict=True)
     return np.asarray(~(np.isfinite(logps) & np.isfinite(gradients).all(axis=1)))
 

@@ -14,7 +14,7 @@ _SHARES = {"mean": 0.2, "sd": 0.8}
 
 
 def pool(results: Iterable[CaseResult], level: float) -> list[Pooled]:
-    """One finding for each sampler that agreed in several cases. They share `level`.
+    """Test each sampler that agreed in several cases for a shared bias. The tests share `level`.
 
     A case that failed by itself is already a finding, and a hard one is built to be one.
     """

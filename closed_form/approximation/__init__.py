@@ -1,1 +1,1 @@
-"""The Laplace approximation, measured against the exact law."""
+"""The Laplace approximation, measured against the exact distribution."""

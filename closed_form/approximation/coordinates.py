@@ -22,7 +22,9 @@ class Coordinates:
 
 
 def coordinates(name: str, law: Law, draws: Array, unconstrained: bool) -> Coordinates:
-    """The coordinates that suit a law. Its draws show if it lives on a simplex or on matrices."""
+    """Choose coordinates for a distribution, whose draws show if it lives on a
+    simplex or on matrices.
+    """
     shape = draws.shape[1:]
     if len(shape) == 1 and shape[0] > 1 and np.allclose(draws.sum(axis=-1), 1, 0, 1e-12):
         return _simplex(name, shape[0], unconstrained)
@@ -61,7 +63,7 @@ def _label(name: str, axis: Axis) -> str:
 
 
 def _simplex(name: str, size: int, unconstrained: bool) -> Coordinates:
-    """All proportions but the last, or their log ratios to the last."""
+    """Return coordinates for a simplex: all proportions but the last, or their log ratios to it."""
 
     def natural(rows: Array) -> tuple[Array, Array]:
         if not unconstrained:
@@ -77,7 +79,9 @@ def _simplex(name: str, size: int, unconstrained: bool) -> Coordinates:
 
 
 def _covariance(name: str, size: int, unconstrained: bool) -> Coordinates:
-    """The lower triangle, or that of the Cholesky factor with its diagonal in logs."""
+    """Return coordinates for a covariance: its lower triangle,
+    or that of its log-Cholesky factor.
+    """
     i, j = np.tril_indices(size)
 
     def natural(rows: Array) -> tuple[Array, Array]:

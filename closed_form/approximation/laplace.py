@@ -1,4 +1,4 @@
-"""The normal law that matches a posterior's mode and curvature, and how far off it is.
+"""The normal distribution that matches a posterior's mode and curvature, and how far off it is.
 
 >>> from closed_form.families.beta_binomial import BetaBinomialModel
 >>> prior = BetaBinomialModel(alpha=1, beta=1)
@@ -32,7 +32,7 @@ _DRAWS = 20_000
 
 
 class _Chart:
-    """A joint law, seen as a density over one vector of coordinates."""
+    """A joint distribution, seen as a density over one vector of coordinates."""
 
     def __init__(self, joint: Joint, space: Space) -> None:
         self.joint, self.draws = joint, joint.rvs(1000, rng=0)
@@ -64,7 +64,7 @@ class _Chart:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Laplace:
-    """A Laplace approximation. `normal` is its law over `coordinates`."""
+    """A Laplace approximation. `normal` is its distribution over `coordinates`."""
 
     space: Space
     normal: MultivariateNormal
@@ -97,7 +97,7 @@ class Laplace:
         return None if exact is None else exact + self.log_evidence_error
 
     def rvs(self, size: Size = None, rng: Seed = None) -> dict[str, Array]:
-        """Draws of the parameters. In the natural space, some may be outside the support."""
+        """Return draws of the parameters. In the natural space, some may be outside the support."""
         shape = as_shape(size)
         values, _ = self._chart.natural(self.normal.rvs(int(np.prod(shape)), rng))
         return {name: value.reshape(shape + value.shape[1:])[()] for name, value in values.items()}
@@ -143,7 +143,7 @@ class Laplace:
 
 
 def _require_interior(chart: _Chart, mode: Array, height: float) -> None:
-    """A local mode will not do if the density is higher at an end of some parameter's range."""
+    """Raise if the density is higher at an end of some parameter's range than at the mode."""
     values, _ = chart.natural(mode[None])
     for name, law in chart.laws.items():
         for end in () if law.event_shape else law.support():
@@ -153,7 +153,9 @@ def _require_interior(chart: _Chart, mode: Array, height: float) -> None:
 
 
 def _in_components(posterior: object) -> list[Mapping[str, Array]]:
-    """Points in each component of a mixture, since its own draws can miss a light, narrow one."""
+    """Return points in each component of a mixture,
+    since its own draws can miss a light, narrow one.
+    """
     if isinstance(posterior, MixtureModel):
         return [part.joint.rvs(50, rng=0) for part in posterior.components]
     return [{"x": posterior._peaks(50)[1]}] if isinstance(posterior, Mixture) else []
@@ -162,7 +164,7 @@ def _in_components(posterior: object) -> list[Mapping[str, Array]]:
 def laplace(
     model: ConjugateModel | Joint | Law, /, *, space: Space = "unconstrained", **data: Any
 ) -> Laplace:
-    """The Laplace approximation of a posterior, or of a prior updated with `data`.
+    """Return the Laplace approximation of a posterior, or of a prior updated with `data`.
 
     In the unconstrained space, as samplers use it, bounded numbers become logs or logits,
     proportions log ratios, and covariances log-Cholesky factors. The Jacobian is included.

@@ -27,7 +27,7 @@ class NoModeError(ValueError):
 def _derivatives(
     f: LogDensity, gradient: Callable[[Array], Array] | None, x: Array, basis: Array, h: float
 ) -> Array:
-    """The gradient, and below it the Hessian, along the rows of `basis`."""
+    """Return the gradient, and below it the Hessian, along the rows of `basis`."""
     moves = h * basis
     if gradient is not None:
         change = np.array([gradient(x + move) - gradient(x - move) for move in moves]) @ basis.T
@@ -50,7 +50,7 @@ def find_mode(
     gradient: Callable[[Array], Array] | None = None,
     scale: Array = 1.0,
 ) -> tuple[Array, Array]:
-    """The local mode uphill from `start`, and the inverse of minus the Hessian there.
+    """Return the local mode uphill from `start`, and the inverse of minus the Hessian there.
 
     `gradient` takes one point. `scale` is a rough standard deviation of each coordinate.
 

@@ -74,11 +74,13 @@ class ExponentialFamily:
         return {name: _axis(f"the range of {name}", v) for name, v in self.parameters.items()}
 
     def prior(self, *, totals: ArrayLike, count: ArrayLike) -> ExponentialFamilyModel:
-        """The prior worth `count` observations whose statistics sum to `totals`."""
+        """Return the prior worth `count` observations whose statistics sum to `totals`."""
         return ExponentialFamilyModel(family=self, totals=self._as_totals(totals), count=count)
 
     def _as_totals(self, totals: ArrayLike) -> Array:
-        """With a last axis over statistics, which a one-parameter family may leave out."""
+        """Give the totals a last axis over statistics, which a one-parameter
+        family may leave out.
+        """
         values = REAL.check("totals", totals)
         if len(self.parameters) == 1 and values.shape[-1:] != (1,):
             return values[..., None]
@@ -158,21 +160,23 @@ class ExponentialFamilyModel(NumericalModel):
         return self.update_from_summary(data.count, totals).labelled(data.labels)
 
     def update(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         return self._after(self._data(y, by))
 
     def update_from_summary(self, n: ArrayLike, totals: ArrayLike) -> Self:
-        """The posterior given a sample's size and the sums of its statistics, elementwise."""
+        """Return the posterior given a sample's size and the sums of its
+        statistics, elementwise.
+        """
         added = self.family._as_totals(totals)
         return self._with(totals=self.totals + added, count=self.count + COUNT.check("n", n))
 
     def log_evidence(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._data(y, by)
         return self._log_ratio(self._after(data)) + data.sum(self.family._log_base(*data.columns))
 
     def predictive(self) -> ScalarLaw:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         family, axis = self.family, _axis("support", self.family.support)
         with np.errstate(all="ignore"):
             family._log_base(np.array([np.ceil(axis.natural(0.0))]))

@@ -20,8 +20,8 @@ _OF_GROUPS = ("__init__", "replace", "update_from_summary", "predictive", "obser
 def equip(family: type) -> None:
     """Give the methods that this class defines the behaviour that all families share.
 
-    They read labels, an improper model refuses an evidence or a predictive, and a predictive law
-    knows which model it came from.
+    They read labels, an improper model refuses an evidence or a predictive, and a predictive
+    distribution knows which model it came from.
     """
     for name, member in list(vars(family).items()):
         if isinstance(member, classmethod) and not name.startswith("_"):

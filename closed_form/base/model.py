@@ -87,14 +87,14 @@ class ConjugateModel(ABC):
 
     @classmethod
     def _unchecked(cls, **values: Any) -> Self:
-        """A model whose hyperparameters may break their rules, which makes it improper."""
+        """Return a model whose hyperparameters may break their rules, which makes it improper."""
         model = object.__new__(cls)
         for name, value in values.items():
             model.__dict__[name] = _frozen(value) if name in cls.constraints else value
         return model
 
     def _with(self, **changes: Any) -> Self:
-        """This model with the hyperparameters that an update has computed."""
+        """Return this model with the hyperparameters that an update has computed."""
         return self._unchecked(**{**self.hyperparameters, **self._names, **changes})
 
     @property
@@ -117,7 +117,9 @@ class ConjugateModel(ABC):
         return object(), places_in(self.batch_shape)
 
     def _own[L: Law](self, name: str | None, law: L) -> L:
-        """Mark a law as that of this model's quantity `name`, or else of a new observation."""
+        """Mark a distribution as that of this model's quantity `name`,
+        or else of a new observation.
+        """
         (source, row), shape = self._lineage, self.batch_shape
         origin = law.origin = Origin(source, row, name or object(), self, places_in(shape))
         if law.batch_shape[len(law.batch_shape) - len(shape) :] != shape:
@@ -131,7 +133,7 @@ class ConjugateModel(ABC):
         return law
 
     def _spread_over(self, batch: Shape) -> Self:
-        """The model, repeated as needed to fill `batch`."""
+        """Return the model, repeated as needed to fill `batch`."""
         if self.batch_shape == batch:
             return self
         rules = self.constraints.items()
@@ -167,30 +169,40 @@ class ConjugateModel(ABC):
 
     @abstractmethod
     def _joint(self) -> Joint:
-        """The law of the parameters, as ordered conditionals."""
+        """Return the distribution of the parameters, as ordered conditionals."""
 
     def _marginal(self, name: str) -> Law:
-        """The law of one parameter. Override for those that `_joint` gives conditionally."""
+        """Return the distribution of one parameter.
+
+        Override for those that `_joint` gives conditionally.
+        """
         return self._joint().marginal(name)
 
     @abstractmethod
     def update(self, *args: Any, **kwargs: Any) -> Self:
-        """The posterior. The last axis of the data runs over observations; `by` groups them."""
+        """Return the posterior.
+
+        The last axis of the data runs over observations; `by` groups them.
+        """
 
     @abstractmethod
     def update_from_summary(self, *args: Any, **kwargs: Any) -> Self:
-        """The posterior given sufficient statistics; arrays give one posterior an element."""
+        """Return the posterior given sufficient statistics;
+        arrays give one posterior an element.
+        """
 
     @abstractmethod
     def log_evidence(self, *args: Any, **kwargs: Any) -> Array:
-        """log p(data) of the observations in the order given, all constants included."""
+        """Return log p(data) of the observations in the order given, all constants included."""
 
     @abstractmethod
     def predictive(self, *args: Any, **kwargs: Any) -> Law:
-        """The law of one new observation."""
+        """Return the distribution of one new observation."""
 
     def observe(self, value: ArrayLike, **design: ArrayLike) -> Self:
-        """The posterior after one draw from `predictive(**design)`; many draws give a batch."""
+        """Return the posterior after one draw from `predictive(**design)`;
+        many draws give a batch.
+        """
         one = np.expand_dims(value, -1 - self.observation_ndim)
         return self.update(one, **{k: np.expand_dims(v, -1) for k, v in design.items()})
 
@@ -217,19 +229,19 @@ class ConjugateModel(ABC):
 
     @property
     def joint(self) -> Joint:
-        """The joint law of the parameters."""
+        """The joint distribution of the parameters."""
         self._require_proper("joint law")
         return self._joint()
 
     @property
     def sigma(self) -> ScalarLaw:
-        """The law of the standard deviation, in a model that has the variance `sigma2`."""
+        """The distribution of the standard deviation, in a model that has the variance `sigma2`."""
         if "sigma2" not in self.parameters:
             raise AttributeError(f"{type(self).__name__} has no sigma2, and so no sigma")
         return self._own("sigma", square_root(self["sigma2"]))
 
     def replace(self, **hyperparameters: Any) -> Self:
-        """A copy with some hyperparameters changed."""
+        """Return a copy with some hyperparameters changed."""
         if unknown := sorted(hyperparameters.keys() - self.hyperparameters.keys()):
             raise ValueError(f"{unknown[0]} must be one of {', '.join(self.hyperparameters)}")
         model = self._with(**{**hyperparameters, **self._checked(hyperparameters)})
@@ -237,7 +249,7 @@ class ConjugateModel(ABC):
         return model
 
     def labelled(self, labels: Sequence[Hashable] | None) -> Self:
-        """This batch with names for its last axis."""
+        """Return this batch with names for its last axis."""
         if labels is None or labels is self.labels:
             return self
         if self.batch_shape[-1:] != (len(labels),):
@@ -248,7 +260,7 @@ class ConjugateModel(ABC):
         return self._same(self._with(labels=tuple(labels)), ...)
 
     def named(self, columns: Sequence[Hashable]) -> Self:
-        """This model with names for the elements of its vectors."""
+        """Return this model with names for the elements of its vectors."""
         if len(set(columns)) != self._width or len(columns) != self._width:
             raise ValueError(
                 f"columns must be {self._width} different names, but they are {brief([*columns])}"
@@ -262,7 +274,7 @@ class ConjugateModel(ABC):
         return part
 
     def at(self, index: Any) -> Self:
-        """Part of a batch, by position, as NumPy indexes."""
+        """Return part of a batch, by position, as NumPy indexes."""
         if not self.batch_shape:
             raise IndexError(f"{self!r} is one model, not a batch")
         labels = None
@@ -282,14 +294,14 @@ class ConjugateModel(ABC):
         return {label: place for place, label in enumerate(self.labels or ())}
 
     def group(self, label: Hashable) -> Self:
-        """The model of one group, by label."""
+        """Return the model of one group, by label."""
         if label not in self._places:
             groups = f" and the groups are {brief(self.labels)}" if self.labels else ""
             raise KeyError(f"{label!r} is unknown: the parameters are {self.parameters}{groups}")
         return self.at((..., self._places[label]))
 
     def __getitem__(self, key: Any) -> Any:
-        """A parameter's marginal law, a group's model, or part of a batch.
+        """Return a parameter's marginal distribution, a group's model, or part of a batch.
 
         As in pandas, a number is a label if the labels are numbers; `at` goes by position.
         """
@@ -316,16 +328,18 @@ class ConjugateModel(ABC):
         return (self.at(position) for position in range(len(self)))
 
     def summary(self, mass: float = 0.95) -> Summary:
-        """Mean, sd, equal-tailed interval and highest-density interval of each parameter."""
+        """Return mean, sd, equal-tailed interval and highest-density interval of each parameter."""
         from closed_form.base.summary import summarise
 
         return summarise(self, mass)
 
     def plot(self, axes: Any = None, **style: Any) -> Any:
-        """Draw each parameter's marginal law on its own Matplotlib axes, and return them."""
-        from closed_form.plotting import plot_model
+        """Draw each parameter's marginal distribution on its own Matplotlib
+        axes, and return them.
+        """
+        from closed_form.base.plotting import plot_parameters
 
-        return plot_model(self, axes, **style)
+        return plot_parameters({name: self[name] for name in self.parameters}, axes, **style)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ConjugateModel) or type(other) is not type(self):

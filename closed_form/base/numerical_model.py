@@ -25,7 +25,7 @@ class NumericalModel(ConjugateModel):
 
     @abstractmethod
     def _declare(self) -> Normalised:
-        """The density of the parameters."""
+        """Return the density of the parameters."""
 
     @cached_property
     def _density(self) -> Normalised:
@@ -49,7 +49,7 @@ class NumericalModel(ConjugateModel):
         return self._density.error
 
     def evidence_error(self, *data: Any, **named: Any) -> Array:
-        """A bound on the absolute error of `log_evidence` of the same arguments."""
+        """Return a bound on the absolute error of `log_evidence` of the same arguments."""
         return self.error + self.update(*data, **named).error
 
     def _joint(self) -> Joint:
@@ -64,7 +64,10 @@ class NumericalModel(ConjugateModel):
     def _predictive(
         self, step: Step, axis: Axis, kind: type[NumericalLaw] = NumericalLaw, **placing: Array
     ) -> NumericalLaw:
-        """The law of a new observation. `step` takes it on the real line of `axis`."""
+        """Return the distribution of a new observation.
+
+        `step` takes it on the real line of `axis`.
+        """
         quick, exact, rows, error = self._density.predictive(step)
         table = Integrals(quick, [rows])
         return kind("a new observation", table, axis, density=exact, error=error, **placing)

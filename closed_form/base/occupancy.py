@@ -39,7 +39,10 @@ class Terms(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _expand(empty: tuple[float, ...]) -> Array:
-    """The terms as three rows. A cell of the table is j and the visits beyond the fewest."""
+    """Expand the likelihood into terms, returned as three rows.
+
+    A cell of the table is indexed by j and by the visits beyond the fewest.
+    """
     visits = np.flatnonzero(empty) + 1
     fewest = visits[0] if visits.size else 0
     unit = max(np.gcd.reduce(visits - fewest), 1)
@@ -60,7 +63,7 @@ def _expand(empty: tuple[float, ...]) -> Array:
 
 
 def merged(keys: Array, log_weights: Array) -> tuple[Array, Array]:
-    """The distinct keys, and the total log weight of each along a last axis."""
+    """Return the distinct keys, and the total log weight of each along a last axis."""
     values, places = np.unique(keys, return_inverse=True)
     if keys.ndim == 1 and np.array_equal(values, keys):
         return values, log_weights
@@ -80,10 +83,10 @@ class OccupancyModel(ConjugateModel):
 
     @abstractmethod
     def _log_occupancy(self, occupied: Array, vacant: Array) -> Array:
-        """log E[ψ^occupied (1 − ψ)^vacant] without the empty sites, along a last axis."""
+        """Return log E[ψ^occupied (1 − ψ)^vacant] without the empty sites, along a last axis."""
 
     def _detected(self, sites: Array) -> dict[str, Array]:
-        """The changes to the law of ψ from this many sites known to be occupied."""
+        """Return the changes to the distribution of ψ from this many sites known to be occupied."""
         return {}
 
     def _with(self, **changes: Any) -> Self:
@@ -167,14 +170,14 @@ class OccupancyModel(ConjugateModel):
     def update(
         self, successes: ArrayLike, trials: ArrayLike, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after `successes` detections in `trials` visits to each site."""
+        """Return the posterior after `successes` detections in `trials` visits to each site."""
         data = self._data(successes, trials, by)
         return self._after(data).labelled(data.labels)
 
     def update_from_summary(
         self, sites: ArrayLike, detected: ArrayLike, successes: ArrayLike, trials: ArrayLike
     ) -> Self:
-        """The posterior after `trials` visits to each of `sites`, elementwise.
+        """Return the posterior after `trials` visits to each of `sites`, elementwise.
 
         `detected` of the sites had any detection, and there were `successes` detections in all.
         """
@@ -190,7 +193,7 @@ class OccupancyModel(ConjugateModel):
     def log_evidence(
         self, successes: ArrayLike, trials: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(successes), binomial coefficients included."""
+        """Return log p(successes), binomial coefficients included."""
         data = self._data(successes, trials, by)
         y, n = data.columns
         n, sites = n * (y > 0), data.sum((y > 0) * 1.0)
@@ -200,7 +203,7 @@ class OccupancyModel(ConjugateModel):
         return detections + occupied + unseen
 
     def predictive(self, trials: ArrayLike) -> Mixture:
-        """The law of the detections in `trials` visits to a new site."""
+        """Return the distribution of the detections in `trials` visits to a new site."""
         terms, n = self._terms, COUNT.check("trials", trials)
         vacant, occupied = (
             self._log_unseen + self._log_occupancy(terms.occupied + j, self._vacant + 1 - j)

@@ -29,7 +29,7 @@ class Summary(dict[str, dict[str, Array]]):
     columns: Labels | None = None
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """One dict for each element of each parameter in each group."""
+        """Yield one dict for each element of each parameter in each group."""
         for name, columns in self.items():
             for index in np.ndindex(np.shape(columns["mean"])):
                 batch, element = index[: self.batch_ndim], index[self.batch_ndim :]
@@ -45,7 +45,9 @@ class Summary(dict[str, dict[str, Array]]):
         return f"[{', '.join(shown)}]" if element else ""
 
     def _table(self) -> tuple[list[list[str]], list[str]]:
-        """The titles and the first rows as text, and a line on any rows that are left out."""
+        """Return the titles and the first rows as text,
+        and a line on any rows that are left out.
+        """
         rows = list(islice(self.rows(), _MAX_ROWS))
         if not rows:
             return [[]], ["(no groups)"]
@@ -84,7 +86,9 @@ class Summary(dict[str, dict[str, Array]]):
 
 
 def _cells(row: dict[str, Any]) -> list[str]:
-    """Four digits, or as many more as it takes to tell the ends of the interval apart."""
+    """Format a row with four digits, or as many more as it takes to tell the ends
+    of the interval apart.
+    """
     with np.errstate(all="ignore"):
         ratio = np.divide(
             abs(row["upper"]),
@@ -102,7 +106,10 @@ def _cells(row: dict[str, Any]) -> list[str]:
 
 
 def summarise(model: ConjugateModel, mass: float) -> Summary:
-    """Summarise each parameter. Intervals are NaN for elements whose law has no closed form."""
+    """Summarise each parameter.
+
+    Intervals are NaN for elements whose distribution has no closed form.
+    """
     summary = Summary()
     summary.mass, summary.batch_ndim, summary.labels = mass, len(model.batch_shape), model.labels
     summary.columns = model.columns

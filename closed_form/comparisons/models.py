@@ -20,7 +20,7 @@ type Hypothesis = ConjugateModel | Mapping[str, ArrayLike]
 
 
 def log_bayes_factor(first: ConjugateModel, second: Hypothesis, /, **data: Any) -> Array:
-    """log p(data | first) − log p(data | second).
+    """Return log p(data | first) − log p(data | second).
 
     `second` is another prior, or a point null such as `{"p": 0.5}`. Under a point null any other
     parameter keeps the prior that `first` gives it conditionally (the Savage-Dickey ratio).
@@ -37,7 +37,7 @@ def log_bayes_factor(first: ConjugateModel, second: Hypothesis, /, **data: Any) 
 
 
 def _evidence_like(second: ConjugateModel, first: ConjugateModel, data: dict[str, Any]) -> Array:
-    """The log evidence of `second`, with its groups in the order of those of `first`."""
+    """Return the log evidence of `second`, with its groups in the order of those of `first`."""
     evidence = second.log_evidence(**data)
     if first.labels == second.labels:
         return evidence
@@ -50,7 +50,7 @@ def _evidence_like(second: ConjugateModel, first: ConjugateModel, data: dict[str
 
 
 def bayes_factor(first: ConjugateModel, second: Hypothesis, /, **data: Any) -> Array:
-    """How many times likelier the data are under `first`. See `log_bayes_factor`.
+    """Return how many times likelier the data are under `first`. See `log_bayes_factor`.
 
     >>> from closed_form.families.beta_binomial import BetaBinomialModel
     >>> uniform = BetaBinomialModel(alpha=1, beta=1)
@@ -68,7 +68,9 @@ def probability_greater(
     *,
     independent: bool = False,
 ) -> Array:
-    """P(A > B + margin), for laws or for models with one parameter. Groups are matched by label.
+    """Return P(A > B + margin), for distributions or for models with one parameter.
+
+    Groups are matched by label.
 
     A and B are independent unless they are different quantities of one model, or elements of one
     vector. Then the answer allows for their dependence, or is refused.
@@ -102,7 +104,7 @@ def probability_greater(
 
 
 def _matched(b: ScalarLaw, a: ScalarLaw) -> ScalarLaw:
-    """`b` with its groups and elements in the order of those of `a`."""
+    """Return `b` with its groups and elements in the order of those of `a`."""
     if a.origin is None or b.origin is None:
         return b
     axes, sliced = a._labelled_axes(), a.origin.source is b.origin.source
@@ -118,7 +120,7 @@ def _matched(b: ScalarLaw, a: ScalarLaw) -> ScalarLaw:
 
 
 def _dependent(a: Origin | None, b: Origin | None) -> Array:
-    """Where the two are different quantities of one member of one source."""
+    """Return True where the two are different quantities of one posterior, and so dependent."""
     if a is None or b is None or a.source is not b.source:
         return False
     same = (a.quantity == b.quantity) & (a.design == b.design) & (a.element == b.element)

@@ -1,4 +1,4 @@
-"""P(A > B + margin): for independent laws, and for two parts of one joint law."""
+"""P(A > B + margin): for independent distributions, and for two parts of one joint distribution."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +25,7 @@ _MAX_TERMS = 5_000_000
 
 @np.errstate(all="ignore")
 def independently(a: ScalarLaw, b: ScalarLaw, margin: Array) -> Array:
-    """For independent A and B."""
+    """Return the probability that A exceeds B, where the two are independent."""
     if (answer := _by_formula(a, b, margin)) is not None:
         return answer
     ndim = len(np.broadcast_shapes(a.batch_shape, b.batch_shape, np.shape(margin)))
@@ -34,7 +34,8 @@ def independently(a: ScalarLaw, b: ScalarLaw, margin: Array) -> Array:
 
 @np.errstate(all="ignore")
 def jointly(whole: Any, first: Any, second: Any, margin: float) -> float:
-    """For two elements of one law, by place, or two parameters of one model, by name.
+    """Return the probability that one element of a distribution,
+    or parameter of a model, exceeds another.
 
     Raises NotImplementedError where there is no exact answer.
     """
@@ -54,7 +55,10 @@ def jointly(whole: Any, first: Any, second: Any, margin: float) -> float:
 
 
 def _proportions(alpha: Array, first: int, second: int, margin: float) -> float:
-    """The two proportions' total is beta, and so, independently, is the first one's share of it."""
+    """Compare two Dirichlet proportions.
+
+    Their total is beta, and so, independently, is the first one's share of it.
+    """
     if margin < 0:
         return 1 - _proportions(alpha, second, first, -margin)
     share, rest = Beta(alpha[first], alpha[second]), np.delete(alpha, [first, second]).sum()
@@ -83,7 +87,7 @@ def _by_formula(a: ScalarLaw, b: ScalarLaw, margin: Array) -> Array | None:
 
 
 def _by_sum(a: ScalarLaw, b: ScalarLaw, margin: Array, ndim: int) -> Array:
-    """Sum over the values of whichever discrete law has fewer that matter."""
+    """Sum over the values of whichever discrete distribution has fewer that matter."""
     ranges = {law: law.interval(1 - TOLERANCE / 10) for law in (a, b) if law.discrete}
     law = min(ranges, key=lambda law: np.max(ranges[law][1] - ranges[law][0]))
     low, high = ranges[law]
@@ -97,7 +101,9 @@ def _by_sum(a: ScalarLaw, b: ScalarLaw, margin: Array, ndim: int) -> Array:
 
 
 def _by_integral(a: ScalarLaw, b: ScalarLaw, margin: Array, ndim: int) -> Array:
-    """Average the wider law's tail over the narrower law, on the scale of its normal scores."""
+    """Average the wider distribution's tail over the narrower distribution,
+    on the scale of its normal scores.
+    """
     (a_low, a_high), (b_low, b_high) = a.interval(1 - 2e-5), b.interval(1 - 2e-5)
     piled = (a_low == a.support()[0]) & (a_low == b_low + margin)
     if np.any(piled | (a_high == a.support()[1]) & (a_high == b_high + margin)):
@@ -111,7 +117,7 @@ def _by_integral(a: ScalarLaw, b: ScalarLaw, margin: Array, ndim: int) -> Array:
 
 
 def _average(function: Callable[[Array], Array], ndim: int, pair: str) -> Array:
-    """The mean of a function of a uniform number, whose values have `ndim` axes."""
+    """Return the mean of a function of a uniform number, whose values have `ndim` axes."""
     from scipy.integrate import cubature
 
     def integrand(points: Array) -> Array:

@@ -1,1 +1,1 @@
-"""Probability laws: scalar, vector, matrix and joint."""
+"""Probability distributions: scalar, vector, matrix and joint."""

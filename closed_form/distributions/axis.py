@@ -20,14 +20,14 @@ class Axis:
         return self.low > -np.inf, self.high < np.inf
 
     def free(self, x: Array) -> Array:
-        """u, given x."""
+        """Map x to the real line, giving u."""
         low, high = self._ends
         if not (low or high):
             return x
         return (np.log(x - self.low) if low else 0) - (np.log(self.high - x) if high else 0)
 
     def natural(self, u: Array) -> Array:
-        """x, given u."""
+        """Map u from the real line back to the support, giving x."""
         low, high = self._ends
         if low and high:
             gap = (self.high - self.low) * special.expit(-abs(u))
@@ -35,7 +35,7 @@ class Axis:
         return self.low + np.exp(u) if low else self.high - np.exp(-u) if high else u
 
     def log_slope(self, u: Array) -> Array:
-        """log dx/du."""
+        """Return the log Jacobian, log dx/du."""
         low, high = self._ends
         if low and high:
             return np.log(self.high - self.low) + special.log_expit(u) + special.log_expit(-u)

@@ -1,4 +1,4 @@
-"""The beta law."""
+"""The beta distribution."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +39,9 @@ class Beta(ScalarLaw):
         return self._or_search(x, x >= 0, q, upper)
 
     def highest_density_region(self, mass: float = 0.95) -> list[tuple[float, float]]:
-        """The smallest set that holds `mass`: `[hdi]`, or for a U shape a piece at each end."""
+        """Return the smallest set that holds `mass`: `[hdi]`,
+        or for a U shape a piece at each end.
+        """
         if self.batch_shape:
             raise ValueError(f"the number of pieces varies within a batch: index {self!r} first")
         low, high = self.hdi(mass)

@@ -1,4 +1,4 @@
-"""The law of one of K categories, numbered from 0, or of one of K consecutive integers."""
+"""The distribution of one of K categories, numbered from 0, or of one of K consecutive integers."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,4 +1,4 @@
-"""Laws of angles, in radians.
+"""Distributions of angles, in radians.
 
 The density takes any angle. The cdf, quantiles, draws and variance refer to the turn centred on
 the mean, from mean − π to mean + π, so an interval is never cut in two.
@@ -22,7 +22,9 @@ _DROP = 42.0
 
 
 class _Symmetric(ScalarLaw):
-    """A law that falls away on both sides of `loc`, as a function of h = sin²(distance / 2)."""
+    """A distribution that falls away on both sides of `loc`,
+    as a function of h = sin²(distance / 2).
+    """
 
     circular = True
     loc: Array
@@ -35,10 +37,10 @@ class _Symmetric(ScalarLaw):
     @staticmethod
     @abstractmethod
     def _reach(h: Array, *concentrations: Array) -> Array:
-        """The further rise in h over which the log density falls by `_DROP`."""
+        """Return the further rise in h over which the log density falls by `_DROP`."""
 
     def _log_beyond(self, distance: Array, power: int) -> Array:
-        """log ∫ t^power × density(t) dt from `distance` to π, by Gauss-Legendre."""
+        """Return log ∫ t^power × density(t) dt from `distance` to π, by Gauss-Legendre."""
 
         def integral(start: Array, *concentrations: Array) -> Array:
             h = np.sin(start / 2) ** 2

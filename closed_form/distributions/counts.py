@@ -1,4 +1,4 @@
-"""Laws of counts whose probability or rate is itself uncertain."""
+"""Distributions of counts whose probability or rate is itself uncertain."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -42,7 +42,9 @@ class BetaBinomial(ScalarLaw):
 
     @cached_property
     def _table(self) -> tuple[Array, Array, Array] | None:
-        """Both log tails of each distinct law and each element's row, unless that is too large."""
+        """Both log tails of each distinct distribution and each element's row,
+        unless that is too large.
+        """
         (n, a, b), rows = distinct(self.trials, self.alpha, self.beta)
         if len(n) * (n.max(initial=0) + 2) > MAX_ENTRIES:
             return None

@@ -1,4 +1,6 @@
-"""The Dirichlet law of proportions, and the laws of counts and categories drawn with them."""
+"""The Dirichlet distribution of proportions, and the distributions of counts and
+categories drawn with them.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +20,7 @@ _OFF_SIMPLEX = 1e-9
 
 
 def others(values: Array) -> Array:
-    """For each element of the last axis, the sum of the rest, without subtracting."""
+    """Return, for each element of the last axis, the sum of the rest, without subtracting."""
     rest = np.zeros(values.shape)
     rest[..., :-1] += later(values)
     rest[..., 1:] += np.cumsum(values[..., :-1], axis=-1)
@@ -36,7 +38,7 @@ class Dirichlet(Law):
         super().__init__(alpha=self.alpha)
 
     def marginals(self) -> Beta:
-        """Each proportion is beta."""
+        """Return the beta distribution of each proportion."""
         return Beta(self.alpha, others(self.alpha))
 
     def _support(self) -> tuple[Array, Array]:
@@ -92,7 +94,7 @@ class DirichletMultinomial(Law):
         super().__init__(trials=self.trials, alpha=self.alpha)
 
     def marginals(self) -> BetaBinomial:
-        """Each count is beta-binomial."""
+        """Return the beta-binomial distribution of each count."""
         return BetaBinomial(self.trials[..., None], self.alpha, others(self.alpha))
 
     def _support(self) -> tuple[Array, Array]:

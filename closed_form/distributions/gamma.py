@@ -1,4 +1,4 @@
-"""The gamma law, by shape and rate, and the inverse gamma, by shape and scale."""
+"""The gamma distribution, by shape and rate, and the inverse gamma, by shape and scale."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,15 @@ from closed_form.numerics.stirling import log_tails_from, product_gap
 
 
 def _standard(a: Array, x: Array, log_x: Array, gap: Array) -> Array:
-    """log [xᵃ exp(−x) / Γ(a)], from `log_x` where x has underflowed or overflowed."""
+    """Return log [xᵃ exp(−x) / Γ(a)], from `log_x` where x has underflowed or overflowed."""
     usable = (x > 1e-300) & (x < np.inf)
     return choose(usable, gamma_log_kernel(a, x, gap), a * log_x - x - special.gammaln(a))
 
 
 def _standard_tails(a: Array, x: Array, log_x: Array, gap: Array) -> tuple[Array, Array]:
-    """The tails of Gamma(a, 1), from the first term of the series where x has underflowed."""
+    """Return the tails of Gamma(a, 1), from the first term of the series
+    where x has underflowed.
+    """
     below, above = gamma_log_tails(a, x, gap)
     if every(x > 1e-300):
         return below, above
@@ -28,7 +30,9 @@ def _standard_tails(a: Array, x: Array, log_x: Array, gap: Array) -> tuple[Array
 
 
 def _standard_quantile(a: Array, q: Array, upper: bool) -> tuple[Array, Array]:
-    """SciPy's quantile of Gamma(a, 1), and whether it is in the region where that is right."""
+    """Return SciPy's quantile of Gamma(a, 1), and whether it is in the
+    region where that is right.
+    """
     x = (special.gammainccinv if upper else special.gammaincinv)(a, q)
     return x, (a < LARGE_SHAPE) & (q > 1e-20) & (x > 1e-290)
 
@@ -74,7 +78,7 @@ class Gamma(ScalarLaw):
 
 
 class InverseGamma(ScalarLaw):
-    """The law of 1 / X for X ~ Gamma(shape, rate=scale)."""
+    """The distribution of 1 / X for X ~ Gamma(shape, rate=scale)."""
 
     one_peak = True
 

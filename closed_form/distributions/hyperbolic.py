@@ -1,4 +1,5 @@
-"""The generalised inverse Gaussian law, and the generalised hyperbolic law that it mixes.
+"""The generalised inverse Gaussian distribution,
+and the generalised hyperbolic distribution that it mixes.
 
 Densities and means are closed forms. Distribution functions are numerical.
 """
@@ -55,7 +56,8 @@ def _log_hyperbolic(deviation: Array, p: Array, a: Array, b: Array, skew: Array)
 
 
 class GeneralisedHyperbolic(NumericalLaw):
-    """The law of loc + skew V + √V Z, for V ~ GeneralisedInverseGaussian(p, a, b), Z ~ N(0, 1).
+    """The distribution of loc + skew V + √V Z, for V ~
+    GeneralisedInverseGaussian(p, a, b), Z ~ N(0, 1).
 
     This is SciPy's `genhyperbolic(p, √((a + skew²) b), skew √b, loc, √b)`.
     """

@@ -1,4 +1,4 @@
-"""A joint law, declared as an ordered list of conditionals."""
+"""A joint distribution, declared as an ordered list of conditionals."""
 
 import inspect
 from annotationlib import Format
@@ -13,7 +13,8 @@ from closed_form.distributions.law import Law
 
 
 class Joint:
-    """Each keyword is a law, or a function from earlier variables (by name) to a law.
+    """Each keyword is a distribution, or a function from earlier variables
+    (by name) to a distribution.
 
     The functions are called with arrays that have leading axes of draws.
 
@@ -29,9 +30,9 @@ class Joint:
     def __init__(self, **factors: Law | Callable[..., Law]) -> None:
         self.names: tuple[str, ...] = tuple(factors)
         self.factors = factors
-        """Each variable's law, or the function that gives it, as declared."""
+        """Each variable's distribution, or the function that gives it, as declared."""
         self.parents: dict[str, tuple[str, ...]] = {}
-        """The earlier variables that each variable's law depends on."""
+        """The earlier variables that each variable's distribution depends on."""
         for name, factor in factors.items():
             if not (isinstance(factor, Law) or callable(factor)):
                 raise ValueError(
@@ -50,7 +51,7 @@ class Joint:
             self.parents[name] = parents
 
     def given(self, name: str, values: Mapping[str, Array]) -> Law:
-        """The law of one variable, at these values of its parents."""
+        """Return the distribution of one variable, at these values of its parents."""
         factor = self.factors[name]
         if isinstance(factor, Law):
             return factor
@@ -58,13 +59,13 @@ class Joint:
             return factor(**{parent: values[parent] for parent in self.parents[name]})
 
     def marginal(self, name: str) -> Law:
-        """The law of a variable that depends on no other."""
+        """Return the distribution of a variable that depends on no other."""
         if self.parents[name]:
             raise NotImplementedError(f"{name} is declared only given {self.parents[name]}")
         return self.given(name, {})
 
     def conditionals(self, values: Mapping[str, ArrayLike]) -> dict[str, Law]:
-        """Each variable's law given the earlier `values`.
+        """Return each variable's distribution given the earlier `values`.
 
         Nothing can be conditioned on an impossible value, so a possible one stands in for it.
         The joint density there is zero whatever follows.
@@ -88,17 +89,17 @@ class Joint:
         return floats(values[name])
 
     def logpdf(self, values: Mapping[str, ArrayLike]) -> Array:
-        """The joint log density."""
+        """Return the joint log density."""
         laws = self.conditionals(values)
         with np.errstate(invalid="ignore"):
             return sum(law.logpdf(self._value(values, name)) for name, law in laws.items())
 
     def pdf(self, values: Mapping[str, ArrayLike]) -> Array:
-        """The joint density."""
+        """Return the joint density."""
         return np.exp(self.logpdf(values))
 
     def rvs(self, size: Size = None, rng: Seed = None) -> dict[str, Array]:
-        """Draws of each variable, of shape `size + batch_shape + event_shape`."""
+        """Return draws of each variable, of shape `size + batch_shape + event_shape`."""
         generator = np.random.default_rng(rng)
         batch = np.broadcast_shapes(*(law.batch_shape for law in self._example.values()))
         shape = as_shape(size) + batch
@@ -123,7 +124,7 @@ class Joint:
         return laws
 
     def normal_scores(self, values: Mapping[str, ArrayLike], rng: Seed = None) -> dict[str, Array]:
-        """Each variable's `normal_scores` under its conditional: all independent N(0, 1)."""
+        """Return each variable's `normal_scores` under its conditional: all independent N(0, 1)."""
         generator = np.random.default_rng(rng)
         return {
             name: law.normal_scores(self._value(values, name), generator)

@@ -1,4 +1,4 @@
-"""A finite mixture of joint laws, as ordered conditionals."""
+"""A finite mixture of joint distributions, as ordered conditionals."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -12,7 +12,9 @@ from closed_form.distributions.mixture import mix
 
 
 def depending_on(parents: Sequence[str], function: Callable[..., Law]) -> Callable[..., Law]:
-    """A factor for `Joint` whose parents are named only at run time, and passed by keyword."""
+    """Return a factor for `Joint` whose parents are named only at run time,
+    and passed by keyword.
+    """
     factor: Any = partial(function)
     keywords = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in parents]
     factor.__signature__ = inspect.Signature(keywords)
@@ -20,7 +22,7 @@ def depending_on(parents: Sequence[str], function: Callable[..., Law]) -> Callab
 
 
 def mix_joints(joints: Sequence[Joint], log_weights: Array, error: float = 0.0) -> Joint:
-    """Each variable is a mixture of the components' conditionals.
+    """Mix joint distributions, so that each variable is a mixture of the components' conditionals.
 
     The earlier variables tell which component is at work, so they reweight every later one.
     `error` bounds that of the log weights.

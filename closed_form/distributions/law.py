@@ -1,6 +1,6 @@
-"""The protocol that every law speaks: SciPy's frozen names, with event axes last.
+"""The protocol that every distribution speaks: SciPy's frozen names, with event axes last.
 
-A law of vectors or matrices calls `super().__init__(name=array, ...)` with its validated
+A distribution of vectors or matrices calls `super().__init__(name=array, ...)` with its validated
 parameters, declares their non-batch axes in `param_ndim`, sets `event_shape`, and supplies
 `_logpdf`, `_rvs`, `_normal_scores`, `_support`, `_mean`, `_var` and, if it has them, `_mode` and
 `marginals`. The underscored methods run with floating-point warnings off, and what they return is
@@ -35,12 +35,15 @@ if TYPE_CHECKING:
 
 
 def _origin_of(law: Law) -> Origin:
-    """A law of vectors that no model gave is its own source."""
+    """Return where a distribution came from.
+
+    One of vectors that no model gave is its own source.
+    """
     return law.origin or Origin(law, places_in(law.batch_shape), "x", law, 0)
 
 
 def _indexing[Method: Callable[..., Any]](method: Method) -> Method:
-    """`__getitem__` that also takes a label, and hands the origin on to the part."""
+    """Wrap `__getitem__` so that it also takes a label, and hands the origin on to the part."""
 
     @wraps(method)
     def getitem(law: Law, index: Any) -> Any:
@@ -55,7 +58,7 @@ def _indexing[Method: Callable[..., Any]](method: Method) -> Method:
 
 
 def _splitting(method: Callable[..., Any]) -> Callable[..., Any]:
-    """`marginals` or `diagonal` whose result knows that its members belong together."""
+    """Wrap `marginals` or `diagonal` so that its result knows that its members belong together."""
 
     @wraps(method)
     def elements(law: Law) -> Any:
@@ -75,7 +78,7 @@ _KEEPING_ORIGIN: dict[str, Any] = {
 
 
 class Law(ABC):
-    """A probability law, or a batch of independent ones."""
+    """A probability distribution, or a batch of independent ones."""
 
     event_shape: Shape = ()
     discrete: bool = False
@@ -85,7 +88,7 @@ class Law(ABC):
     """The trailing axes of a parameter that are not batch axes, where there are any."""
 
     origin: Origin | None = None
-    """Set on a law that a model gave, and on the elements of a vector."""
+    """Set on a distribution that a model gave, and on the elements of a vector."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -101,15 +104,15 @@ class Law(ABC):
 
     @abstractmethod
     def _logpdf(self, x: Array) -> Array:
-        """The log density, -inf outside the support."""
+        """Return the log density, -inf outside the support."""
 
     @abstractmethod
     def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
-        """Draws of shape `shape + event_shape`; `shape` already ends in `batch_shape`."""
+        """Return draws of shape `shape + event_shape`; `shape` already ends in `batch_shape`."""
 
     @abstractmethod
     def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
-        """`normal_scores` of an `x` that is already broadcast against the batch."""
+        """Return `normal_scores` of an `x` that is already broadcast against the batch."""
 
     @abstractmethod
     def _support(self) -> tuple[Array, Array]: ...
@@ -124,7 +127,7 @@ class Law(ABC):
         raise NotImplementedError(f"{type(self).__name__} has no closed-form mode")
 
     def _labelled_axes(self) -> dict[int, Labels]:
-        """The labels along each axis of the batch that has any. Axes count from the end."""
+        """Return the labels along each axis of the batch that has any. Axes count from the end."""
         return {} if self.origin is None else self.origin.labelled_axes(self.batch_shape)
 
     def _place_of(self, label: str) -> tuple[Any, ...]:
@@ -136,7 +139,9 @@ class Law(ABC):
         raise KeyError(f"{label!r} is unknown: the labels of this batch of laws are {known}")
 
     def _ordered(self, x: Any, name: str = "x") -> Array:
-        """`x` as floats, its last axis in this law's order if both have labels for it."""
+        """Return `x` as floats, its last axis in this distribution's order if
+        both have labels for it.
+        """
         if self.origin is None or not is_labelled(x):
             return floats(x)
         values = floats(x)
@@ -166,35 +171,38 @@ class Law(ABC):
             return self._full(formula())
 
     def logpdf(self, x: ArrayLike) -> Array:
-        """The log density, or log mass of a discrete law: -inf outside the support."""
+        """Return the log density, or log mass of a discrete distribution:
+        -inf outside the support.
+        """
         values = self._values(x)
         event_axes = tuple(range(-len(self.event_shape), 0))
         with np.errstate(all="ignore"):
             return np.where(np.isnan(values).any(axis=event_axes), np.nan, self._logpdf(values))[()]
 
     def pdf(self, x: ArrayLike) -> Array:
-        """The density, or the mass of a discrete law."""
+        """Return the density, or the mass of a discrete distribution."""
         with np.errstate(over="ignore"):
             return np.exp(self.logpdf(x))
 
     def logpmf(self, x: ArrayLike) -> Array:
-        """The log mass of a discrete law."""
+        """Return the log mass of a discrete distribution."""
         if not self.discrete:
             raise TypeError(f"{self!r} is continuous: use pdf or logpdf")
         return self.logpdf(x)
 
     def pmf(self, x: ArrayLike) -> Array:
-        """The mass of a discrete law."""
+        """Return the mass of a discrete distribution."""
         return np.exp(self.logpmf(x))
 
     def rvs(self, size: Size = None, rng: Seed = None) -> Array:
-        """Draws of shape `size + batch_shape + event_shape`."""
+        """Return draws of shape `size + batch_shape + event_shape`."""
         with np.errstate(all="ignore"):
             draws = self._rvs(as_shape(size) + self.batch_shape, np.random.default_rng(rng))
         return np.asarray(draws)[()]
 
     def normal_scores(self, x: ArrayLike, rng: Seed = None) -> Array:
-        """Map draws from this law to independent standard normals (Rosenblatt, then probit).
+        """Map draws from this distribution to independent standard normals
+        (Rosenblatt, then probit).
 
         The last axis of the result runs over the free dimensions of the event. `rng` spreads
         discrete values, and values that float64 has rounded onto a boundary, over their mass.
@@ -205,51 +213,53 @@ class Law(ABC):
             return self._normal_scores(np.broadcast_to(values, shape), np.random.default_rng(rng))
 
     def support(self) -> tuple[Array, Array]:
-        """The lowest and highest value of each element."""
+        """Return the lowest and highest value of each element."""
         low, high = self._support()
         return self._full(low), self._full(high)
 
     def mean(self) -> Array:
-        """The mean of each element: inf if it is infinite, NaN if it is undefined."""
+        """Return the mean of each element: inf if it is infinite, NaN if it is undefined."""
         return self._moment(self._mean)
 
     def var(self) -> Array:
-        """The variance of each element: inf if it is infinite, NaN if it is undefined."""
+        """Return the variance of each element: inf if it is infinite, NaN if it is undefined."""
         return self._moment(self._var)
 
     def std(self) -> Array:
-        """The standard deviation of each element."""
+        """Return the standard deviation of each element."""
         return np.sqrt(self.var())
 
     def mode(self) -> Array:
-        """A point of highest density."""
+        """Return a point of highest density."""
         return self._moment(self._mode)
 
     def marginals(self) -> ScalarLaw:
-        """The laws of the elements, as one batch of shape `batch_shape + event_shape`."""
+        """Return the distributions of the elements, as one batch of shape
+        `batch_shape + event_shape`.
+        """
         raise NotImplementedError(f"the elements of {type(self).__name__} have no closed-form law")
 
     def median(self) -> Array:
-        """The median of each element."""
+        """Return the median of each element."""
         return self.marginals().ppf(0.5)
 
     def interval(self, confidence: ArrayLike = 0.95) -> tuple[Array, Array]:
-        """The equal-tailed interval of each element."""
+        """Return the equal-tailed interval of each element."""
         return self.marginals().interval(confidence)
 
     def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
-        """The shortest interval that holds `mass`, for each element."""
+        """Return the shortest interval that holds `mass`, for each element."""
         return self.marginals().hdi(mass)
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draw the density or mass of each element on Matplotlib axes, and return them."""
-        from closed_form.plotting import plot_law
+        from closed_form.distributions.plotting import plot_law
 
         return plot_law(self.marginals(), ax, **style)
 
     @_indexing
     def __getitem__(self, index: Any) -> Self:
-        """Part of a batch."""
+        """Return part of a batch."""
         if not self.batch_shape:
             raise IndexError(f"{self!r} is one law, not a batch; see marginals() for its elements")
         parts: dict[str, Any] = {

@@ -1,8 +1,9 @@
 """Finite mixtures: density Σ wₖ fₖ(x).
 
-The components are a list of laws, which may be of different kinds, or one law whose last batch
-axis runs over them, which is far quicker when there are many. The last axis of the weights runs
-over the components too. Weights are kept as logs, so one of 1e-5000 still rules its own tail.
+The components are a list of distributions, which may be of different kinds, or one distribution
+whose last batch axis runs over them, which is far quicker when there are many. The last axis of the
+weights runs over the components too. Weights are kept as logs, so one of 1e-5000 still rules its
+own tail.
 """
 
 from collections.abc import Callable
@@ -19,9 +20,7 @@ from closed_form.distributions.law import Law
 from closed_form.distributions.scalar import ScalarLaw
 from closed_form.distributions.vector_mixture import Components, VectorMixture, members
 from closed_form.numerics.stirling import LOG_2PI, probit
-from closed_form.numerics.weights import draw_labels, log_sum
-
-__all__ = ["Mixture", "VectorMixture", "draw_labels", "log_sum", "mix"]
+from closed_form.numerics.weights import log_sum
 
 _LIGHT, _DIGITS = -70.0, 37.0
 """Components lighter than exp(_LIGHT) are summed only where they can reach the last digit."""
@@ -29,19 +28,19 @@ _MANY = 200
 
 
 def mix(components: Components, log_weights: ArrayLike, error: float = 0.0) -> VectorMixture:
-    """A `Mixture` or a `VectorMixture`, as the components require."""
+    """Return a `Mixture` or a `VectorMixture`, as the components require."""
     first = components if isinstance(components, Law) else components[0]
     kind = VectorMixture if first.event_shape else Mixture
     return kind(components, log_weights=log_weights, error=error)
 
 
 def _top(law: ScalarLaw) -> Array:
-    """The mode or, where that would take a search, the median."""
+    """Return the mode or, where that would take a search, the median."""
     return law.median() if type(law)._mode is ScalarLaw._mode else law.mode()
 
 
 def _own_peaks(law: ScalarLaw, most: int) -> Array:
-    """A component as one peak, or as its own peaks if it is a mixture too."""
+    """Return a component as one peak, or as its own peaks if it is a mixture too."""
     if isinstance(law, Mixture):
         return law._peaks(most)
     low, high = law.interval(0.999)
@@ -49,7 +48,7 @@ def _own_peaks(law: ScalarLaw, most: int) -> Array:
 
 
 class Mixture(VectorMixture, ScalarLaw):
-    """A mixture of laws of one number. `error` bounds that of the log weights.
+    """A mixture of distributions of one number. `error` bounds that of the log weights.
 
     >>> from closed_form.distributions.normal import Normal
     >>> law = Mixture(Normal([0, 10], 1), weights=[0.25, 0.75])
@@ -60,12 +59,12 @@ class Mixture(VectorMixture, ScalarLaw):
     _normal_scores = ScalarLaw._normal_scores
 
     def marginals(self) -> Self:
-        """The law itself: it has one element."""
+        """Return the distribution itself: it has one element."""
         return self
 
     @np.errstate(all="ignore")
     def _peaks(self, most: int) -> Array:
-        """Those of the components that rise highest, their weights included."""
+        """Return the peaks of the components that rise highest, allowing for their weights."""
         if self._stacked:
             logs = np.broadcast_to(self.log_weights, self.batch_shape + self.log_weights.shape[-1:])
             heights = logs + self.components.logpdf(_top(self.components))
@@ -114,7 +113,9 @@ class Mixture(VectorMixture, ScalarLaw):
         return heavy, float(log_sum(most[~keep])) + _DIGITS
 
     def _summed(self, total: Callable[[Mixture, Array], Array], x: Array) -> Array:
-        """`total(self, x)`, which has a last axis, from the heavy components where they suffice."""
+        """Return `total(self, x)`, which has a last axis,
+        from the heavy components where they suffice.
+        """
         heavy, floor = self._heavy
         values = np.array(heavy._in_blocks(partial(total, heavy), x))
         if (short := values.min(axis=-1) < floor).any():
@@ -137,7 +138,10 @@ class Mixture(VectorMixture, ScalarLaw):
         return np.array(found[::-1])[places]
 
     def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
-        """The shortest interval that holds `mass`. Between separate modes it spans the gap."""
+        """Return the shortest interval that holds `mass`.
+
+        Between separate modes it spans the gap.
+        """
         if self.discrete or self.log_weights.shape[-1] < _MANY or not mass < 1 - 1e-6:
             return super().hdi(mass)
         heavy = self._heavy[0]
@@ -158,7 +162,9 @@ class Mixture(VectorMixture, ScalarLaw):
         return centre - np.pi, centre + np.pi
 
     def _on_turn(self, function: Callable[[Array], Array]) -> Array:
-        """The mean of a function of the angle, by Gauss-Legendre between components' quantiles."""
+        """Return the mean of a function of the angle, by Gauss-Legendre between
+        components' quantiles.
+        """
         batch = (1,) * len(self.batch_shape)
         levels = special.ndtr(np.arange(-8.0, 9.0)).reshape(-1, *batch)
         cuts = self._wrap(np.moveaxis(self._each(lambda law, q: law.ppf(q), levels), -1, 0))

@@ -1,4 +1,4 @@
-"""The multivariate normal law and the multivariate t."""
+"""The multivariate normal distribution and the multivariate t."""
 
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from closed_form.numerics.stirling import LOG_2PI, log_rising
 
 
 class SpreadLaw(Law):
-    """A law with a matrix parameter, held as a `Spread`."""
+    """A distribution with a matrix parameter, held as a `Spread`."""
 
     def __init__(self, **params: Any) -> None:
         shapes = {
@@ -40,7 +40,9 @@ class SpreadLaw(Law):
 
 
 class Centred(Law):
-    """A law on all the reals that is symmetric about `loc`, with the moments of its marginals."""
+    """A distribution on all the reals that is symmetric about `loc`,
+    with the moments of its marginals.
+    """
 
     loc: Array
 
@@ -62,7 +64,7 @@ class _Elliptical(Centred, SpreadLaw):
     spread: Spread
 
     def _distance(self, x: Array) -> Array:
-        """The squared Mahalanobis distance."""
+        """Return the squared Mahalanobis distance."""
         return np.where(
             np.isinf(x).any(axis=-1), np.inf, squared_norm(self.spread.whiten(x - self.loc))
         )
@@ -82,15 +84,15 @@ class MultivariateNormal(_Elliptical):
         super().__init__(mean=self.loc, cov=self.spread)
 
     def cov(self) -> Array:
-        """The covariance matrix."""
+        """Return the covariance matrix."""
         return self.spread.matrix()
 
     def marginals(self) -> Normal:
-        """Each element is normal."""
+        """Return the normal distribution of each element."""
         return Normal(self.loc, self.spread.sds())
 
     def difference(self, first: int, second: int) -> Normal:
-        """The law of one element minus another."""
+        """Return the distribution of one element minus another."""
         gap = self.loc[..., first] - self.loc[..., second]
         return Normal(gap, self.spread.difference_sd(first, second))
 
@@ -120,16 +122,16 @@ class MultivariateT(_Elliptical):
         return self.spread.matrix()
 
     def cov(self) -> Array:
-        """The covariance matrix, which is finite only if df > 2."""
+        """Return the covariance matrix, which is finite only if df > 2."""
         with np.errstate(invalid="ignore"):
             return self.scale * per_matrix(StudentT(self.df).var())
 
     def marginals(self) -> StudentT:
-        """Each element is Student's t."""
+        """Return the Student's t distribution of each element."""
         return StudentT(self.df[..., None], self.loc, self.spread.sds())
 
     def difference(self, first: int, second: int) -> StudentT:
-        """The law of one element minus another."""
+        """Return the distribution of one element minus another."""
         gap = self.loc[..., first] - self.loc[..., second]
         return StudentT(self.df, gap, self.spread.difference_sd(first, second))
 

@@ -1,4 +1,4 @@
-"""The normal law and Student's t."""
+"""The normal distribution and Student's t."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,7 +45,7 @@ class Normal(ScalarLaw):
         return self.loc
 
     def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
-        """By symmetry, the equal-tailed interval."""
+        """Return the shortest interval, which by symmetry is the equal-tailed one."""
         return self.interval(mass)
 
     def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
@@ -64,7 +64,7 @@ class StudentT(ScalarLaw):
         return -np.inf, np.inf
 
     def _log_square(self, x: Array) -> Array:
-        """log(z² / df), since z² overflows long before a heavy tail ends."""
+        """Return log(z² / df), since z² overflows long before a heavy tail ends."""
         return 2 * (np.log(abs(x - self.loc)) - np.log(self.scale)) - np.log(self.df)
 
     def _logpdf(self, x: Array) -> Array:

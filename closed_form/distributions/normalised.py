@@ -1,4 +1,6 @@
-"""A density of one or two parameters, known up to a constant, and the laws that follow from it."""
+"""A density of one or two parameters, known up to a constant,
+and the distributions that follow from it.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
@@ -42,7 +44,7 @@ class Normalised:
         self._marginals: dict[str, NumericalLaw] = {}
 
     def _kernel(self, *values: Array) -> Array:
-        """The log density of the parameters on the real line."""
+        """Return the log density of the parameters on the real line."""
         free = list(zip(self._axes.values(), values, strict=False))
         natural = (axis.natural(u) for axis, u in free)
         slopes = sum(axis.log_slope(u) for axis, u in free)
@@ -52,7 +54,10 @@ class Normalised:
         return self._kernel(first, second, *args)
 
     def _across(self, *values: Array) -> Integrals:
-        """Integrals over the second parameter. A joint density asks for the same ones twice."""
+        """Return integrals over the second parameter.
+
+        A joint density asks for the same ones twice.
+        """
         key = b"".join(np.ravel(value).tobytes() for value in np.broadcast_arrays(*values))
         fresh = Integrals(self._swapped, values)
         latest = self._latest
@@ -85,7 +90,7 @@ class Normalised:
         return self._integrals.error + self._inner_error
 
     def marginal(self, name: str) -> NumericalLaw:
-        """The law of one parameter."""
+        """Return the distribution of one parameter."""
         if name not in self._marginals:
             table = self._integrals if name == self.names[0] else Integrals(self._second, self.args)
             law = NumericalLaw(name, table, self._axes[name], error=self._inner_error)
@@ -93,7 +98,9 @@ class Normalised:
         return self._marginals[name]
 
     def joint(self) -> Joint:
-        """The first parameter, then the second given it."""
+        """Return the joint distribution: the first parameter,
+        and then the second given the first.
+        """
         first, *others = self.names
 
         def conditional(**given: Array) -> NumericalLaw:
@@ -104,7 +111,8 @@ class Normalised:
         return Joint(**{first: self.marginal(first)}, **later)
 
     def predictive(self, step: Step) -> tuple[Kernel, Kernel, Array, float]:
-        """The log density of one new observation, as `kernel(value, row)` for a row of the batch.
+        """Return the log density of one new observation,
+        as `kernel(value, row)` for a row of the batch.
 
         Returns a kernel that is right in absolute terms (enough for a distribution function), a
         slower one that is right in relative terms, the rows, and the error of the second.
@@ -139,7 +147,9 @@ class Normalised:
         return quick, exact, rows, error
 
     def _nodes(self, row: int) -> tuple[Array, Array]:
-        """What multiplies each arg at each node, then the log weights; and tests of the rule."""
+        """Return a quadrature rule: each argument's factor at each node, the log weights, and the
+        values with which to test the rule.
+        """
         outer = self._integrals.take(np.array([row]))
         ((_, (first,), (log_outer,)),) = outer.rules()
         inner = Integrals(self._swapped, [first, *outer.args])
@@ -161,7 +171,7 @@ class Normalised:
 
 
 def _mean(added: Array, columns: Array, tests: Array) -> tuple[Array, Array]:
-    """The log mean likelihood over the nodes, and whether they resolve and enclose it.
+    """Return the log mean likelihood over the nodes, and whether they resolve and enclose it.
 
     An alternating sum is the error of the rule with half the nodes. Doubling them squares it.
     """

@@ -1,4 +1,6 @@
-"""Laws of one number whose normalising constant or distribution function needs quadrature."""
+"""Distributions of one number whose normalising constant or distribution
+function needs quadrature.
+"""
 
 import copy
 from collections.abc import Callable
@@ -31,7 +33,9 @@ def require_unit_mass(log_mass: Array, error: Array) -> None:
 
 
 def _beyond(u: Array, weights: Array, terms: Array) -> float:
-    """What a sum of terms lacks where floats end before they die away. The nodes `u` run outward.
+    """Estimate what a sum of terms lacks where floats end before they die away.
+
+    The nodes `u` run outward.
 
     In a power-law tail the log of a term over its spacing goes on as a line in u.
     """
@@ -50,7 +54,7 @@ def _beyond(u: Array, weights: Array, terms: Array) -> float:
 
 
 class NumericalLaw(ScalarLaw):
-    """The law of `shift + scale × axis.natural(u)`, where u has density ∝ exp(kernel).
+    """The distribution of `shift + scale × axis.natural(u)`, where u has density ∝ exp(kernel).
 
     `density`, if given, is that kernel already normalised, so that `logpdf` needs no integral.
     `error` is what the kernel itself may be off by.
@@ -120,7 +124,7 @@ class NumericalLaw(ScalarLaw):
         return self._natural(self._flat(self._table.quantile, rng.standard_normal(shape)))
 
     def _about(self, centre: Array, power: int, margin: int = 0) -> Array:
-        """E (natural(u) − centre)^power for each integral."""
+        """Return E (natural(u) − centre)^power for each integral."""
         moments = np.full(len(centre), np.nan)
         rough = self._density not in (None, self._integrals.kernel)
         for rows, u, log_weights in self._table.rules(margin):

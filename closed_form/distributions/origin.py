@@ -1,4 +1,6 @@
-"""Where a law came from, so that two laws can be matched by label and known to be dependent."""
+"""Where a distribution came from, so that two distributions can be matched by label and
+known to be dependent.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -14,22 +16,22 @@ _ARRAYS = ("row", "member", "design", "element", "group")
 
 
 def places_in(shape: Shape) -> Array:
-    """The flat place of each member of a batch."""
+    """Return the flat place of each member of a batch."""
     return np.arange(prod(shape)).reshape(shape) if shape else 0
 
 
 @dataclass(slots=True)
 class Origin:
-    """The arrays broadcast against the law's batch, and are indexed along with it."""
+    """The arrays broadcast against the distribution's batch, and are indexed along with it."""
 
     source: object
-    """Stands for the model, or the law of a vector, that the law belongs to."""
+    """Stands for the model, or the distribution of a vector, that the distribution belongs to."""
     row: Array
     """The place in the source's batch. Different rows are independent."""
     quantity: Hashable
     """Which of the source's quantities this is: a name, or an object for each prediction."""
     whole: Any
-    """The model or the law of a vector that this law was taken from."""
+    """The model or the distribution of a vector that this distribution was taken from."""
     member: Array
     """The place in the batch of `whole`."""
     design: Array = 0
@@ -42,7 +44,7 @@ class Origin:
     elements: Labels | None = None
 
     def part(self, batch_shape: Shape, index: Any) -> Self:
-        """The origin of part of the batch."""
+        """Return the origin of part of the batch."""
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         parts: dict[str, Any] = {
             k: take(v, batch_shape, 0, index) for k, v in arrays.items() if np.ndim(v)
@@ -50,7 +52,9 @@ class Origin:
         return replace(self, **parts)
 
     def split(self, law: Any, shape: Shape) -> Self:
-        """The origin of the elements of `law`, which add last axes of this shape to the batch."""
+        """Return the origin of the elements of `law`, which add last axes of
+        this shape to the batch.
+        """
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         arrays["member"] = places_in(law.batch_shape)
         new = tuple(range(-len(shape), 0))
@@ -59,7 +63,7 @@ class Origin:
         return replace(self, whole=law, **arrays)
 
     def labelled_axes(self, batch_shape: Shape) -> dict[int, Labels]:
-        """The labels along each axis of the batch that has any. Axes count from the end."""
+        """Return the labels along each axis of the batch that has any. Axes count from the end."""
         found = {}
         for places, labels in ((self.group, self.groups), (self.element, self.elements)):
             if labels is None or not np.ndim(places) or not np.size(places):

@@ -16,7 +16,7 @@ _DEPTH = 0.5
 
 
 def _valleys(logs: Array) -> list[Array]:
-    """For each row, the places of the minima between its peaks."""
+    """Return, for each row, the places of the minima between its peaks."""
     rims = np.maximum.accumulate(logs, axis=1), np.maximum.accumulate(logs[:, ::-1], axis=1)
     with np.errstate(invalid="ignore"):
         dented = (np.minimum(rims[0], rims[1][:, ::-1]) - logs > _DEPTH).any(axis=1)
@@ -84,7 +84,7 @@ class Pieces:
         return self._integrals.error.max(axis=-1) if self._several else self._integrals.error
 
     def law(self, name: str, axis: Axis) -> ScalarLaw:
-        """The law of `axis.natural(u)`."""
+        """Return the distribution of `axis.natural(u)`."""
         pieces = NumericalLaw(name, self._integrals, axis)
         if not self._several:
             return pieces

@@ -1,4 +1,6 @@
-"""Heavy-tailed laws of positive numbers: the predictives of gamma-type data, and the Pareto."""
+"""Heavy-tailed distributions of positive numbers:
+the predictives of gamma-type data, and the Pareto.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,12 +26,14 @@ from closed_form.numerics.stirling import (
 
 
 def _hazard(q: Array, upper: bool) -> Array:
-    """−log P(X > x) at the quantile."""
+    """Return the cumulative hazard, −log P(X > x), at the quantile."""
     return -np.log(q) if upper else -np.log1p(-q)
 
 
 class BetaPrime(ScalarLaw):
-    """The law of scale × B / (1 − B) for B ~ Beta(alpha, beta): the generalised beta prime."""
+    """The distribution of scale × B / (1 − B) for B ~ Beta(alpha, beta):
+    the generalised beta prime.
+    """
 
     one_peak = True
 
@@ -108,7 +112,7 @@ class Burr(ScalarLaw):
         return self._at_hazard(_hazard(q, upper))
 
     def _log_moment(self, order: int) -> Array:
-        """log E[(X^power / scale)^(order / power)]."""
+        """Return log E[(X^power / scale)^(order / power)]."""
         step = order / self.power
         return special.gammaln(1 + step) - log_rising(self.shape - step, step)
 

@@ -1,4 +1,4 @@
-"""Laws of one number.
+"""Distributions of one number.
 
 A subclass validates its parameters, passes them on as `super().__init__(name=array, ...)` (or
 `super().__init__(batch_shape)` if it has none to show), sets `discrete` if its values are
@@ -11,9 +11,9 @@ integers, and supplies six methods::
     _rvs(shape, rng)    draws of that shape, which already ends in `batch_shape`
 
 They run with floating-point warnings off. `x` is finite, within the support (ends included),
-whole if the law is discrete, and broadcasts against the batch. Everything else follows. Override
-`_quantile` or `_mode` where there is a formula. A law of angles sets `circular` and gives the
-turn centred on its mode as its support.
+whole if the distribution is discrete, and broadcasts against the batch. Everything else follows.
+Override `_quantile` or `_mode` where there is a formula. A distribution of angles sets `circular`
+and gives the turn centred on its mode as its support.
 """
 
 from abc import abstractmethod
@@ -35,7 +35,7 @@ _SATURATED, _TINY, _HUGE = 2.0**-44, 1e-300, 1e300
 
 
 class ScalarLaw(Law):
-    """A law of one real number or one integer."""
+    """A distribution of one real number or one integer."""
 
     circular: bool = False
     one_peak: bool = False
@@ -43,14 +43,14 @@ class ScalarLaw(Law):
 
     @abstractmethod
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        """log P(X <= x) and log P(X > x)."""
+        """Return log P(X <= x) and log P(X > x)."""
 
     def _quantile(self, q: Array, upper: bool) -> Array:
-        """The point with mass `q` above it if `upper`, else below it, for 0 < q <= 1/2."""
+        """Return the point with mass `q` above it if `upper`, else below it, for 0 < q <= 1/2."""
         return searches.quantile(self, q, upper)
 
     def _or_search(self, x: Array, right: Array, q: Array, upper: bool) -> Array:
-        """The quantiles `x` where they are `right`, and elsewhere a search from them."""
+        """Return the quantiles `x` where they are `right`, and elsewhere a search from them."""
 
         def search(x: Array, q: Array, *params: Array) -> Array:
             law: Any = type(self)
@@ -62,7 +62,8 @@ class ScalarLaw(Law):
         return searches.mode(self)
 
     def _peaks(self, most: int) -> Array:
-        """Up to `most` peaks that a grid might miss, as an array of shape (3, peaks) + batch.
+        """Return up to `most` peaks that a grid might miss,
+        as an array of shape (3, peaks) + batch.
 
         The first axis holds where each starts, tops and ends. Only mixtures have any.
         """
@@ -75,7 +76,9 @@ class ScalarLaw(Law):
         return choose((x >= low) & (x <= high), x, low + (x - low) % (2 * np.pi))
 
     def logpdf(self, x: ArrayLike) -> Array:
-        """The log density, or log mass of a discrete law: -inf outside the support."""
+        """Return the log density, or log mass of a discrete distribution:
+        -inf outside the support.
+        """
         given = self._ordered(x)
         with np.errstate(all="ignore"):
             low, high = self._support()
@@ -95,7 +98,7 @@ class ScalarLaw(Law):
         return value + np.zeros(self.batch_shape)
 
     def log_tails(self, x: ArrayLike) -> tuple[Array, Array]:
-        """`logcdf` and `logsf` in one pass."""
+        """Return `logcdf` and `logsf` in one pass."""
         x = np.floor(self._ordered(x)) if self.discrete else self._ordered(x)
         if self.discrete and not self.batch_shape and x.size > 100:  # counts repeat
             values, places = np.unique(x, return_inverse=True)
@@ -117,19 +120,19 @@ class ScalarLaw(Law):
             return self._batched(np.minimum(below, 0.0)), self._batched(np.minimum(above, 0.0))
 
     def logcdf(self, x: ArrayLike) -> Array:
-        """log P(X <= x)."""
+        """Return log P(X <= x)."""
         return self.log_tails(x)[0]
 
     def logsf(self, x: ArrayLike) -> Array:
-        """log P(X > x)."""
+        """Return log P(X > x)."""
         return self.log_tails(x)[1]
 
     def cdf(self, x: ArrayLike) -> Array:
-        """P(X <= x)."""
+        """Return P(X <= x)."""
         return np.exp(self.logcdf(x))
 
     def sf(self, x: ArrayLike) -> Array:
-        """P(X > x)."""
+        """Return P(X > x)."""
         return np.exp(self.logsf(x))
 
     def _invert(self, q: Array, upper: bool) -> Array:
@@ -149,24 +152,27 @@ class ScalarLaw(Law):
             return self._batched(result)
 
     def ppf(self, q: ArrayLike) -> Array:
-        """The smallest x in the support with P(X <= x) >= q; NaN unless 0 <= q <= 1."""
+        """Return the smallest x in the support with P(X <= x) >= q; NaN unless 0 <= q <= 1."""
         return self._invert(self._ordered(q, "q"), upper=False)
 
     def isf(self, q: ArrayLike) -> Array:
-        """The smallest x in the support with P(X > x) <= q; NaN unless 0 <= q <= 1."""
+        """Return the smallest x in the support with P(X > x) <= q; NaN unless 0 <= q <= 1."""
         return self._invert(self._ordered(q, "q"), upper=True)
 
     def marginals(self) -> Self:
-        """The law itself: it has one element."""
+        """Return the distribution itself: it has one element."""
         return self
 
     def interval(self, confidence: ArrayLike = 0.95) -> tuple[Array, Array]:
-        """The equal-tailed interval."""
+        """Return the equal-tailed interval."""
         tail = (1 - PROBABILITY.check("confidence", confidence)) / 2
         return self._invert(tail, upper=False), self._invert(tail, upper=True)
 
     def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
-        """The shortest interval that holds `mass`. It starts at the pole of a J or U shape."""
+        """Return the shortest interval that holds `mass`.
+
+        It starts at the pole of a J or U shape.
+        """
         outside = 1 - float(PROBABILITY.check("mass", mass))
         if outside == 0:
             return self.support()

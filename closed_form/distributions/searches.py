@@ -1,14 +1,10 @@
-"""Quantiles and modes of any scalar law, by search over the whole batch."""
-
-from typing import TYPE_CHECKING
+"""Quantiles and modes of any scalar distribution, by search over the whole batch."""
 
 import numpy as np
 from scipy import special
 
 from closed_form.arrays import Array
-
-if TYPE_CHECKING:
-    from closed_form.distributions.scalar import ScalarLaw
+from closed_form.distributions.univariate import Univariate
 
 TIE = 2e-13
 """A discrete tail this close to q, relatively, reaches it: so `ppf(cdf(k))` is k."""
@@ -17,13 +13,13 @@ _CANDIDATES, _REFINED = 200, 8
 
 
 def _halfway(low: Array, high: Array) -> Array:
-    """The float with as many floats below it as above it, so 64 halvings always suffice."""
+    """Return the float with as many floats below it as above it, so 64 halvings always suffice."""
     ranks = [np.sign(x).astype(np.int64) * np.asarray(abs(x)).view(np.int64) for x in (low, high)]
     middle = (ranks[0] >> 1) + (ranks[1] >> 1) + (ranks[0] & ranks[1] & 1)
     return np.sign(middle) * np.asarray(abs(middle)).view(np.float64)
 
 
-def quantile(law: ScalarLaw, q: Array, upper: bool, guess: Array = None) -> Array:
+def quantile(law: Univariate, q: Array, upper: bool, guess: Array = None) -> Array:
     """Solve tail(x) = q by Newton's method on the log tail, kept in a bracket by bisection."""
     target, low, high = np.broadcast_arrays(np.log(q), *law.support())
     if guess is None or np.isnan(guess).any():
@@ -60,25 +56,26 @@ def quantile(law: ScalarLaw, q: Array, upper: bool, guess: Array = None) -> Arra
     return x[()] + 0.0  # never -0.0
 
 
-def column(law: ScalarLaw, values: Array) -> Array:
-    """`values` along a new first axis, ahead of the batch."""
+def column(law: Univariate, values: Array) -> Array:
+    """Return `values` along a new first axis, ahead of the batch."""
     return np.reshape(values, (-1,) + (1,) * len(law.batch_shape))
 
 
 def pick(values: Array, index: Array) -> Array:
-    """Each batch member's own entry of the first axis."""
+    """Return each batch member's own entry of the first axis."""
     return np.take_along_axis(values, np.clip(index, 0, len(values) - 1)[None], axis=0)[0]
 
 
 def argmin(values: Array) -> Array:
-    """The place of the smallest value along the first axis, ignoring NaN."""
+    """Return the place of the smallest value along the first axis, ignoring NaN."""
     return np.asarray(np.argmin(np.where(np.isnan(values), np.inf, values), axis=0))
 
 
-def mode(law: ScalarLaw) -> Array:
-    """The highest point of the density: the tallest peaks on a grid, each refined by zooming in.
+def mode(law: Univariate) -> Array:
+    """Return the highest point of the density: the tallest peaks on a grid,
+    each refined by zooming in.
 
-    The grid holds quantiles and the law's own `_peaks`, which quantiles can step over.
+    The grid holds quantiles and the distribution's own `_peaks`, which quantiles can step over.
     """
     grid = law.ppf(column(law, np.r_[0, 1e-9, 1e-4, np.linspace(0.005, 0.995, 100), 1 - 1e-9, 1]))
     peaks = law._peaks(_CANDIDATES)

@@ -3,35 +3,33 @@
 An interval is named by its split, the logit of the share of that mass which lies below it.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy import special
 
 from closed_form.arrays import Array, floats
 from closed_form.distributions.searches import argmin, column, pick
-
-if TYPE_CHECKING:
-    from closed_form.distributions.scalar import ScalarLaw
+from closed_form.distributions.univariate import Univariate
 
 _PEAKS = 4
 """The components of a mixture about which the search takes a closer look."""
 
 
-def _ends(law: ScalarLaw, outside: float, split: Array) -> tuple[Array, Array, Array]:
-    """The interval at `split`, and by how much the log density is higher at its lower end."""
+def _ends(law: Univariate, outside: float, split: Array) -> tuple[Array, Array, Array]:
+    """Return the interval at `split`, and by how much the log density is
+    higher at its lower end.
+    """
     low, high = law.ppf(outside * special.expit(split)), law.isf(outside * special.expit(-split))
     return low, high, law.logpdf(low) - law.logpdf(high)
 
 
-def shortest_interval(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
-    """The shortest interval that leaves out at most `outside`."""
+def shortest_interval(law: Univariate, outside: float) -> tuple[Array, Array]:
+    """Return the shortest interval that leaves out at most `outside`."""
     if law.discrete:
         return _shortest_run(law, outside)
     return _about_the_peak(law, outside) if law.one_peak else _anywhere(law, outside)
 
 
-def _about_the_peak(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
+def _about_the_peak(law: Univariate, outside: float) -> tuple[Array, Array]:
     """Level the two ends by the secant method: the gap is nearly linear in the split."""
     split, slope = floats(0), floats(1)
     low, high, gap = _ends(law, outside, split)
@@ -51,7 +49,7 @@ def _about_the_peak(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
     return low, high
 
 
-def _anywhere(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
+def _anywhere(law: Univariate, outside: float) -> tuple[Array, Array]:
     """Find the best basin on a grid of splits and level its ends, or stop at the support's end."""
     inner = np.linspace(-8, 8, 17 if law.batch_shape else 65)
     splits = column(law, np.r_[-np.inf, -700, -40, inner, 40, 700, np.inf])
@@ -85,8 +83,10 @@ def _anywhere(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
     return pick(lows, best)[()], pick(highs, best)[()]
 
 
-def _shortest_run(law: ScalarLaw, outside: float) -> tuple[Array, Array]:
-    """The fewest consecutive integers that hold the mass and, of those, the most probable."""
+def _shortest_run(law: Univariate, outside: float) -> tuple[Array, Array]:
+    """Return the fewest consecutive integers that hold the mass and,
+    of those, the most probable.
+    """
     first, last = law.support()[0], law.ppf(outside)
     first = np.where(np.isfinite(first), first, law.ppf(1e-12))
     points = 17 if law.batch_shape else 257

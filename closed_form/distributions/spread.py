@@ -1,7 +1,7 @@
 """Covariance matrices in factored form.
 
-A law that holds a factor stays exact where the matrix itself would round to a singular one, and
-one factor serves many multiples of a matrix.
+A distribution that holds a factor stays exact where the matrix itself would round to a singular
+one, and one factor serves many multiples of a matrix.
 """
 
 from copy import copy
@@ -30,7 +30,7 @@ class Spread:
 
     @staticmethod
     def of(name: str, matrix: ArrayLike | Spread) -> Spread:
-        """A user's matrix, validated."""
+        """Validate a user's covariance or scale matrix, and factorise it."""
         if isinstance(matrix, Spread):
             return matrix
         return Spread(np.linalg.cholesky(POSITIVE_DEFINITE.check(name, matrix)))
@@ -40,13 +40,13 @@ class Spread:
         return np.broadcast_shapes(self.factor.shape[:-2], self.sd.shape)
 
     def scaled(self, sd: Array) -> Self:
-        """The matrices times sd²."""
+        """Return the matrices times sd²."""
         scaled = copy(self)
         scaled.sd = self.sd * sd
         return scaled
 
     def part(self, batch_shape: Shape, index: Any) -> Self:
-        """Part of a batch."""
+        """Return part of a batch."""
         factor = self.factor if self.factor.ndim == 2 else take(self.factor, batch_shape, 2, index)
         return type(self)(factor, take(self.sd, batch_shape, 0, index))
 
@@ -62,18 +62,18 @@ class Spread:
         return self.sd[..., None] * times(self.factor, z)
 
     def whiten(self, deviation: Array) -> Array:
-        """The inverse of `colour`."""
+        """Standardise vectors to unit covariance, undoing `colour`."""
         return times(self.inverse_factor, deviation) / self.sd[..., None]
 
     def log_det(self) -> Array:
         return log_det(self.factor) + 2 * self.size * np.log(self.sd)
 
     def sds(self) -> Array:
-        """The square roots of the diagonal."""
+        """Return the square roots of the diagonal."""
         return self.sd[..., None] * np.sqrt(squared_norm(self.factor))
 
     def difference_sd(self, first: int, second: int) -> Array:
-        """The sd of one element minus another."""
+        """Return the sd of one element minus another."""
         return self.sd * np.sqrt(
             squared_norm(self.factor[..., first, :] - self.factor[..., second, :])
         )

@@ -1,4 +1,4 @@
-"""A law of integers known only by its mass function."""
+"""A distribution of integers known only by its mass function."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property

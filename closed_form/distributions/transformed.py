@@ -1,4 +1,4 @@
-"""Laws that are another law shifted, exponentiated or under a square root."""
+"""Distributions that are another distribution shifted, exponentiated or under a square root."""
 
 from abc import abstractmethod
 
@@ -18,7 +18,7 @@ from closed_form.numerics.stirling import grown, log_growth, log_rising
 
 
 class _Increasing(ScalarLaw):
-    """The law of an increasing function of a draw from `inner`."""
+    """The distribution of an increasing function of a draw from `inner`."""
 
     inner: ScalarLaw
 
@@ -73,7 +73,7 @@ class ShiftedBetaBinomial(_Increasing):
 
 
 class RootInverseGamma(_Increasing):
-    """The law of σ where σ² ~ InverseGamma(shape, scale)."""
+    """The distribution of σ where σ² ~ InverseGamma(shape, scale)."""
 
     one_peak = True
 
@@ -107,7 +107,7 @@ class RootInverseGamma(_Increasing):
 
 
 def square_root(variance: Law) -> ScalarLaw:
-    """The law of σ, from that of σ²: an inverse gamma, or a mixture of them."""
+    """Return the distribution of σ, from that of σ²: an inverse gamma, or a mixture of them."""
     if not isinstance(variance, Mixture):
         return RootInverseGamma(**variance.params)
     parts = variance.components

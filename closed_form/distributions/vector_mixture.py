@@ -1,4 +1,4 @@
-"""Finite mixtures of laws of any event shape. `mixture` says how components are given."""
+"""Finite mixtures of distributions of any event shape. `mixture` says how components are given."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -20,12 +20,14 @@ type Components = Law | Sequence[Law]
 
 
 def members(stack: Law, labels: Array) -> Law:
-    """From a law whose last batch axis runs over components, the one that each label names."""
+    """Select the component that each label names, from a distribution whose last
+    batch axis runs over them.
+    """
     return stack[(*np.indices(stack.batch_shape[:-1], sparse=True), labels)]
 
 
 class VectorMixture(Law):
-    """A mixture of laws of vectors or matrices. `error` bounds that of the log weights."""
+    """A mixture of distributions of vectors or matrices. `error` bounds that of the log weights."""
 
     def __init__(
         self,
@@ -65,14 +67,16 @@ class VectorMixture(Law):
         return np.exp(self.log_weights)
 
     def _each(self, quantity: Callable[..., Array], *x: Array, ndim: int = 0) -> Array:
-        """`quantity(law, *x)`, which has `ndim` axes of its own, with a last axis of components."""
+        """Return `quantity(law, *x)`, which has `ndim` axes of its own,
+        with a last axis of components.
+        """
         if self._stacked:
             spread = (np.expand_dims(value, -1 - len(self.event_shape)) for value in x)
             return np.moveaxis(quantity(self.components, *spread), -1 - ndim, -1)
         return np.stack(np.broadcast_arrays(*(quantity(law, *x) for law in self.components)), -1)
 
     def _in_blocks(self, function: Callable[[Array], Array], x: Array) -> Array:
-        """`function(x)`, a few values at a time so that values × components stays small."""
+        """Return `function(x)`, a few values at a time so that values × components stays small."""
         lead = np.ndim(x) - len(self.event_shape) - len(self.batch_shape)
         if lead <= 0 or not np.size(x):
             return function(x)
@@ -92,14 +96,16 @@ class VectorMixture(Law):
         return self._in_blocks(lambda x: log_sum(self._terms(x)), x)
 
     def log_responsibilities(self, x: ArrayLike) -> Array:
-        """log P(component | x) along a new last axis; the log weights where x is impossible."""
+        """Return log P(component | x) along a new last axis;
+        the log weights where x is impossible.
+        """
         with np.errstate(all="ignore"):
             terms = np.minimum(self._in_blocks(self._terms, self._values(x)), 1e300)
             total = log_sum(terms)[..., None]
             return np.where(np.isfinite(total), terms - total, self.log_weights)
 
     def _chosen(self, labels: Array, quantity: Callable[[Law], Array]) -> Array:
-        """`quantity` of the component that each label names."""
+        """Return `quantity` of the component that each label names."""
         if self._stacked:
             return quantity(members(self.components, labels))
         options = np.stack([quantity(law) for law in self.components])
@@ -127,7 +133,9 @@ class VectorMixture(Law):
         return scores
 
     def _elementwise(self, quantity: Callable[[Law], Array], absent: float) -> tuple[Array, Array]:
-        """A quantity of each element and component, and log weights that broadcast against it."""
+        """Return a quantity of each element and component,
+        and log weights that broadcast against it.
+        """
         ndim = len(self.event_shape)
         logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
         return np.where(logs > -np.inf, self._each(quantity, ndim=ndim), absent), logs
@@ -151,7 +159,7 @@ class VectorMixture(Law):
         return _average(within + np.where(np.isfinite(between), between, 0.0), logs)
 
     def _of_elements(self, laws_of: Callable[[Any], Law]) -> Mixture:
-        """The same mixture of each component's batch of scalar laws."""
+        """Return the same mixture of each component's batch of scalar distributions."""
         from closed_form.distributions.mixture import Mixture
 
         if self._stacked:
@@ -166,11 +174,13 @@ class VectorMixture(Law):
         return Mixture(parts, log_weights=logs, error=self._weight_error)
 
     def marginals(self) -> Mixture:
-        """The laws of the elements."""
+        """Return the distributions of the elements."""
         return self._of_elements(lambda law: law.marginals())
 
     def diagonal(self) -> Mixture:
-        """The laws of the diagonal elements, for a mixture of laws of covariance matrices."""
+        """Return the distributions of the diagonal elements,
+        for a mixture of distributions of covariance matrices.
+        """
         return self._of_elements(lambda law: law.diagonal())
 
     def __getitem__(self, index: Any) -> Self:
@@ -189,5 +199,5 @@ class VectorMixture(Law):
 
 
 def _average(values: Array, log_weights: Array) -> Array:
-    """The weighted mean, in which an infinite value counts however light it is."""
+    """Return the weighted mean, in which an infinite value counts however light it is."""
     return np.where(np.isfinite(values), np.exp(log_weights) * values, values).sum(axis=-1)

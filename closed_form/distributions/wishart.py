@@ -1,4 +1,5 @@
-"""The Wishart law of a precision matrix and the inverse Wishart law of a covariance matrix.
+"""The Wishart distribution of a precision matrix and the inverse Wishart distribution
+of a covariance matrix.
 
 Both are images of Bartlett's lower triangle A, whose elements are independent: standard normal
 below the diagonal, and roots of chi-squared variables on it. Density, draws and normal scores all
@@ -48,18 +49,18 @@ class _Bartlett(SpreadLaw):
 
     @abstractmethod
     def _squares(self) -> Gamma:
-        """The law of the squared diagonal of A."""
+        """Return the distribution of the squared diagonal of Bartlett's triangle A."""
 
     @abstractmethod
     def _to_triangle(self, lower: Array) -> Array:
-        """A, from the Cholesky factor of a value."""
+        """Return Bartlett's triangle A, from the Cholesky factor of a value."""
 
     @abstractmethod
     def _from_triangle(self, a: Array) -> Array: ...
 
     @abstractmethod
     def _jacobian_power(self) -> int:
-        """The power of det A in the Jacobian."""
+        """Return the power of det A in the Jacobian."""
 
     def _below(self, a: Array) -> Array:
         return a[..., *np.tril_indices(self.size, -1)]
@@ -102,7 +103,7 @@ class Wishart(_Bartlett):
     """Density proportional to det(x)^((df − d − 1) / 2) exp(−tr(scale⁻¹ x) / 2); mean df scale."""
 
     def diagonal(self) -> Gamma:
-        """The laws of the diagonal elements."""
+        """Return the distributions of the diagonal elements."""
         return Gamma(self.df[..., None] / 2, 0.5 / self.spread.sds() ** 2)
 
     def _squares(self) -> Gamma:
@@ -130,18 +131,18 @@ class Wishart(_Bartlett):
 
 
 class InverseWishart(_Bartlett):
-    """The law of X⁻¹ for X ~ Wishart(df, scale⁻¹); mean scale / (df − d − 1).
+    """The distribution of X⁻¹ for X ~ Wishart(df, scale⁻¹); mean scale / (df − d − 1).
 
     >>> InverseWishart(4.5, [[2, 1], [1, 4]]).diagonal()
     InverseGamma(shape=[1.75], scale=[1, 2])
     """
 
     def diagonal(self) -> InverseGamma:
-        """The laws of the diagonal elements: the variances."""
+        """Return the distributions of the diagonal elements: the variances."""
         return InverseGamma((self.df[..., None] - self.size + 1) / 2, self.spread.sds() ** 2 / 2)
 
     def inverse(self) -> Wishart:
-        """The law of the inverse matrix."""
+        """Return the distribution of the inverse matrix."""
         return Wishart(self.df, Spread(Spread(self._lower).inverse_factor.mT))
 
     def _squares(self) -> Gamma:

@@ -7,7 +7,7 @@ from closed_form.base.model import ConjugateModel
 
 
 def family_class(family: str) -> type[ConjugateModel]:
-    """The class of the family with this id."""
+    """Return the class of the family with this id."""
     known = [module.name for module in pkgutil.iter_modules(__path__)]
     if family not in known:
         raise ValueError(f"family must be one of {', '.join(known)}, but it is {family!r}")

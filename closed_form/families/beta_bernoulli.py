@@ -45,22 +45,22 @@ class BetaBernoulliModel(BetaPrior):
     """p ~ Beta(alpha, beta), for outcomes that are 0 or 1."""
 
     def update(self, outcomes: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after `outcomes`."""
+        """Return the posterior after `outcomes`."""
         data = self._read(by, outcomes=(outcomes, BINARY))
         return self.update_from_summary(data.sum(*data.columns), data.count).labelled(data.labels)
 
     def update_from_summary(self, successes: ArrayLike, trials: ArrayLike) -> Self:
-        """The posterior given the number of ones and of outcomes, elementwise."""
+        """Return the posterior given the number of ones and of outcomes, elementwise."""
         ones, n = self._totals(successes=(successes, COUNT), trials=(trials, COUNT))
         require_within(ones, n)
         return self._with(alpha=self.alpha + ones, beta=self.beta + (n - ones))
 
     def log_evidence(self, outcomes: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(outcomes), in the order given."""
+        """Return log p(outcomes), in the order given."""
         data = self._read(by, outcomes=(outcomes, BINARY))
         ones = data.sum(*data.columns)
         return log_beta_ratio(self.alpha, self.beta, ones, data.count - ones)
 
     def predictive(self) -> BetaBinomial:
-        """The law of the next outcome."""
+        """Return the distribution of the next outcome."""
         return BetaBinomial(1, self.alpha, self.beta)

@@ -57,13 +57,13 @@ class BetaBinomialModel(BetaPrior):
     def update(
         self, successes: ArrayLike, trials: ArrayLike, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after `successes` out of `trials` in each observation."""
+        """Return the posterior after `successes` out of `trials` in each observation."""
         data = self._data(successes, trials, by)
         y, n = data.columns
         return self.update_from_summary(data.sum(y), data.sum(n)).labelled(data.labels)
 
     def update_from_summary(self, successes: ArrayLike, trials: ArrayLike) -> Self:
-        """The posterior given total successes and total trials, elementwise."""
+        """Return the posterior given total successes and total trials, elementwise."""
         y, n = self._totals(successes=(successes, COUNT), trials=(trials, COUNT))
         require_within(y, n)
         return self._with(alpha=self.alpha + y, beta=self.beta + (n - y))
@@ -71,10 +71,10 @@ class BetaBinomialModel(BetaPrior):
     def log_evidence(
         self, successes: ArrayLike, trials: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(successes), binomial coefficients included."""
+        """Return log p(successes), binomial coefficients included."""
         data = self._data(successes, trials, by)
         return log_binomial_evidence(self.alpha, self.beta, data, *data.columns)
 
     def predictive(self, trials: ArrayLike) -> BetaBinomial:
-        """The law of the successes in `trials` new trials."""
+        """Return the distribution of the successes in `trials` new trials."""
         return BetaBinomial(trials, self.alpha, self.beta)

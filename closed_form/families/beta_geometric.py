@@ -47,20 +47,20 @@ class BetaGeometricModel(BetaPrior):
     _jeffreys_alpha = 0.0
 
     def update(self, failures: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after runs with these numbers of `failures`."""
+        """Return the posterior after runs with these numbers of `failures`."""
         data = self._read(by, failures=(failures, COUNT))
         return self.update_from_summary(data.count, data.sum(*data.columns)).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, failures: ArrayLike) -> Self:
-        """The posterior given the number of runs and their total failures, elementwise."""
+        """Return the posterior given the number of runs and their total failures, elementwise."""
         runs, total = self._totals(n=(n, COUNT), failures=(failures, COUNT))
         return self._with(alpha=self.alpha + runs, beta=self.beta + total)
 
     def log_evidence(self, failures: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(failures)."""
+        """Return log p(failures)."""
         data = self._read(by, failures=(failures, COUNT))
         return log_beta_ratio(self.alpha, self.beta, data.count, data.sum(*data.columns))
 
     def predictive(self) -> BetaNegativeBinomial:
-        """The law of the failures before the next success."""
+        """Return the distribution of the failures before the next success."""
         return BetaNegativeBinomial(1, self.alpha, self.beta)

@@ -50,19 +50,19 @@ class BetaNegativeBinomialModel(BetaPrior):
     def update(
         self, failures: ArrayLike, successes: ArrayLike, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after runs that met `failures` on their way to `successes`."""
+        """Return the posterior after runs that met `failures` on their way to `successes`."""
         data = self._read(by, failures=(failures, COUNT), successes=(successes, POSITIVE_COUNT))
         return self.update_from_summary(*map(data.sum, data.columns)).labelled(data.labels)
 
     def update_from_summary(self, failures: ArrayLike, successes: ArrayLike) -> Self:
-        """The posterior given total failures and total successes, elementwise."""
+        """Return the posterior given total failures and total successes, elementwise."""
         y, r = self._totals(failures=(failures, COUNT), successes=(successes, COUNT))
         return self._with(alpha=self.alpha + r, beta=self.beta + y)
 
     def log_evidence(
         self, failures: ArrayLike, successes: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(failures)."""
+        """Return log p(failures)."""
         data = self._read(by, failures=(failures, COUNT), successes=(successes, POSITIVE_COUNT))
         y, r = data.columns
         # C(y + r − 1, y) is the binomial coefficient C(y + r, y) over 1 + y / r.
@@ -70,5 +70,5 @@ class BetaNegativeBinomialModel(BetaPrior):
         return log_binomial_evidence(self.alpha, self.beta, data, r, y + r) - ending
 
     def predictive(self, successes: ArrayLike) -> BetaNegativeBinomial:
-        """The law of the failures before `successes` more successes."""
+        """Return the distribution of the failures before `successes` more successes."""
         return BetaNegativeBinomial(successes, self.alpha, self.beta)

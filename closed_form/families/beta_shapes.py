@@ -1,4 +1,4 @@
-"""Proportions from a beta law with both shapes unknown.
+"""Proportions from a beta distribution with both shapes unknown.
 
 Model
 -----
@@ -86,13 +86,15 @@ class BetaShapesModel(NumericalModel):
         return Normalised(_log_density, axes, [*self.hyperparameters.values()])
 
     def update(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after proportions `y`."""
+        """Return the posterior after proportions `y`."""
         data = self._read(by, y=(y, _SHARE))
         sums = (data.sum_of(log, *data.columns) for log in (np.log, lambda y: np.log1p(-y)))
         return self.update_from_summary(data.count, *sums).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, sum_log: ArrayLike, sum_log1m: ArrayLike) -> Self:
-        """The posterior given a sample's size and its sums of log y and log(1 − y), elementwise."""
+        """Return the posterior given a sample's size and its sums of log y and
+        log(1 − y), elementwise.
+        """
         count, logs, complements = self._totals(
             n=(n, COUNT), sum_log=(sum_log, REAL), sum_log1m=(sum_log1m, REAL)
         )
@@ -107,13 +109,13 @@ class BetaShapesModel(NumericalModel):
         )
 
     def log_evidence(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, y=(y, _SHARE))
         base = data.sum_of(lambda y: -np.log(y) - np.log1p(-y), *data.columns)
         return base + self._log_ratio(self.update(y, by=by))
 
     def predictive(self) -> ScalarLaw:
-        """The law of a new proportion."""
+        """Return the distribution of a new proportion."""
         return self._predictive(
             lambda u: (0.0, (special.log_expit(u), special.log_expit(-u), 1.0)), UNIT
         )

@@ -56,18 +56,18 @@ class DirichletCategoricalModel(DirichletPrior):
         return data, data.tally(data.columns[0], size)
 
     def update(self, outcomes: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after `outcomes`."""
+        """Return the posterior after `outcomes`."""
         data, counts = self._tally(outcomes, by)
         return self.update_from_summary(counts).labelled(data.labels)
 
     def update_from_summary(self, counts: ArrayLike) -> Self:
-        """The posterior given each category's count; each row gives its own posterior."""
+        """Return the posterior given each category's count; each row gives its own posterior."""
         return self._with(alpha=self.alpha + self._counts(counts))
 
     def log_evidence(self, outcomes: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(outcomes), in the order given."""
+        """Return log p(outcomes), in the order given."""
         return log_dirichlet_multinomial(self.alpha, self._tally(outcomes, by)[1], ordered=True)
 
     def predictive(self) -> Categorical:
-        """The law of the next outcome."""
+        """Return the distribution of the next outcome."""
         return Categorical(self.alpha / self.alpha.sum(axis=-1, keepdims=True))

@@ -47,27 +47,31 @@ class DirichletMultinomialModel(DirichletPrior):
     observation_ndim = 1
 
     def update(self, counts: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after one vector of counts, or a row of counts for each observation."""
+        """Return the posterior after one vector of counts,
+        or a row of counts for each observation.
+        """
         data = self._read(by, counts=(self._counts(counts), COUNT.vector))
         return self.update_from_summary(data.sum(*data.columns)).labelled(data.labels)
 
     def update_from_summary(self, counts: ArrayLike) -> Self:
-        """The posterior given each category's total; each row gives its own posterior."""
+        """Return the posterior given each category's total; each row gives its own posterior."""
         return self._with(alpha=self.alpha + self._counts(counts))
 
     def log_evidence(self, counts: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(counts) given each row's total, multinomial coefficients included."""
+        """Return log p(counts) given each row's total, multinomial coefficients included."""
         data = self._read(by, counts=(self._counts(counts), COUNT.vector))
         (y,) = data.columns
         pooled = log_dirichlet_multinomial(self.alpha, data.sum(y))
         return pooled + log_arrangements(data, list(np.moveaxis(y, -1, 0)), y.sum(axis=-1))
 
     def predictive(self, trials: ArrayLike) -> DirichletMultinomial:
-        """The law of the counts in `trials` new trials."""
+        """Return the distribution of the counts in `trials` new trials."""
         return DirichletMultinomial(trials, self.alpha)
 
     def observe(self, value: ArrayLike, **design: ArrayLike) -> Self:
-        """The posterior after one draw from `predictive(trials)`; many draws give a batch."""
+        """Return the posterior after one draw from `predictive(trials)`;
+        many draws give a batch.
+        """
         total = self._counts(value).sum(axis=-1)
         trials = design.get("trials", total)
         require(total == trials, "trials", trials, "the sum of the counts", sum=total)

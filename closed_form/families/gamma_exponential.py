@@ -65,22 +65,27 @@ class GammaExponentialModel(GammaPrior):
     def update(
         self, times: ArrayLike, censored: ArrayLike = False, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after `times`. `censored` is true where the event had not yet come."""
+        """Return the posterior after `times`.
+
+        `censored` is true where the event had not yet come.
+        """
         data, events, total = self._statistics(times, censored, by)
         return self.update_from_summary(events, total).labelled(data.labels)
 
     def update_from_summary(self, events: ArrayLike, total_time: ArrayLike) -> Self:
-        """The posterior given the events seen and the time at risk, elementwise."""
+        """Return the posterior given the events seen and the time at risk, elementwise."""
         d, total = self._totals(events=(events, COUNT), total_time=(total_time, NON_NEGATIVE))
         return self._with(shape=self.shape + d, rate=self.rate + total)
 
     def log_evidence(
         self, times: ArrayLike, censored: ArrayLike = False, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(times): a density in the event times and a probability for the censored ones."""
+        """Return log p(times): a density in the event times and a probability
+        for the censored ones.
+        """
         _, events, total = self._statistics(times, censored, by)
         return log_gamma_ratio(self.shape, self.rate, events, total)
 
     def predictive(self) -> Lomax:
-        """The law of a new time."""
+        """Return the distribution of a new time."""
         return Lomax(self.shape, self.rate)

@@ -53,23 +53,23 @@ class GammaGammaModel(GammaPrior):
         return {"total_shape": self.shape, "total": self.rate}
 
     def update(self, y: ArrayLike, known_shape: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         data = self._read(by, known_shape=(known_shape, POSITIVE), y=(y, POSITIVE))
         return self.update_from_summary(*map(data.sum, data.columns)).labelled(data.labels)
 
     def update_from_summary(self, total_shape: ArrayLike, total: ArrayLike) -> Self:
-        """The posterior given n × known_shape and Σy, elementwise."""
+        """Return the posterior given n × known_shape and Σy, elementwise."""
         k, y = self._totals(total_shape=(total_shape, NON_NEGATIVE), total=(total, NON_NEGATIVE))
         return self._with(shape=self.shape + k, rate=self.rate + y)
 
     def log_evidence(
         self, y: ArrayLike, known_shape: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, known_shape=(known_shape, POSITIVE), y=(y, POSITIVE))
         k, values = data.columns
         return log_gamma_gamma(self.shape, self.rate, data, k, values) - data.sum_of(np.log, values)
 
     def predictive(self, known_shape: ArrayLike) -> BetaPrime:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return BetaPrime(POSITIVE.check("known_shape", known_shape), self.shape, self.rate)

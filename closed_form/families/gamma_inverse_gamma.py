@@ -53,13 +53,13 @@ class GammaInverseGammaModel(GammaPrior):
         return {"total_shape": self.shape, "total_reciprocal": self.rate}
 
     def update(self, y: ArrayLike, known_shape: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         data = self._read(by, y=(y, POSITIVE), known_shape=(known_shape, POSITIVE))
         values, k = data.columns
         return self.update_from_summary(data.sum(k), data.sum(1 / values)).labelled(data.labels)
 
     def update_from_summary(self, total_shape: ArrayLike, total_reciprocal: ArrayLike) -> Self:
-        """The posterior given n × known_shape and Σ 1 / y, elementwise."""
+        """Return the posterior given n × known_shape and Σ 1 / y, elementwise."""
         k, total = self._totals(
             total_shape=(total_shape, NON_NEGATIVE),
             total_reciprocal=(total_reciprocal, NON_NEGATIVE),
@@ -69,12 +69,12 @@ class GammaInverseGammaModel(GammaPrior):
     def log_evidence(
         self, y: ArrayLike, known_shape: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, y=(y, POSITIVE), known_shape=(known_shape, POSITIVE))
         values, k = data.columns
         of_logs = log_gamma_gamma(self.shape, self.rate, data, k, 1 / values)
         return of_logs - data.sum_of(np.log, values)
 
     def predictive(self, known_shape: ArrayLike) -> BetaPrime:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return BetaPrime(self.shape, POSITIVE.check("known_shape", known_shape), 1 / self.rate)

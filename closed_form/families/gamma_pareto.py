@@ -65,23 +65,23 @@ class GammaParetoModel(GammaPrior):
         return data, data.sum_of(log_growth, values, least)
 
     def update(self, y: ArrayLike, minimum: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         data, total = self._statistics(y, minimum, by)
         return self.update_from_summary(data.count, total).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, total_log_ratio: ArrayLike) -> Self:
-        """The posterior given n and Σ log(y / minimum), elementwise."""
+        """Return the posterior given n and Σ log(y / minimum), elementwise."""
         count, total = self._totals(n=(n, COUNT), total_log_ratio=(total_log_ratio, NON_NEGATIVE))
         return self._with(shape=self.shape + count, rate=self.rate + total)
 
     def log_evidence(
         self, y: ArrayLike, minimum: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data, total = self._statistics(y, minimum, by)
         of_logs = log_gamma_ratio(self.shape, self.rate, data.count, total)
         return of_logs - data.sum_of(np.log, data.columns[0])
 
     def predictive(self, minimum: ArrayLike) -> LogLomax:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return LogLomax(self.shape, self.rate, minimum)

@@ -64,13 +64,13 @@ class GammaPoissonModel(GammaPrior):
     def update(
         self, counts: ArrayLike, exposure: ArrayLike = 1.0, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after `counts`, each over its `exposure`."""
+        """Return the posterior after `counts`, each over its `exposure`."""
         data = self._data(counts, exposure, by)
         y, t = data.columns
         return self.update_from_summary(data.sum(y), data.sum(t)).labelled(data.labels)
 
     def update_from_summary(self, counts: ArrayLike, exposure: ArrayLike) -> Self:
-        """The posterior given the total count and total exposure, elementwise."""
+        """Return the posterior given the total count and total exposure, elementwise."""
         y, t = self._totals(counts=(counts, COUNT), exposure=(exposure, NON_NEGATIVE))
         require_exposure(y, t)
         return self._with(shape=self.shape + y, rate=self.rate + t)
@@ -78,12 +78,12 @@ class GammaPoissonModel(GammaPrior):
     def log_evidence(
         self, counts: ArrayLike, exposure: ArrayLike = 1.0, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(counts)."""
+        """Return log p(counts)."""
         data = self._data(counts, exposure, by)
         y, t = data.columns
         pooled = log_gamma_poisson(self.shape, self.rate, data.sum(y), data.sum(t))
         return pooled + log_allocation(data, y, t)
 
     def predictive(self, exposure: ArrayLike = 1.0) -> NegativeBinomial:
-        """The law of the count over a new `exposure`."""
+        """Return the distribution of the count over a new `exposure`."""
         return NegativeBinomial(self.shape, self.rate, exposure)

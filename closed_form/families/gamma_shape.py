@@ -67,25 +67,25 @@ class GammaShapeModel(NumericalModel):
         return Normalised(_log_density, {"shape": HALF_LINE}, [self.log_product, self.count])
 
     def update(self, y: ArrayLike, rate: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`, each with its `rate`."""
+        """Return the posterior after observations `y`, each with its `rate`."""
         data = self._read(by, y=(y, POSITIVE), rate=(rate, POSITIVE))
         logs = data.sum_of(lambda y, rate: np.log(y) + np.log(rate), *data.columns)
         return self.update_from_summary(data.count, logs, 1.0).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, sum_log: ArrayLike, rate: ArrayLike) -> Self:
-        """The posterior given a sample's size and the sum of its logs, elementwise."""
+        """Return the posterior given a sample's size and the sum of its logs, elementwise."""
         count, logs, b = self._totals(n=(n, COUNT), sum_log=(sum_log, REAL), rate=(rate, POSITIVE))
         require((count > 0) | (logs == 0), "sum_log", logs, "0 where n is 0")
         added = logs + count * np.log(b)
         return self._with(log_product=self.log_product + added, count=self.count + count)
 
     def log_evidence(self, y: ArrayLike, rate: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, y=(y, POSITIVE), rate=(rate, POSITIVE))
         base = data.sum_of(lambda y, rate: -rate * y - np.log(y), *data.columns)
         return base + self._log_ratio(self.update(y, rate, by=by))
 
     def predictive(self, rate: ArrayLike) -> ScalarLaw:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         scale = 1 / POSITIVE.check("rate", rate)
         return self._predictive(lambda u: (-np.exp(u), (u, 1.0)), HALF_LINE, scale=scale)

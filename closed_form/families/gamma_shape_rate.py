@@ -62,7 +62,9 @@ def _log_joint(a: Array, b: Array, logs: Array, total: Array, c: Array, s: Array
 
 
 def _log_marginal(a: Array, logs: Array, total: Array, c: Array, s: Array) -> Array:
-    """αL + log [Γ(αs + 1) / (Γ(α)^c T^(αs + 1))], with the terms in α log α cancelled on paper."""
+    """Return αL + log [Γ(αs + 1) / (Γ(α)^c T^(αs + 1))],
+    with the terms in α log α cancelled on paper.
+    """
     slope = logs + special.xlogy(s, s / total) + (s - c) * (np.log(a) - 1)
     rest = choose(s > 0, gamma_rest(a * s) + np.log(a * s), 0.0)
     return a * slope + rest - c * gamma_rest(a) - np.log(total)
@@ -131,13 +133,15 @@ class GammaShapeRateModel(NumericalModel):
         return density.marginal(name)
 
     def update(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         data = self._read(by, y=(y, POSITIVE))
         sums = data.sum_of(np.log, *data.columns), data.sum(*data.columns)
         return self._add(data.count, *sums).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, sum_log: ArrayLike, total: ArrayLike) -> Self:
-        """The posterior given a sample's size, the sum of its logs and its sum, elementwise."""
+        """Return the posterior given a sample's size, the sum of its logs and
+        its sum, elementwise.
+        """
         count, logs, sums = self._totals(
             n=(n, COUNT), sum_log=(sum_log, REAL), total=(total, NON_NEGATIVE)
         )
@@ -155,12 +159,12 @@ class GammaShapeRateModel(NumericalModel):
         )
 
     def log_evidence(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, y=(y, POSITIVE))
         return self._log_ratio(self.update(y, by=by)) - data.sum_of(np.log, *data.columns)
 
     def predictive(self) -> ScalarLaw:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         law: Any = self._predictive(
             lambda u: (0.0, (u, np.exp(u), 1.0, 1.0)), HALF_LINE, _Predictive
         )

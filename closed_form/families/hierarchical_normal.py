@@ -82,7 +82,7 @@ class HierarchicalNormalModel(ConjugateModel):
 
     @classmethod
     def reference(cls, units: int = 0) -> Self:
-        """The improper prior that is flat in μ and in τ. Three units make it proper."""
+        """Return the improper prior that is flat in μ and in τ. Three units make it proper."""
         return cls(mean=0, sd=1, scale=1, units=units)._with(sd=np.inf, scale=np.inf)
 
     def _validate(self) -> None:
@@ -130,7 +130,7 @@ class HierarchicalNormalModel(ConjugateModel):
         return pooling.tau if name == "tau" else UnitMeans(pooling)
 
     def _naming(self, unit: ArrayLike | None) -> Self:
-        """This model, with any new names in `unit` added to its columns."""
+        """Return this model, with any new names in `unit` added to its columns."""
         given = np.ravel(() if unit is None else unit)
         if given.dtype.kind not in "OUT" or not is_text(names := tuple(given.tolist())):
             return self
@@ -157,7 +157,7 @@ class HierarchicalNormalModel(ConjugateModel):
         *,
         by: ArrayLike | None = None,
     ) -> Self:
-        """The posterior after observations `y` with sds `sigma`.
+        """Return the posterior after observations `y` with sds `sigma`.
 
         `unit` names the unit of each, or numbers it from 0. By default each is of a new unit.
         """
@@ -165,7 +165,7 @@ class HierarchicalNormalModel(ConjugateModel):
         return self._naming(unit)._add(*_by_unit(data)).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Self:
-        """The posterior given the size, mean and known `sigma` of a sample from each unit.
+        """Return the posterior given the size, mean and known `sigma` of a sample from each unit.
 
         The last axis runs over the units, from 0.
         """
@@ -192,7 +192,7 @@ class HierarchicalNormalModel(ConjugateModel):
         *,
         by: ArrayLike | None = None,
     ) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._data(y, sigma, unit, by)
         (values, sds, units), (means, precisions) = data.columns, _by_unit(data)
         within = data.sum(((values - data.look_up(means, units)) / sds) ** 2 + 2 * np.log(sds))
@@ -210,11 +210,13 @@ class HierarchicalNormalModel(ConjugateModel):
         return constant + after._pooling.log_total - self._pooling.log_total
 
     def evidence_error(self, *data: ArrayLike, **named: ArrayLike) -> Array:
-        """A bound on the absolute error of `log_evidence` of the same arguments."""
+        """Return a bound on the absolute error of `log_evidence` of the same arguments."""
         return self._pooling.error + self.update(*data, **named)._pooling.error
 
     def predictive(self, sigma: ArrayLike, unit: int | str | None = None) -> AveragedNormal:
-        """The law of a new observation with sd `sigma`, of that `unit` or else of a new one."""
+        """Return the distribution of a new observation with sd `sigma`,
+        of that `unit` or else of a new one.
+        """
         noise, size = POSITIVE.check("sigma", sigma), self._size
         place = size if unit is None else _UNIT.check("unit", numbered("unit", unit, self.columns))
         if np.ndim(place):
@@ -227,7 +229,7 @@ class HierarchicalNormalModel(ConjugateModel):
 
 
 def _by_unit(data: Observations) -> tuple[Array, Array]:
-    """Each unit's weighted mean and total precision, along a last axis."""
+    """Return each unit's weighted mean and total precision, along a last axis."""
     y, sigma, unit = data.columns
     size = int(unit.max(initial=-1)) + 1
     precisions = data.tally(unit, size, sigma**-2)

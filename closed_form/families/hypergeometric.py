@@ -90,12 +90,12 @@ class HypergeometricModel(ConjugateModel):
     def update(
         self, successes: ArrayLike, draws: ArrayLike, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after finding `successes` marked items in each sample of `draws`."""
+        """Return the posterior after finding `successes` marked items in each sample of `draws`."""
         data = self._data(successes, draws, by)
         return self.update_from_summary(*map(data.sum, data.columns)).labelled(data.labels)
 
     def update_from_summary(self, successes: ArrayLike, draws: ArrayLike) -> Self:
-        """The posterior given the total marked and the total drawn, elementwise."""
+        """Return the posterior given the total marked and the total drawn, elementwise."""
         y, n = self._totals(successes=(successes, COUNT), draws=(draws, COUNT))
         require_within(y, self._available(n), "draws")
         return self._with(
@@ -108,14 +108,14 @@ class HypergeometricModel(ConjugateModel):
     def log_evidence(
         self, successes: ArrayLike, draws: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(successes)."""
+        """Return log p(successes)."""
         data = self._data(successes, draws, by)
         y, n = data.columns
         self._available(data.sum(n))
         return log_binomial_evidence(self.alpha, self.beta, data, y, n) + np.zeros(self.batch_shape)
 
     def predictive(self, draws: ArrayLike) -> BetaBinomial:
-        """The law of the marked items in `draws` more from what is left."""
+        """Return the distribution of the marked items in `draws` more from what is left."""
         return BetaBinomial(
             self._available(draws) + np.zeros(self.batch_shape), self.alpha, self.beta
         )

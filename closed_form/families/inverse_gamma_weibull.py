@@ -79,12 +79,15 @@ class InverseGammaWeibullModel(ScalePrior):
         *,
         by: ArrayLike | None = None,
     ) -> Self:
-        """The posterior after `times`. `censored` is true where the event had not yet come."""
+        """Return the posterior after `times`.
+
+        `censored` is true where the event had not yet come.
+        """
         data, events, total = self._statistics(times, known_shape, censored, by)
         return self.update_from_summary(events, total).labelled(data.labels)
 
     def update_from_summary(self, events: ArrayLike, total_power: ArrayLike) -> Self:
-        """The posterior given the events seen and Σ times ** known_shape, elementwise."""
+        """Return the posterior given the events seen and Σ times ** known_shape, elementwise."""
         d, total = self._totals(events=(events, COUNT), total_power=(total_power, NON_NEGATIVE))
         return self._with(shape=self.shape + d, scale=self.scale + total)
 
@@ -96,7 +99,9 @@ class InverseGammaWeibullModel(ScalePrior):
         *,
         by: ArrayLike | None = None,
     ) -> Array:
-        """log p(times): a density in the event times and a probability for the censored ones."""
+        """Return log p(times): a density in the event times and a probability
+        for the censored ones.
+        """
         data, events, total = self._statistics(times, known_shape, censored, by)
 
         def log_slope(t: Array, k: Array, censored: Array) -> Array:
@@ -106,5 +111,5 @@ class InverseGammaWeibullModel(ScalePrior):
         return slopes + log_gamma_ratio(self.shape, self.scale, events, total)
 
     def predictive(self, known_shape: ArrayLike) -> Burr:
-        """The law of a new time."""
+        """Return the distribution of a new time."""
         return Burr(self.shape, self.scale, POSITIVE.check("known_shape", known_shape))

@@ -72,7 +72,7 @@ class LinearRegressionModel(GaussianModel, RegressionModel, VarianceViews):
 
     @classmethod
     def reference(cls, size: int = 0) -> Self:
-        """The improper prior p(β, σ²) ∝ 1 / σ². The first data fix its `size` p."""
+        """Return the improper prior p(β, σ²) ∝ 1 / σ². The first data fix its `size` p."""
         return cls._flat(size, shape=-size / 2, scale=0)
 
     @classmethod
@@ -86,7 +86,7 @@ class LinearRegressionModel(GaussianModel, RegressionModel, VarianceViews):
         scale: ArrayLike = 0,
         flat_intercept: bool = False,
     ) -> Self:
-        """Zellner's prior, V = g (XᵀX)⁻¹. A `shape` and `scale` of 0 give p(σ²) ∝ 1 / σ².
+        """Return Zellner's prior, V = g (XᵀX)⁻¹. A `shape` and `scale` of 0 give p(σ²) ∝ 1 / σ².
 
         With `flat_intercept`, X's constant column has a flat prior and the others are centred.
         """
@@ -127,7 +127,7 @@ class LinearRegressionModel(GaussianModel, RegressionModel, VarianceViews):
         return np.sqrt(self.scale / self.shape)
 
     def update(self, X: ArrayLike, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after responses `y` at the rows of `X`."""
+        """Return the posterior after responses `y` at the rows of `X`."""
         data, sample = self._sample(X, y, by)
         if every(data.count == 0) and not self.size:
             return self
@@ -137,14 +137,16 @@ class LinearRegressionModel(GaussianModel, RegressionModel, VarianceViews):
     def update_from_summary(
         self, n: ArrayLike, xtx: ArrayLike, xty: ArrayLike, yty: ArrayLike
     ) -> Self:
-        """The posterior given the number of rows, XᵀX, Xᵀy and yᵀy."""
+        """Return the posterior given the number of rows, XᵀX, Xᵀy and yᵀy."""
         rows = cross_product_rows(xtx, xty, yty)
         model = self._sized(rows.shape[-1] - 1)
         require_size("xtx", np.asarray(xtx), model.size, "the prior")
         return model._update(COUNT.check("n", n), residuals(rows, model.mean))
 
     def _sized(self, size: int) -> Self:
-        """This model or, if it is a flat prior that has yet to see data, the same of that size."""
+        """Return this model or, if it is a flat prior that has yet to see data,
+        the same of that size.
+        """
         return (
             self if self.size else self._flat(size, shape=self.shape - size / 2, scale=self.scale)
         )
@@ -154,15 +156,17 @@ class LinearRegressionModel(GaussianModel, RegressionModel, VarianceViews):
         return self._with(**state, shape=self.shape + n / 2, scale=self.scale + misfit / 2)
 
     def log_evidence(self, X: ArrayLike, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y | X)."""
+        """Return log p(y | X)."""
         data, sample = self._sample(X, y, by)
         constant, misfit = self._evidence_terms(sample.residual_rows(self.mean), data.count)
         return constant + log_gamma_ratio(self.shape, self.scale, data.count / 2, misfit / 2)
 
     def predictive(self, X: ArrayLike) -> StudentT | MultivariateT:
-        """The law of the response at one flat row, or the joint law of those at a matrix's rows.
+        """Return the distribution of the response at one flat row, or the joint distribution of
+        those at a matrix's rows.
 
-        The responses share β and σ², so they are dependent; `marginals()` gives each one's law.
+        The responses share β and σ², so they are dependent; `marginals()` gives each one's
+        distribution.
         """
         rows, single = new_rows(X, self.size)
         loc, spread = self._responses(rows)

@@ -59,7 +59,7 @@ class LinearRegressionKnownVarianceModel(GaussianModel, RegressionModel):
 
     @classmethod
     def reference(cls, size: int = 0) -> Self:
-        """The improper flat prior. The first data fix its `size`."""
+        """Return the improper flat prior. The first data fix its `size`."""
         return cls._flat(size)
 
     @property
@@ -73,7 +73,9 @@ class LinearRegressionKnownVarianceModel(GaussianModel, RegressionModel):
     def update(
         self, X: ArrayLike, y: ArrayLike, sigma: ArrayLike, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after responses `y` at the rows of `X`; `sigma` is one sd, or one a row."""
+        """Return the posterior after responses `y` at the rows of `X`;
+        `sigma` is one sd, or one a row.
+        """
         data, sample = self._sample(X, y, by, sigma=(sigma, POSITIVE))
         if every(data.count == 0) and not self.size:
             return self
@@ -81,7 +83,7 @@ class LinearRegressionKnownVarianceModel(GaussianModel, RegressionModel):
         return model._with(**model._fit(sample.residual_rows(model.mean))[0]).labelled(data.labels)
 
     def update_from_summary(self, xtx: ArrayLike, xty: ArrayLike, sigma: ArrayLike) -> Self:
-        """The posterior given XᵀX and Xᵀy of rows that share one noise sd."""
+        """Return the posterior given XᵀX and Xᵀy of rows that share one noise sd."""
         rows = cross_product_rows(xtx, xty) / per_matrix(POSITIVE.check("sigma", sigma))
         model = self if self.size else self.reference(rows.shape[-1] - 1)
         require_size("xtx", np.asarray(xtx), model.size, "the prior")
@@ -90,15 +92,16 @@ class LinearRegressionKnownVarianceModel(GaussianModel, RegressionModel):
     def log_evidence(
         self, X: ArrayLike, y: ArrayLike, sigma: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(y | X)."""
+        """Return log p(y | X)."""
         data, sample = self._sample(X, y, by, sigma=(sigma, POSITIVE))
         constant, misfit = self._evidence_terms(sample.residual_rows(self.mean), data.count)
         return constant - data.sum(np.log(data.columns[-1])) - misfit / 2
 
     def predictive(self, X: ArrayLike, sigma: ArrayLike) -> Normal | MultivariateNormal:
-        """The law of the response at one flat row, or the joint law of those at a matrix's rows.
+        """Return the distribution of the response at one flat row, or the joint distribution of
+        those at a matrix's rows.
 
-        The responses share β, so they are dependent; `marginals()` gives each one's law.
+        The responses share β, so they are dependent; `marginals()` gives each one's distribution.
         """
         (rows, single), noise = new_rows(X, self.size), POSITIVE.check("sigma", sigma)
         if single:

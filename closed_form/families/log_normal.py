@@ -53,15 +53,15 @@ class LogNormalModel(NormalModel):
     """`NormalModel` for the logs of positive data; `update_from_summary` summarises the logs."""
 
     def update(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after positive observations `y`."""
+        """Return the posterior after positive observations `y`."""
         return super().update(np.log(POSITIVE.check("y", y)), by=by)
 
     def log_evidence(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y), a density in y and not in log y."""
+        """Return log p(y), a density in y and not in log y."""
         logs = np.log(POSITIVE.check("y", y))
         data = self._read(by, y=(logs, REAL))
         return super().log_evidence(logs, by=by) - data.sum(*data.columns)
 
     def predictive(self) -> LogStudentT:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return LogStudentT(**super().predictive().params)

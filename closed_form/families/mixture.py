@@ -65,7 +65,7 @@ def _columns_of(parts: Sequence[ConjugateModel]) -> Labels | None:
 
 
 def _named_alike(parts: Sequence[ConjugateModel]) -> tuple[ConjugateModel, ...]:
-    """Components with no names for their columns take those of the others."""
+    """Give components that have no names for their columns those of the others."""
     columns = _columns_of(parts)
     return tuple(part if part.columns else part._with(columns=columns) for part in parts)
 
@@ -111,7 +111,9 @@ class MixtureModel(ConjugateModel):
 
     @classmethod
     def of(cls, family: str, weights: ArrayLike | None = None, **hyperparameters: Any) -> Self:
-        """A mixture from a family's id and, for each hyperparameter, one value a component."""
+        """Return a mixture from a family's id and, for each hyperparameter,
+        one value a component.
+        """
         sizes = {k: len(v) if hasattr(v, "__len__") else None for k, v in hyperparameters.items()}
         if len(set(sizes.values())) != 1 or None in sizes.values():
             raise ValueError(
@@ -181,19 +183,21 @@ class MixtureModel(ConjugateModel):
         return _stacked([bound(*data, **named) if bound else 0.0 for bound in bounds])
 
     def update(self, *data: Any, **named: Any) -> Self:
-        """The posterior: each component updated, and reweighted by its evidence."""
+        """Return the posterior: each component updated, and reweighted by its evidence."""
         parts = [part.update(*data, **named) for part in self.components]
         evidences = [part.log_evidence(*data, **named) for part in self.components]
         return self._reweighted(parts, evidences, self._evidence_errors(*data, **named))
 
     def observe(self, value: ArrayLike, **design: ArrayLike) -> Self:
-        """The posterior after one draw from `predictive(**design)`; many draws give a batch."""
+        """Return the posterior after one draw from `predictive(**design)`;
+        many draws give a batch.
+        """
         parts = [part.observe(value, **design) for part in self.components]
         laws = [part.predictive(**design) for part in self.components]
         return self._reweighted(parts, [w.logpdf(value) for w in laws], [w.error for w in laws])
 
     def update_from_summary(self, *summary: Any, **named: Any) -> Self:
-        """The posterior given sufficient statistics, elementwise.
+        """Return the posterior given sufficient statistics, elementwise.
 
         They do not fix the evidences, but they fix their ratios: at any θ, pₖ(y) is
         pₖ(θ) / pₖ(θ | y) times a likelihood that all components share.
@@ -215,21 +219,21 @@ class MixtureModel(ConjugateModel):
         return self._reweighted(parts, list(np.moveaxis(logs, -1, 0)), error)
 
     def log_evidence(self, *data: Any, **named: Any) -> Array:
-        """log p(data)."""
+        """Return log p(data)."""
         evidences = [part.log_evidence(*data, **named) for part in self.components]
         return log_sum(self.log_weights + _stacked(evidences))
 
     def evidence_error(self, *data: Any, **named: Any) -> Array:
-        """A bound on the absolute error of `log_evidence` of the same arguments."""
+        """Return a bound on the absolute error of `log_evidence` of the same arguments."""
         return self.weight_error + self._evidence_errors(*data, **named).max(axis=-1)
 
     def predictive(self, *design: Any, **named: Any) -> Law:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         laws = [part.predictive(*design, **named) for part in self.components]
         return mix(laws, self.log_weights, self.weight_error)
 
     def labelled(self, labels: Any) -> Self:
-        """This batch with names for its last axis."""
+        """Return this batch with names for its last axis."""
         model = super().labelled(labels)
         if model is self:
             return self
@@ -237,12 +241,12 @@ class MixtureModel(ConjugateModel):
         return self._same(model._with(components=tuple(parts)), ...)
 
     def named(self, columns: Any) -> Self:
-        """This model with names for the elements of its vectors."""
+        """Return this model with names for the elements of its vectors."""
         parts = tuple(part.named(columns) for part in self.components)
         return self._same(self._with(components=parts, columns=tuple(columns)), ...)
 
     def at(self, index: Any) -> Self:
-        """Part of a batch, by position, as NumPy indexes."""
+        """Return part of a batch, by position, as NumPy indexes."""
         model = super().at(index)
         parts = (part._spread_over(self.batch_shape).at(index) for part in self.components)
         return self._same(model._with(components=tuple(parts)), index)

@@ -66,7 +66,10 @@ class MultivariateNormalModel(CovarianceModel):
 
     @classmethod
     def reference(cls, size: int = 0) -> Self:
-        """The improper prior p(μ, Σ) ∝ det(Σ)^(−(d + 1) / 2). The first data fix its `size` d."""
+        """Return the improper prior p(μ, Σ) ∝ det(Σ)^(−(d + 1) / 2).
+
+        The first data fix its `size` d.
+        """
         zero = np.zeros((size, size))
         return cls._unchecked(mean=np.zeros(size), kappa=0, df=-1, scale=zero, _root=zero)
 
@@ -97,12 +100,12 @@ class MultivariateNormalModel(CovarianceModel):
         return Sample.of(data.columns, data.codes, data.labels), data.labels
 
     def update(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`, one a row."""
+        """Return the posterior after observations `y`, one a row."""
         sample, labels = self._sample(y, by)
         return self._update(sample).labelled(labels)
 
     def update_from_summary(self, n: ArrayLike, mean: ArrayLike, cov: ArrayLike) -> Self:
-        """The posterior given a sample's size, mean and covariance (divisor n − 1)."""
+        """Return the posterior given a sample's size, mean and covariance (divisor n − 1)."""
         return self._update(Sample.from_summary(n, mean, cov))
 
     def _update(self, sample: Sample) -> Self:
@@ -118,18 +121,18 @@ class MultivariateNormalModel(CovarianceModel):
         )
 
     def _rows(self, sample: Sample) -> Array:
-        """A root of Ψ' − Ψ."""
+        """Return a root of Ψ' − Ψ."""
         total = self.kappa + sample.weight
         return sample.rows_about(
             self.mean, self.kappa * sample.weight / choose(total > 0, total, 1)
         )
 
     def log_evidence(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         sample, _ = self._sample(y, by)
         shrinkage = -self.size / 2 * np.log1p(sample.weight / self.kappa)
         return shrinkage + self._log_wishart_ratio(sample.weight, self._rows(sample))
 
     def predictive(self) -> MultivariateT:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return self._about_mean(1 + 1 / self.kappa)

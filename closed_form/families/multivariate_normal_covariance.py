@@ -62,7 +62,10 @@ class MultivariateNormalCovarianceModel(CovarianceModel):
 
     @classmethod
     def reference(cls, size: int = 0) -> Self:
-        """The improper prior p(Σ) ∝ det(Σ)^(−(d + 1) / 2). The first data fix its `size` d."""
+        """Return the improper prior p(Σ) ∝ det(Σ)^(−(d + 1) / 2).
+
+        The first data fix its `size` d.
+        """
         return cls._unchecked(df=0, scale=np.zeros((size, size)), _root=np.zeros((size, size)))
 
     @property
@@ -76,7 +79,7 @@ class MultivariateNormalCovarianceModel(CovarianceModel):
     def _rows(
         self, y: ArrayLike, mu: ArrayLike, by: ArrayLike | None
     ) -> tuple[Array, Array, Labels | None]:
-        """The count, a root of Ψ' − Ψ, and the groups."""
+        """Return the count, a root of Ψ' − Ψ, and the groups."""
         rows = vectors("y", y, self.size)
         centre = _centre(mu, rows.shape[-1])
         data = self._read(by, y=(rows, CHECKED.vector), mu=(centre, CHECKED.vector))
@@ -84,12 +87,12 @@ class MultivariateNormalCovarianceModel(CovarianceModel):
         return sample.weight, sample.rows_about(0.0), data.labels
 
     def update(self, y: ArrayLike, mu: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`, one a row, with known mean `mu`."""
+        """Return the posterior after observations `y`, one a row, with known mean `mu`."""
         n, rows, labels = self._rows(y, mu, by)
         return self._update(n, rows).labelled(labels)
 
     def update_from_summary(self, n: ArrayLike, scatter: ArrayLike) -> Self:
-        """The posterior given a sample's size and Σᵢ (yᵢ − μᵢ)(yᵢ − μᵢ)ᵀ."""
+        """Return the posterior given a sample's size and Σᵢ (yᵢ − μᵢ)(yᵢ − μᵢ)ᵀ."""
         rows = semidefinite_root(SEMIDEFINITE.check("scatter", scatter))
         return self._update(COUNT.check("n", n), rows)
 
@@ -100,16 +103,16 @@ class MultivariateNormalCovarianceModel(CovarianceModel):
         return self._with(**self._scatter(n, rows))
 
     def log_evidence(self, y: ArrayLike, mu: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         return self._log_wishart_ratio(*self._rows(y, mu, by)[:2])
 
     def predictive(self, mu: ArrayLike) -> MultivariateT:
-        """The law of a new observation with mean `mu`."""
+        """Return the distribution of a new observation with mean `mu`."""
         df, scale = self._student(1.0)
         return MultivariateT(df, _centre(mu, self.size), scale)
 
     def observe(self, value: ArrayLike, **design: ArrayLike) -> Self:
-        """The posterior after one draw from `predictive(mu)`; many draws give a batch."""
+        """Return the posterior after one draw from `predictive(mu)`; many draws give a batch."""
         mu = _centre(design["mu"], self.size)
         return self.update(np.expand_dims(value, -2), mu[..., None, :])
 

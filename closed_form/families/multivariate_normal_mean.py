@@ -59,7 +59,7 @@ class MultivariateNormalMeanModel(GaussianModel):
 
     @classmethod
     def reference(cls, size: int = 0) -> Self:
-        """The improper flat prior. The first data fix its `size`."""
+        """Return the improper flat prior. The first data fix its `size`."""
         return cls._flat(size)
 
     @property
@@ -71,7 +71,7 @@ class MultivariateNormalMeanModel(GaussianModel):
         return Joint(mu=MultivariateNormal(self.mean, self._spread))
 
     def _noise(self, noise_cov: ArrayLike) -> tuple[Self, Spread]:
-        """This model, of the noise's size if it had none, and the noise."""
+        """Return this model, of the noise's size if it had none, and the noise."""
         noise = Spread.of("noise_cov", noise_cov)
         model = self if self.size else self.reference(noise.size)
         require_size("noise_cov", noise.factor, model.size, "the prior")
@@ -80,7 +80,7 @@ class MultivariateNormalMeanModel(GaussianModel):
     def _rows(
         self, y: ArrayLike, noise: Spread, by: ArrayLike | None
     ) -> tuple[Observations, Array]:
-        """The data, and the equations that they give for μ − m, whitened and compressed."""
+        """Return the data, and the equations that they give for μ − m, whitened and compressed."""
         whitener = noise.inverse_factor
         observed = (vectors("y", y, self.size), CHECKED.vector)
         data = self._read(by, y=observed, noise_cov=(whitener, CHECKED.matrix))
@@ -95,13 +95,15 @@ class MultivariateNormalMeanModel(GaussianModel):
         return data, Sample.of([rows], codes, data.labels).residual_rows(self.mean)
 
     def update(self, y: ArrayLike, noise_cov: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after rows `y`, with one covariance `noise_cov` or one for each row."""
+        """Return the posterior after rows `y`, with one covariance
+        `noise_cov` or one for each row.
+        """
         model, noise = self._noise(noise_cov)
         data, rows = model._rows(y, noise, by)
         return model._with(**model._fit(rows)[0]).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, mean: ArrayLike, noise_cov: ArrayLike) -> Self:
-        """The posterior given a sample's size and mean."""
+        """Return the posterior given a sample's size and mean."""
         model, noise = self._noise(noise_cov)
         ybar = REAL.vector.check("mean", mean)
         require_size("mean", ybar, model.size, "the prior")
@@ -111,19 +113,21 @@ class MultivariateNormalMeanModel(GaussianModel):
     def log_evidence(
         self, y: ArrayLike, noise_cov: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         _, noise = self._noise(noise_cov)
         data, rows = self._rows(y, noise, by)
         constant, misfit = self._evidence_terms(rows, data.count * self.size)
         return constant - (data.sum(np.broadcast_to(noise.log_det(), data.shape)) + misfit) / 2
 
     def predictive(self, noise_cov: ArrayLike) -> MultivariateNormal:
-        """The law of a new observation with covariance `noise_cov`."""
+        """Return the distribution of a new observation with covariance `noise_cov`."""
         root = triangle(self._spread.factor.mT, self._noise(noise_cov)[1].factor.mT)
         return MultivariateNormal(self.mean, Spread(root.mT))
 
     def observe(self, value: ArrayLike, **design: ArrayLike) -> Self:
-        """The posterior after one draw from `predictive(noise_cov)`; many draws give a batch."""
+        """Return the posterior after one draw from `predictive(noise_cov)`;
+        many draws give a batch.
+        """
         return self.update_from_summary(1, value, **design)
 
 

@@ -67,26 +67,32 @@ class NormalModel(VarianceViews):
 
     @classmethod
     def reference(cls) -> Self:
-        """The improper prior p(μ, σ²) ∝ 1 / σ². Two different observations make it proper."""
+        """Return the improper prior p(μ, σ²) ∝ 1 / σ².
+
+        Two different observations make it proper.
+        """
         return cls._unchecked(mean=0, kappa=0, shape=-0.5, scale=0)
 
     @classmethod
     def jeffreys(cls) -> Self:
-        """Jeffreys' rule for μ and σ² together, ∝ 1 / σ³. Taken apart, they give `reference`."""
+        """Return Jeffreys' prior for μ and σ² together, ∝ 1 / σ³.
+
+        His rule for each apart gives `reference`.
+        """
         return cls._unchecked(mean=0, kappa=0, shape=0, scale=0)
 
     @classmethod
     def from_precision(
         cls, *, mean: ArrayLike, kappa: ArrayLike, shape: ArrayLike, rate: ArrayLike
     ) -> Self:
-        """The normal-gamma form: 1 / σ² ~ Gamma(shape, rate)."""
+        """Return the prior in its normal-gamma form, where 1 / σ² ~ Gamma(shape, rate)."""
         return cls(mean=mean, kappa=kappa, shape=shape, scale=POSITIVE.check("rate", rate))
 
     @classmethod
     def from_scaled_inverse_chi2(
         cls, *, mean: ArrayLike, kappa: ArrayLike, df: ArrayLike, s2: ArrayLike
     ) -> Self:
-        """The form of Gelman et al.: σ² ~ Inv-χ²(df, s2)."""
+        """Return the prior in the form of Gelman et al., where σ² ~ Inv-χ²(df, s2)."""
         shape = POSITIVE.check("df", df) / 2
         return cls(mean=mean, kappa=kappa, shape=shape, scale=shape * POSITIVE.check("s2", s2))
 
@@ -107,12 +113,12 @@ class NormalModel(VarianceViews):
         return InverseGamma(self.shape, self.scale)
 
     def update(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         data = self._read(by, y=(y, REAL))
         return self._update(*data.moments(*data.columns)).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, mean: ArrayLike, sd: ArrayLike) -> Self:
-        """The posterior given a sample's size, mean and sd (divisor n − 1), elementwise."""
+        """Return the posterior given a sample's size, mean and sd (divisor n − 1), elementwise."""
         count, ybar, s = self._totals(n=(n, COUNT), mean=(mean, REAL), sd=(sd, NON_NEGATIVE))
         return self._update(count, ybar, np.maximum(count - 1, 0) * s**2)
 
@@ -127,7 +133,7 @@ class NormalModel(VarianceViews):
         )
 
     def log_evidence(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, y=(y, REAL))
         n, ybar, squares = data.moments(*data.columns)
         misfit = squares + self.kappa * n / (self.kappa + n) * (ybar - self.mean) ** 2
@@ -135,5 +141,5 @@ class NormalModel(VarianceViews):
         return constant + log_gamma_ratio(self.shape, self.scale, n / 2, misfit / 2)
 
     def predictive(self) -> ScalarLaw:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return StudentT(self.df, self.mean, np.sqrt(self.s2 * (1 + 1 / self.kappa)))

@@ -55,14 +55,14 @@ class NormalMeanModel(ConjugateModel):
 
     @classmethod
     def reference(cls) -> Self:
-        """The improper flat prior. One observation makes it proper."""
+        """Return the improper flat prior. One observation makes it proper."""
         return cls._unchecked(mean=0, sd=np.inf)
 
     flat = jeffreys = reference
 
     @classmethod
     def from_precision(cls, *, mean: ArrayLike, precision: ArrayLike) -> Self:
-        """The prior with variance 1 / `precision`."""
+        """Return the prior with variance 1 / `precision`."""
         return cls(mean=mean, sd=POSITIVE.check("precision", precision) ** -0.5)
 
     @property
@@ -87,12 +87,14 @@ class NormalMeanModel(ConjugateModel):
         return data, weight, ybar
 
     def update(self, y: ArrayLike, sigma: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`, each with standard deviation `sigma`."""
+        """Return the posterior after observations `y`, each with standard deviation `sigma`."""
         data, weight, ybar = self._statistics(y, sigma, by)
         return self._update(weight, ybar).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Self:
-        """The posterior given the size and mean of a sample with known `sigma`, elementwise."""
+        """Return the posterior given the size and mean of a sample with known
+        `sigma`, elementwise.
+        """
         count, ybar, sd = self._totals(n=(n, COUNT), mean=(mean, REAL), sigma=(sigma, POSITIVE))
         return self._update(count / sd**2, ybar)
 
@@ -102,7 +104,7 @@ class NormalMeanModel(ConjugateModel):
         return self._with(mean=weighted(self.mean, self.sd**-2, ybar, weight), sd=sd)
 
     def log_evidence(self, y: ArrayLike, sigma: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data, weight, ybar = self._statistics(y, sigma, by)
 
         def within(y: Array, sigma: Array, centre: Array) -> Array:
@@ -113,5 +115,5 @@ class NormalMeanModel(ConjugateModel):
         return -(data.sum_of(within, *data.columns, data.each(ybar)) + between) / 2
 
     def predictive(self, sigma: ArrayLike) -> Normal:
-        """The law of a new observation with standard deviation `sigma`."""
+        """Return the distribution of a new observation with standard deviation `sigma`."""
         return Normal(self.mean, np.hypot(self.sd, POSITIVE.check("sigma", sigma)))

@@ -56,22 +56,25 @@ class NormalVarianceModel(VarianceViews):
 
     @classmethod
     def reference(cls) -> Self:
-        """The improper prior p(σ²) ∝ 1 / σ². One observation off its mean makes it proper."""
+        """Return the improper prior p(σ²) ∝ 1 / σ².
+
+        One observation off its mean makes it proper.
+        """
         return cls._unchecked(shape=0, scale=0)
 
     @classmethod
     def jeffreys(cls) -> Self:
-        """With one parameter, Jeffreys' prior is the reference prior."""
+        """Return Jeffreys' prior, which with one parameter is the reference prior."""
         return cls.reference()
 
     @classmethod
     def from_precision(cls, *, shape: ArrayLike, rate: ArrayLike) -> Self:
-        """1 / σ² ~ Gamma(shape, rate)."""
+        """Return the prior under which 1 / σ² ~ Gamma(shape, rate)."""
         return cls(shape=shape, scale=POSITIVE.check("rate", rate))
 
     @classmethod
     def from_scaled_inverse_chi2(cls, *, df: ArrayLike, s2: ArrayLike) -> Self:
-        """σ² ~ Inv-χ²(df, s2)."""
+        """Return the prior under which σ² ~ Inv-χ²(df, s2)."""
         half = POSITIVE.check("df", df) / 2
         return cls(shape=half, scale=half * POSITIVE.check("s2", s2))
 
@@ -90,21 +93,21 @@ class NormalVarianceModel(VarianceViews):
         return data, data.sum_of(lambda y, mu: (y - mu) ** 2, *data.columns)
 
     def update(self, y: ArrayLike, mu: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y` with known mean `mu`."""
+        """Return the posterior after observations `y` with known mean `mu`."""
         data, squares = self._statistics(y, mu, by)
         return self.update_from_summary(data.count, squares).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, sum_of_squares: ArrayLike) -> Self:
-        """The posterior given n and Σ(y − μ)², elementwise."""
+        """Return the posterior given n and Σ(y − μ)², elementwise."""
         count, squares = self._totals(n=(n, COUNT), sum_of_squares=(sum_of_squares, NON_NEGATIVE))
         return self._with(shape=self.shape + count / 2, scale=self.scale + squares / 2)
 
     def log_evidence(self, y: ArrayLike, mu: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data, squares = self._statistics(y, mu, by)
         half = data.count / 2
         return log_gamma_ratio(self.shape, self.scale, half, squares / 2) - half * LOG_2PI
 
     def predictive(self, mu: ArrayLike) -> StudentT:
-        """The law of a new observation with mean `mu`."""
+        """Return the distribution of a new observation with mean `mu`."""
         return StudentT(self.df, REAL.check("mu", mu), np.sqrt(self.s2))

@@ -72,14 +72,14 @@ class NormalVarianceMeanModel(ConjugateModel):
     def update(
         self, y: ArrayLike, skew: ArrayLike, loc: ArrayLike = 0.0, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         data = self._read(by, y=(y, REAL), skew=(skew, REAL), loc=(loc, REAL))
         return self._add(data.count, *_squares(data)).labelled(data.labels)
 
     def update_from_summary(
         self, n: ArrayLike, mean: ArrayLike, sd: ArrayLike, skew: ArrayLike, loc: ArrayLike = 0.0
     ) -> Self:
-        """The posterior given a sample's size, mean and sd (divisor n − 1), elementwise."""
+        """Return the posterior given a sample's size, mean and sd (divisor n − 1), elementwise."""
         known = {"skew": (skew, REAL), "loc": (loc, REAL)}
         count, ybar, s, beta, mu = self._totals(
             n=(n, COUNT), mean=(mean, REAL), sd=(sd, NON_NEGATIVE), **known
@@ -93,7 +93,7 @@ class NormalVarianceMeanModel(ConjugateModel):
     def log_evidence(
         self, y: ArrayLike, skew: ArrayLike, loc: ArrayLike = 0.0, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, y=(y, REAL), skew=(skew, REAL), loc=(loc, REAL))
         deviations, skews = data.columns[0] - data.columns[2], data.columns[1]
         weight, squares = _squares(data)
@@ -105,5 +105,5 @@ class NormalVarianceMeanModel(ConjugateModel):
         return rest - (data.count * np.log(2 * np.pi * v) + misfit / v) / 2
 
     def predictive(self, skew: ArrayLike, loc: ArrayLike = 0.0) -> GeneralisedHyperbolic:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return GeneralisedHyperbolic(self.p, self.a, self.b, skew, loc)

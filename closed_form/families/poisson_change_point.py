@@ -99,7 +99,7 @@ class PoissonChangePointModel(ConjugateModel):
 
     @cached_property
     def _rates(self) -> list[Gamma]:
-        """The laws of the early and the late rate, with a last axis over switches."""
+        """The distributions of the early and the late rate, with a last axis over switches."""
         y, e = _sides(padded(self.counts, self._spans)), _sides(padded(self.exposures, self._spans))
         return [Gamma(self.shape[..., None] + y[j], self.rate[..., None] + e[j]) for j in (0, 1)]
 
@@ -127,7 +127,7 @@ class PoissonChangePointModel(ConjugateModel):
     def _data(
         self, counts: ArrayLike, time: ArrayLike, exposure: ArrayLike, by: ArrayLike | None
     ) -> tuple[Observations, Array, Array]:
-        """The data, and the total count and exposure in each span."""
+        """Return the data, and the total count and exposure in each span."""
         columns = {"counts": (counts, COUNT), "time": (time, REAL)}
         data = self._read(by, **columns, exposure=(exposure, NON_NEGATIVE))
         y, t, e = data.columns
@@ -143,12 +143,12 @@ class PoissonChangePointModel(ConjugateModel):
         *,
         by: ArrayLike | None = None,
     ) -> Self:
-        """The posterior after `counts`, each at its `time` and over its `exposure`."""
+        """Return the posterior after `counts`, each at its `time` and over its `exposure`."""
         data, y, e = self._data(counts, time, exposure, by)
         return self.update_from_summary(y, e).labelled(data.labels)
 
     def update_from_summary(self, counts: ArrayLike, exposures: ArrayLike) -> Self:
-        """The posterior given the totals in each of the model's spans, along a last axis."""
+        """Return the posterior given the totals in each of the model's spans, along a last axis."""
         y, e = COUNT.vector.check("counts", counts), NON_NEGATIVE.check("exposures", exposures)
         spans = (*self.batch_shape, self._spans)
         shape = common_shape({"the model's spans": spans, "counts": y.shape, "exposures": e.shape})
@@ -166,7 +166,7 @@ class PoissonChangePointModel(ConjugateModel):
         *,
         by: ArrayLike | None = None,
     ) -> Array:
-        """log p(counts)."""
+        """Return log p(counts)."""
         data, y, e = self._data(counts, time, exposure, by)
         sides = zip(self._rates, _sides(y), _sides(e), strict=True)
         given_switch = sum(log_gamma_ratio(law.shape, law.rate, n, t) for law, n, t in sides)
@@ -175,7 +175,7 @@ class PoissonChangePointModel(ConjugateModel):
         return constant + log_sum(self._switch.log_weights + given_switch)
 
     def predictive(self, time: ArrayLike, exposure: ArrayLike = 1.0) -> Mixture:
-        """The law of a new count at `time`, over `exposure`."""
+        """Return the distribution of a new count at `time`, over `exposure`."""
         before = REAL.check("time", time)[..., None] < np.arange(self.first, self.last + 1)
         early, late = self._rates
         counts = NegativeBinomial(
@@ -187,5 +187,5 @@ class PoissonChangePointModel(ConjugateModel):
 
 
 def _sides(totals: Array) -> tuple[Array, Array]:
-    """From a total for each span, the totals before and after each possible switch."""
+    """From a total for each span, return the totals before and after each possible switch."""
     return np.cumsum(totals[..., :-1], axis=-1), later(totals)

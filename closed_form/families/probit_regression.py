@@ -72,7 +72,9 @@ class ProbitRegressionModel(RegressionModel):
         gamma: ArrayLike,
         Gamma: ArrayLike,
     ) -> Self:
-        """The form SUN(ξ, Ω, Δ, γ, Γ) of Arellano-Valle and Azzalini, which Durante uses."""
+        """Return the prior in the form SUN(ξ, Ω, Δ, γ, Γ) of Arellano-Valle and
+        Azzalini, which Durante uses.
+        """
         mean, cov = REAL.vector.check("xi", xi), POSITIVE_DEFINITE.check("Omega", Omega)
         cross = np.sqrt(diagonal(cov))[..., None] * REAL.matrix.check("Delta", Delta)
         skew = np.linalg.solve(cov, cross).mT
@@ -107,7 +109,7 @@ class ProbitRegressionModel(RegressionModel):
         return Joint(beta=self._law)
 
     def _rows(self, X: ArrayLike, y: ArrayLike, by: ArrayLike | None) -> tuple[Observations, Array]:
-        """The data, and their signed rows. Rows of zeros pad the groups to one size."""
+        """Return the data, and their signed rows. Rows of zeros pad the groups to one size."""
         data = self._read(by, **design(X, y, self.predictors, BINARY))
         require_few(int(np.max(data.count, initial=0)))
         rows = data.columns[0] * (2 * data.columns[1] - 1)[..., None] + 0.0
@@ -120,12 +122,12 @@ class ProbitRegressionModel(RegressionModel):
         return data, padded
 
     def update(self, X: ArrayLike, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after outcomes `y`, each 0 or 1, at the rows of `X`."""
+        """Return the posterior after outcomes `y`, each 0 or 1, at the rows of `X`."""
         data, rows = self._rows(X, y, by)
         return self._with(**self._law.selected(rows)).labelled(data.labels)
 
     def update_from_summary(self, X: ArrayLike, successes: ArrayLike, trials: ArrayLike) -> Self:
-        """The posterior given the successes in so many trials at each row of `X`."""
+        """Return the posterior given the successes in so many trials at each row of `X`."""
         (rows, _), (wins, _) = design(X, successes, self.predictors, COUNT, "successes").values()
         total = COUNT.check("trials", trials)
         require(wins <= total, "successes", wins, "at most trials", trials=total)
@@ -138,16 +140,18 @@ class ProbitRegressionModel(RegressionModel):
         return self._with(**self._law.selected((covered[..., ::2] - covered[..., 1::2]) @ rows))
 
     def log_evidence(self, X: ArrayLike, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y | X)."""
+        """Return log p(y | X)."""
         data, rows = self._rows(X, y, by)
         return self._law.log_mean_likelihood(rows, data.count)[0]
 
     def evidence_error(self, X: ArrayLike, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """A bound on the absolute error of `log_evidence`."""
+        """Return a bound on the absolute error of `log_evidence`."""
         data, rows = self._rows(X, y, by)
         return self._law.log_mean_likelihood(rows, data.count)[1]
 
     def predictive(self, X: ArrayLike) -> Law:
-        """The law of the outcome at one flat row, or the joint law of those at a matrix's rows."""
+        """Return the distribution of the outcome at one flat row, or the joint distribution of
+        those at a matrix's rows.
+        """
         rows, single = new_rows(X, self.predictors)
         return self._law.outcome(rows[0]) if single else ProbitOutcomes(self._law, rows)

@@ -57,24 +57,24 @@ class UniformParetoModel(ScalePrior):
         return Joint(upper=Pareto(self.shape, self.scale))
 
     def update(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after observations `y`."""
+        """Return the posterior after observations `y`."""
         data = self._read(by, y=(y, NON_NEGATIVE))
         largest = np.maximum(data.max(*data.columns), 0)
         return self.update_from_summary(data.count, largest).labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, maximum: ArrayLike) -> Self:
-        """The posterior given a sample's size and largest value, elementwise."""
+        """Return the posterior given a sample's size and largest value, elementwise."""
         count, largest = self._totals(n=(n, COUNT), maximum=(maximum, NON_NEGATIVE))
         return self._with(
             shape=self.shape + count, scale=np.maximum(self.scale, largest * (count > 0))
         )
 
     def log_evidence(self, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y)."""
+        """Return log p(y)."""
         data = self._read(by, y=(y, NON_NEGATIVE))
         a, n, top = self.shape, data.count, np.maximum(self.scale, data.max(*data.columns))
         return -np.log1p(n / a) - a * log_growth(top, self.scale) - n * np.log(top)
 
     def predictive(self) -> UniformPareto:
-        """The law of a new observation."""
+        """Return the distribution of a new observation."""
         return UniformPareto(self.shape, self.scale)

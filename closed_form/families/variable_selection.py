@@ -71,7 +71,8 @@ class VariableSelectionModel(SelectionModel):
     def g_prior(
         X: ArrayLike, g: ArrayLike, *, alpha: ArrayLike = 1, beta: ArrayLike = 1
     ) -> GPriorSelectionModel:
-        """Zellner's prior within each subset, and a beta-binomial prior on the subset's size.
+        """Return Zellner's prior within each subset, and a beta-binomial prior
+        on the subset's size.
 
         X must hold a constant column: the intercept, which is always in and has a flat prior.
         """

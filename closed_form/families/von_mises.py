@@ -71,14 +71,14 @@ class VonMisesModel(ConjugateModel):
     def update(
         self, angles: ArrayLike, concentration: ArrayLike, *, by: ArrayLike | None = None
     ) -> Self:
-        """The posterior after `angles`."""
+        """Return the posterior after `angles`."""
         data, east, north = self._statistics(angles, concentration, by)
         return self.update_from_summary(east, north, 1.0).labelled(data.labels)
 
     def update_from_summary(
         self, sum_cos: ArrayLike, sum_sin: ArrayLike, concentration: ArrayLike
     ) -> Self:
-        """The posterior given the sums of the angles' cosines and sines, elementwise."""
+        """Return the posterior given the sums of the angles' cosines and sines, elementwise."""
         east, north, c = self._totals(
             sum_cos=(sum_cos, REAL),
             sum_sin=(sum_sin, REAL),
@@ -94,7 +94,7 @@ class VonMisesModel(ConjugateModel):
     def log_evidence(
         self, angles: ArrayLike, concentration: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(angles)."""
+        """Return log p(angles)."""
         data, east, north = self._statistics(angles, concentration, by)
         # Pool the angles into one of their own direction and length, which leaves no cancellation.
         direction, length = np.arctan2(north, east), np.hypot(north, east)
@@ -107,5 +107,5 @@ class VonMisesModel(ConjugateModel):
         return within + (pooled - VonMises(0, length).logpdf(0))
 
     def predictive(self, concentration: ArrayLike) -> VonMisesSum:
-        """The law of a new angle."""
+        """Return the distribution of a new angle."""
         return VonMisesSum(self.mean, self.kappa, POSITIVE.check("concentration", concentration))

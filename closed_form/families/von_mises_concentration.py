@@ -80,7 +80,7 @@ class VonMisesConcentrationModel(NumericalModel):
 
     @classmethod
     def from_resultant(cls, *, resultant: ArrayLike, count: ArrayLike) -> Self:
-        """The prior ∝ exp(kappa × resultant) / I₀(kappa)^count."""
+        """Return the prior ∝ exp(kappa × resultant) / I₀(kappa)^count."""
         r, c = REAL.check("resultant", resultant), POSITIVE.check("count", count)
         require(r < c, "resultant", r, "below count, or the prior is improper", count=c)
         return cls(spread=c - r, count=c)
@@ -94,14 +94,14 @@ class VonMisesConcentrationModel(NumericalModel):
         return Normalised(_log_density, {"kappa": HALF_LINE}, [self.spread, self.count])
 
     def update(self, angles: ArrayLike, mean: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after `angles`, each about its `mean` direction."""
+        """Return the posterior after `angles`, each about its `mean` direction."""
         data = self._read(by, angles=(angles, REAL), mean=(mean, REAL))
         spread = data.sum_of(lambda y, m: _spread(y - m), *data.columns)
         posterior = self._with(spread=self.spread + spread, count=self.count + data.count)
         return posterior.labelled(data.labels)
 
     def update_from_summary(self, n: ArrayLike, resultant: ArrayLike) -> Self:
-        """The posterior given a sample's size and Σ cos(angle − mean), elementwise."""
+        """Return the posterior given a sample's size and Σ cos(angle − mean), elementwise."""
         count, r = self._totals(n=(n, COUNT), resultant=(resultant, REAL))
         require(abs(r) <= count, "resultant", r, "between −n and n", n=count)
         return self._with(spread=self.spread + (count - r), count=self.count + count)
@@ -109,12 +109,12 @@ class VonMisesConcentrationModel(NumericalModel):
     def log_evidence(
         self, angles: ArrayLike, mean: ArrayLike, *, by: ArrayLike | None = None
     ) -> Array:
-        """log p(angles)."""
+        """Return log p(angles)."""
         n = self._read(by, angles=(angles, REAL), mean=(mean, REAL)).count
         return self._log_ratio(self.update(angles, mean, by=by)) - n * LOG_2PI
 
     def predictive(self, mean: ArrayLike) -> ScalarLaw:
-        """The law of a new angle, on the turn centred on `mean`."""
+        """Return the distribution of a new angle, on the turn centred on `mean`."""
 
         def step(u: Array) -> tuple[Array, tuple[Array, float]]:
             return _TURN.log_slope(u) - LOG_2PI, (_spread(np.pi * np.tanh(u / 2)), 1.0)

@@ -1,1 +1,3 @@
-"""The hierarchical normal model: the integral over its spread, and the laws that follow."""
+"""The hierarchical normal model: the integral over its spread,
+and the distributions that follow.
+"""

@@ -1,4 +1,4 @@
-"""The laws of the hierarchical normal model: normal given τ, and averaged over it."""
+"""The distributions of the hierarchical normal model: normal given τ, and averaged over it."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -25,7 +25,7 @@ class IndependentNormals(Law):
         super().__init__(**self._elements.params)
 
     def marginals(self) -> Normal:
-        """Each element is normal."""
+        """Return the normal distribution of each element."""
         return self._elements
 
     def _logpdf(self, x: Array) -> Array:
@@ -50,14 +50,14 @@ class IndependentNormals(Law):
 
 
 class AveragedNormal(Mixture):
-    """A normal law averaged over the nodes of τ."""
+    """A normal distribution averaged over the nodes of τ."""
 
     tail_index: Array = np.inf
     """Moments of this order or more do not exist, although those of the finite sum do."""
 
     @classmethod
     def over(cls, pooling: Pooling, mean: Array, variance: Array, unbounded: Array) -> Self:
-        """From the mean and variance at each node, along a first axis.
+        """Build the mixture from the mean and variance at each quadrature node, along a first axis.
 
         `unbounded` says whether the variance grows as τ² does, and so inherits its tail.
         """
@@ -89,19 +89,19 @@ class AveragedNormal(Mixture):
 
 
 def mu_given(pooling: Pooling, tau: Array) -> Normal:
-    """The law of μ given τ."""
+    """Return the distribution of μ given τ."""
     mean, variance = pooling.population(tau)
     return Normal(mean, np.sqrt(variance))
 
 
 def theta_given(pooling: Pooling, mu: Array, tau: Array) -> IndependentNormals:
-    """The law of θ given μ and τ."""
+    """Return the distribution of θ given μ and τ."""
     mean, variance, _ = pooling.unit(mu, tau)
     return IndependentNormals(mean, np.sqrt(variance))
 
 
 def joint_of(pooling: Pooling) -> Joint:
-    """τ, then μ, then θ if there are any units."""
+    """Return the joint distribution: τ, then μ, and then θ if there are any units."""
 
     def representable(tau: Array) -> Array:
         return np.clip(tau, 1e-150, 1e150)
@@ -113,7 +113,7 @@ def joint_of(pooling: Pooling) -> Joint:
 
 
 def theta_at_nodes(pooling: Pooling) -> tuple[Array, Array]:
-    """The mean and variance of each θⱼ at each node of τ, with μ integrated out."""
+    """Return the mean and variance of each θⱼ at each node of τ, with μ integrated out."""
     tau = pooling.rule[0]
     centre, spread = pooling.population(tau)
     mean, variance, shrinkage = pooling.unit(centre, tau)
@@ -121,7 +121,7 @@ def theta_at_nodes(pooling: Pooling) -> tuple[Array, Array]:
 
 
 class UnitMeans(Law):
-    """The law of θ, with μ and τ integrated out."""
+    """The distribution of θ, with μ and τ integrated out."""
 
     def __init__(self, pooling: Pooling) -> None:
         self._pooling, self.event_shape = pooling, pooling.estimates.shape[-1:]
@@ -129,13 +129,13 @@ class UnitMeans(Law):
         super().__init__(pooling.shape, **pooling.params)
 
     def marginals(self) -> AveragedNormal:
-        """The law of each unit's mean."""
+        """Return the distribution of each unit's mean."""
         return AveragedNormal.over(
             self._pooling, *theta_at_nodes(self._pooling), ~self._pooling.seen
         )
 
     def difference(self, first: int, second: int) -> AveragedNormal:
-        """The law of θ[first] − θ[second]."""
+        """Return the distribution of θ[first] − θ[second]."""
         pooling, tau = self._pooling, self._pooling.rule[0]
         centre, spread = pooling.population(tau)
         mean, variance, shrinkage = (v[..., [first, second]] for v in pooling.unit(centre, tau))
@@ -144,11 +144,14 @@ class UnitMeans(Law):
         return AveragedNormal.over(pooling, mean[..., 0] - mean[..., 1], variance, unbounded)
 
     def _knowing(self, theta: Array) -> Pooling:
-        """The pooling of units whose means are known exactly."""
+        """Return the pooling of units whose means are known exactly."""
         return replace(self._pooling, estimates=theta, variances=np.zeros(self.event_shape))
 
     def _logpdf(self, x: Array) -> Array:
-        """Bayes' rule: the prior of θ is the evidence of estimates that have no noise."""
+        """Return the log density by Bayes' rule.
+
+        The prior of θ is the evidence of estimates that have no noise.
+        """
         pooling, finite = self._pooling, np.isfinite(x).all(axis=-1)
         x = np.where(finite[..., None], x, 0.0)
         noise = Normal(pooling.estimates, np.sqrt(np.where(pooling.seen, pooling.variances, 1.0)))

@@ -48,7 +48,7 @@ class Pooling:
         return type(self)(*(take(v, self.shape, _NDIMS[k], index) for k, v in self.params.items()))
 
     def spread(self, shape: Shape) -> Self:
-        """This batch, repeated as needed to fill `shape`."""
+        """Return this batch, repeated as needed to fill `shape`."""
         return replace(self, mean=np.broadcast_to(self.mean, shape))
 
     @cached_property
@@ -65,20 +65,22 @@ class Pooling:
         return 1 / (self.variances + np.expand_dims(tau, -1) ** 2)
 
     def population(self, tau: Array) -> tuple[Array, Array]:
-        """The mean and variance of μ given τ."""
+        """Return the mean and variance of μ given τ."""
         weights = self._weights(tau)
         variance = 1 / (self.sd**-2 + weights.sum(axis=-1))
         pull = (weights * (self.estimates - self.mean[..., None])).sum(axis=-1)
         return self.mean + variance * pull, variance
 
     def unit(self, mu: Array, tau: Array) -> tuple[Array, Array, Array]:
-        """The mean and variance of each θⱼ given μ and τ, and the weight of μ in that mean."""
+        """Return the mean and variance of each θⱼ given μ and τ,
+        and the weight of μ in that mean.
+        """
         mu, tau2 = np.expand_dims(mu, -1), np.expand_dims(tau, -1) ** 2
         shrinkage, trust = 1 / (1 + tau2 / self.variances), tau2 / (tau2 + self.variances)
         return shrinkage * mu + trust * self.estimates, shrinkage * tau2, shrinkage
 
     def log_joint(self, log_tau: Array) -> Array:
-        """log p(log τ, estimates), with μ and θ integrated out."""
+        """Return log p(log τ, estimates), with μ and θ integrated out."""
         tau = np.exp(log_tau)
         weights, (centre, variance) = self._weights(tau), self.population(tau)
         terms = weights * (self.estimates - centre[..., None]) ** 2 - np.log(weights) + LOG_2PI
@@ -90,7 +92,9 @@ class Pooling:
 
     @cached_property
     def _smallest(self) -> Array:
-        """A value of τ well below every length in the problem, where all laws cease to change."""
+        """A value of τ well below every length in the problem,
+        where all distributions cease to change.
+        """
         deviations = abs(self.estimates - self.estimates[..., :1])
         lengths = np.where(self.variances > 0, np.sqrt(self.variances), deviations)
         least = np.min(lengths, axis=-1, initial=np.inf, where=lengths > 0)
@@ -98,7 +102,7 @@ class Pooling:
         return least / 2 / np.sqrt(1 + self.estimates.shape[-1])
 
     def _at_nodes(self, t: Array) -> tuple[Array, Array]:
-        """log τ and the log integrand at `t`, whose first axis runs over nodes.
+        """Return log τ and the log integrand at `t`, whose first axis runs over nodes.
 
         log τ = log(smallest) + t − e⁻ᵗ, which crowds the long, dull left tail into a few nodes.
         """
@@ -155,7 +159,7 @@ class Pooling:
 
     @cached_property
     def tau(self) -> ScalarLaw:
-        """The law of τ."""
+        """The distribution of τ."""
         if not every(self.error < LIMIT):
             raise ValueError(f"the law of tau is too rough for float64 to find it to {LIMIT:g}")
         return self._integrals.law("tau", HALF_LINE)

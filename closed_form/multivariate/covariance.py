@@ -26,13 +26,16 @@ class CovarianceModel(RootedModel):
 
     @classmethod
     def from_precision(cls, *, scale: Any, **others: Any) -> Self:
-        """The form cov⁻¹ ~ Wishart(df, scale). The other arguments are the constructor's."""
+        """Return the prior under which cov⁻¹ ~ Wishart(df, scale).
+
+        The other arguments are the constructor's.
+        """
         factor = Spread.of("scale", scale).inverse_factor
         return cls(scale=factor.mT @ factor, **others)
 
     @property
     def precision(self) -> Wishart:
-        """The law of cov⁻¹."""
+        """The distribution of cov⁻¹."""
         self._require_proper("law of the precision")
         return self._own("precision", self._covariance().inverse())
 
@@ -52,17 +55,17 @@ class CovarianceModel(RootedModel):
         return InverseWishart(self.df, Spread(self._root.mT))
 
     def _student(self, inflation: Array) -> tuple[Array, Spread]:
-        """The df and scale of the t law of a Normal(0, inflation × cov) vector."""
+        """Return the df and scale of the t distribution of a Normal(0, inflation × cov) vector."""
         df = self.df - (self.size - 1)
         return df, Spread(self._root.mT, np.sqrt(inflation / df))
 
     def _scatter(self, n: Array, rows: Array) -> dict[str, Array]:
-        """The posterior's df and scale."""
+        """Return the posterior's df and scale."""
         scale = self.scale + rows.mT @ rows
         return {"df": self.df + n, "scale": scale, "_root": self._absorb(rows)}
 
     def _log_wishart_ratio(self, n: Array, rows: Array) -> Array:
-        """log [π^(−nd / 2) Γ_d(ν' / 2) det(Ψ)^(ν / 2) / (Γ_d(ν / 2) det(Ψ')^(ν' / 2))]."""
+        """Return log [π^(−nd / 2) Γ_d(ν' / 2) det(Ψ)^(ν / 2) / (Γ_d(ν / 2) det(Ψ')^(ν' / 2))]."""
         halves = (self.df[..., None] - np.arange(self.size)) / 2
         gammas = log_rising(halves, n[..., None] / 2).sum(axis=-1)
         volume = n * (self.size * np.log(np.pi) + log_det(self._root))

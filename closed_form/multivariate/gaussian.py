@@ -44,7 +44,9 @@ class GaussianModel(RootedModel):
 
     @staticmethod
     def _precision(root: Array) -> dict[str, Array]:
-        """The state of a model whose precision has this root: cov is inf if that is singular."""
+        """Return the state of a model whose precision has this root:
+        cov is inf if that is singular.
+        """
         regular = per_matrix((diagonal(root) > 0).all(axis=-1))
         factor = np.linalg.inv(np.where(regular, root, np.eye(root.shape[-1])))
         return {"cov": np.where(regular, factor @ factor.mT, np.inf), "_root": root}
@@ -57,7 +59,9 @@ class GaussianModel(RootedModel):
         return Spread(np.linalg.inv(self._root))
 
     def _fit(self, rows: Array) -> tuple[dict[str, Array], Array]:
-        """The posterior's state, and the least of ‖y − Xβ‖² + (β − mean)ᵀ cov⁻¹ (β − mean)."""
+        """Return the posterior's state, and the least of ‖y − Xβ‖² +
+        (β − mean)ᵀ cov⁻¹ (β − mean).
+        """
         both = triangle(stacked([self._root, np.zeros((self.size, 1))], -1), rows)
         root, target = self._settled(both[..., :-1, :-1]), both[..., :-1, -1]
         misfit, regular = both[..., -1, -1] ** 2, (diagonal(root) > 0).all(axis=-1)
@@ -69,10 +73,12 @@ class GaussianModel(RootedModel):
         return {"mean": self.mean + step, **self._precision(root)}, misfit
 
     def _evidence_terms(self, rows: Array, n: Array) -> tuple[Array, Array]:
-        """For n rows with unit noise: the log of the normal constant, and the exponent's −2 ×."""
+        """Return the log of the normal constant, and −2 times the exponent,
+        for n rows with unit noise.
+        """
         return -(n * LOG_2PI + log_det_gain(self._root, rows[..., :-1])) / 2, self._fit(rows)[1]
 
     def _responses(self, X: Array, noise: Array = 1.0) -> tuple[Array, Spread]:
-        """The mean of Xβ + ε, and its covariance X cov Xᵀ + diag(noise²)."""
+        """Return the mean of Xβ + ε, and its covariance X cov Xᵀ + diag(noise²)."""
         factor = X @ self._spread.factor / np.asarray(noise)[..., None]
         return times(X, self.mean), LowRankSpread(factor, noise=noise)

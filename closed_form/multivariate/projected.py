@@ -1,4 +1,4 @@
-"""The base of laws that are made of a source of coefficients and a design matrix."""
+"""The base of distributions that are made of a source of coefficients and a design matrix."""
 
 from typing import Any, Self
 

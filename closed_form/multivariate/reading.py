@@ -16,7 +16,10 @@ CHECKED = Constraint("already checked", lambda x: True)
 
 
 def vectors(name: str, value: ArrayLike, size: int) -> Array:
-    """Rows of `size` numbers (any size if 0). A flat list is one row, or a column if size is 1."""
+    """Return rows of `size` numbers (any size if 0).
+
+    A flat list is one row, or a column if size is 1.
+    """
     rows = REAL.check(name, value)
     if rows.ndim < 2:
         rows = rows.reshape((-1, 1) if size == 1 else (1, -1) if rows.size else (0, size))
@@ -28,7 +31,7 @@ def vectors(name: str, value: ArrayLike, size: int) -> Array:
 def design(
     X: ArrayLike, y: ArrayLike, size: int, outcome: Constraint = REAL, name: str = "y"
 ) -> Columns:
-    """A design matrix and one response for each of its rows, ready for `_read`."""
+    """Return a design matrix and one response for each of its rows, ready for `_read`."""
     response = outcome.check(name, y)
     response = response.reshape(response.shape or (1,))
     rows = REAL.check("X", X)
@@ -44,6 +47,6 @@ def design(
 
 
 def new_rows(X: ArrayLike, size: int) -> tuple[Array, bool]:
-    """The design of a prediction as a matrix, and whether it was given as one flat row."""
+    """Return the design of a prediction as a matrix, and whether it was given as one flat row."""
     given = REAL.check("X", X)
     return vectors("X", given, size), given.ndim < 2 and given.size == size

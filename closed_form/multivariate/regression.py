@@ -36,13 +36,17 @@ class RegressionModel(ConjugateModel):
     def _sample(
         self, X: ArrayLike, y: ArrayLike, by: ArrayLike | None, **sd: tuple[ArrayLike, Constraint]
     ) -> tuple[Observations, Sample]:
-        """The data, and the reduction of [X, y]; an extra column holds each row's noise sd."""
+        """Return the data, and the reduction of [X, y];
+        an extra column holds each row's noise sd.
+        """
         data = self._read(by, **design(X, y, self.predictors), **sd)
         rows, response, *noise = data.columns
         return data, Sample.of([rows, response[..., None]], data.codes, data.labels, *noise)
 
     def observe(self, value: ArrayLike, **design: ArrayLike) -> Self:
-        """The posterior after one draw from `predictive(X, ...)`; many draws give a batch."""
+        """Return the posterior after one draw from `predictive(X, ...)`;
+        many draws give a batch.
+        """
         rows, single = new_rows(design.pop("X"), self.predictors)
         if not single:
             return self.update(rows, value, **design)

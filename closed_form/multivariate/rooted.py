@@ -21,7 +21,7 @@ class RootedModel(ConjugateModel):
 
     @abstractmethod
     def _find_root(self) -> Array:
-        """The upper triangular root, from the hyperparameter as the user gave it."""
+        """Return the upper triangular root, from the hyperparameter as the user gave it."""
 
     @cached_property
     def _root(self) -> Array:
@@ -41,7 +41,7 @@ class RootedModel(ConjugateModel):
         return (diagonal(self._root) > 0).all(axis=-1)
 
     def _settled(self, root: Array) -> Array:
-        """An updated root, with a zero on its diagonal if the data have left it singular."""
+        """Return an updated root, with a zero on its diagonal if the data have left it singular."""
         if every(self._regular):
             return root
         return np.where(per_matrix(self._regular), root, mark_singular(root))
@@ -61,7 +61,7 @@ class RootedModel(ConjugateModel):
         return super()._with(**kept, **changes)
 
     def at(self, index: Any) -> Self:
-        """Part of a batch, by position, as NumPy indexes."""
+        """Return part of a batch, by position, as NumPy indexes."""
         part = super().at(index)
         part.__dict__["_root"] = take(self._root, self.batch_shape, 2, index)
         return part

@@ -61,35 +61,40 @@ class Sample:
 
     @classmethod
     def from_summary(cls, n: ArrayLike, mean: ArrayLike, cov: ArrayLike) -> Self:
-        """From a sample's size, mean and covariance (divisor n − 1)."""
+        """Build the reduced sample from its size, mean and covariance (divisor n − 1)."""
         count, centre = COUNT.check("n", n), REAL.vector.check("mean", mean)
         root = semidefinite_root(SEMIDEFINITE.check("cov", cov))
         require_size("cov", root, centre.shape[-1], "mean")
         return cls(count, centre, 0 * centre, per_matrix(np.sqrt(np.maximum(count - 1, 0))) * root)
 
     def gap(self, point: Array) -> Array:
-        """The mean less `point`."""
+        """Return the mean less `point`."""
         return (self.anchor - point) + self.offset
 
     def rows_about(self, point: Array, weight: Array = None) -> Array:
-        """A root of the scatter plus weight × gap gapᵀ. By default that is the scatter about it."""
+        """Return a root of the scatter plus weight × gap gapᵀ.
+
+        By default that is the scatter about it.
+        """
         weight = self.weight if weight is None else weight
         return stacked([per_matrix(np.sqrt(weight)) * self.gap(point)[..., None, :], self.root], -2)
 
     def residual_rows(self, beta: Array) -> Array:
-        """A root of the cross-products of [X, y − Xβ], for a sample of [X, y]."""
+        """Return a root of the cross-products of [X, y − Xβ], for a sample of [X, y]."""
         anchor, offset = (residuals(row[..., None, :], beta) for row in (self.anchor, self.offset))
         level = per_matrix(np.sqrt(self.weight)) * (anchor + offset)
         return stacked([level, residuals(self.root, beta)], -2)
 
 
 def residuals(rows: Array, beta: Array) -> Array:
-    """[X, y − Xβ] from [X, y]."""
+    """Turn rows [X, y] into rows [X, y − Xβ]."""
     return stacked([rows[..., :-1], (rows[..., -1] - times(rows[..., :-1], beta))[..., None]], -1)
 
 
 def cross_product_rows(xtx: ArrayLike, xty: ArrayLike, yty: ArrayLike | None = None) -> Array:
-    """Rows [X, y] that have the given cross-products; the best fit is exact if `yty` is None."""
+    """Return rows [X, y] that have the given cross-products;
+    the best fit is exact if `yty` is None.
+    """
     gram, cross = SEMIDEFINITE.check("xtx", xtx), REAL.vector.check("xty", xty)
     require_size("xty", cross, gram.shape[-1], "xtx")
     sd, values, vectors = spectrum(gram)
@@ -110,7 +115,7 @@ def _reduce(parts: Sequence[Array], sd: Array) -> tuple[Array, Array, Array, Arr
     step = max(4 * k, _BLOCK // max(anchor.size, 1))
 
     def blocks() -> Iterator[Array]:
-        """[1, row − anchor], whose triangular root has the mean in its first row."""
+        """Yield [1, row − anchor], whose triangular root has the mean in its first row."""
         for start in range(0, n, step):
             rows = [part[..., start : start + step, :] for part in parts]
             block = stacked([np.ones((rows[0].shape[-2], 1)), *rows], -1)
@@ -129,7 +134,10 @@ def _reduce(parts: Sequence[Array], sd: Array) -> tuple[Array, Array, Array, Arr
 
 
 def _root_if_well_conditioned(gram: Array) -> Array:
-    """Cholesky is several times quicker than QR, but squares the condition number."""
+    """Find the root by Cholesky's method if that is safe.
+
+    It is several times quicker than QR, but squares the condition number.
+    """
     constant = diagonal(gram) == 0
     filled = gram + constant[..., None] * np.eye(gram.shape[-1])
     if not np.isfinite(gram).all() or (spectrum(filled)[1] < 1e-4).any():

@@ -10,7 +10,7 @@ from closed_form.numerics.matrices import diagonal, mark_singular, per_matrix, t
 
 
 def zellner_root(X: ArrayLike, g: ArrayLike, flat_intercept: bool) -> Array:
-    """A triangular root of XᵀX / g, centred if `flat_intercept`."""
+    """Return a triangular root of XᵀX / g, centred if `flat_intercept`."""
     rows = REAL.matrix.check("X", X)
     sample = Sample.of([rows])
     root = mark_singular(triangle(sample.rows_about(0.0)))

@@ -19,7 +19,9 @@ _LARGE = 50.0
 
 
 def _debye_polynomials(count: int) -> list[Polynomial]:
-    """Uₖ(t) / tᵏ of the uniform expansion of Kₚ (DLMF 10.41.4 and 10.41.9)."""
+    """Return the polynomials Uₖ(t) / tᵏ of the uniform expansion of Kₚ
+    (DLMF 10.41.4 and 10.41.9).
+    """
     t, terms = Polynomial([0, 1]), [Polynomial([1])]
     for _ in range(count):
         last = terms[-1]
@@ -53,7 +55,7 @@ class Peak(NamedTuple):
 
 
 def peak(p: Array, a: Array, b: Array) -> Peak:
-    """The peak for these parameters."""
+    """Return the peak for these parameters."""
     order, w = abs(p), np.sqrt(a) * np.sqrt(b)
     r = np.hypot(p, w)
     large, small = (r + order) / 2, w * (w / (r + order)) / 2
@@ -63,12 +65,13 @@ def peak(p: Array, a: Array, b: Array) -> Peak:
 
 
 def log_height(d: Array, right: Array, left: Array, log_area: Array) -> Array:
-    """The normalised log integrand at a distance d from the peak, in log x."""
+    """Return the normalised log integrand at a distance d from the peak, in log x."""
     return -right * exp_excess(d) - left * exp_excess(-d) - log_area
 
 
 def tilt(p: Array, a: Array, b: Array, dp: Array, da: Array, db: Array) -> tuple[Array, Array]:
-    """A point x and a number c such that g = x^dp exp(−(da x + db / x) / 2) has mean g(x) eᶜ.
+    """Return a point x and a number c such that g = x^dp exp(−(da x + db / x)
+    / 2) has mean g(x) eᶜ.
 
     That mean is a ratio of two of the integrals. In this form its large parts never meet.
     """

@@ -22,7 +22,7 @@ _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 
 
 def _start(a: Array, b: Array, z: Array) -> Array:
-    """The approximate logit of the quantile z sds down (Abramowitz and Stegun, 26.5.22)."""
+    """Return the approximate logit of the quantile z sds down (Abramowitz and Stegun, 26.5.22)."""
     s, t = 1 / (2 * a - 1), 1 / (2 * b - 1)
     h, excess = 2 / (s + t), (z * z - 3) / 6
     w = z * np.sqrt(h + excess) / h - (t - s) * (excess + 5 / 6 - 2 / (3 * h))
@@ -30,7 +30,7 @@ def _start(a: Array, b: Array, z: Array) -> Array:
 
 
 def _step_by_scipy(a: Array, b: Array, q: Array, x: Array, y: Array) -> Array:
-    """Newton's step on the logit scale: (q − cdf) / density."""
+    """Return Newton's step on the logit scale: (q − cdf) / density."""
     log_beta = special.gammaln(a) + special.gammaln(b) - special.gammaln(a + b)
     kernel = a * np.log(x) + b * np.log1p(-x) - log_beta
     kernel = mend(kernel, a + b < 1e4, beta_log_kernel, a, b, x, y, a * y - b * x)
@@ -38,7 +38,9 @@ def _step_by_scipy(a: Array, b: Array, q: Array, x: Array, y: Array) -> Array:
 
 
 def _step_by_quadrature(a: Array, b: Array, q: Array, x: Array, y: Array) -> Array:
-    """The same step for a nearly normal law, where 22 nodes cost less than `betainc` does."""
+    """Take Newton's step for a nearly normal distribution,
+    where 22 nodes cost less than `betainc` does.
+    """
     total, slope, least = a + b, a * y - b * x, np.minimum(x, y)
     reach = 60 / (slope + np.sqrt(slope * slope + 60 * total * x * y))  # the density falls by e³⁰
     reach *= 1 + reach * ((y - x) / 6 + reach / 30)  # further if this is the longer tail
@@ -97,7 +99,8 @@ def _logit_quantile(a: Array, b: Array, q: Array, z: Array) -> Array:
 
 
 def _repeats(a: Array, b: Array) -> tuple[Array, Array, Array] | None:
-    """The distinct pairs and each element's place among them, if a small grid holds them all.
+    """Return the distinct pairs and each element's place among them,
+    if a small grid holds them all.
 
     It does when many groups add small counts to one prior. Unlike sorting, this costs next to
     nothing when it fails.
@@ -114,7 +117,9 @@ def _repeats(a: Array, b: Array) -> tuple[Array, Array, Array] | None:
 
 
 def beta_logit_quantile(a: Array, b: Array, q: Array, upper: bool) -> Array:
-    """The logit of the quantile with mass q below (or above) it; NaN where a search is needed."""
+    """Return the logit of the quantile with mass q below (or above) it;
+    NaN where a search is needed.
+    """
     if upper:
         return -beta_logit_quantile(b, a, q, False)
     z = -special.ndtri(q)

@@ -1,7 +1,7 @@
 """P(X < Y) for independent beta variables, to full relative accuracy however small it is.
 
-This one integral gives the tails of the beta-binomial and beta negative binomial laws in a time
-that does not depend on the number of trials, since the k-th smallest of n uniforms is beta.
+This one integral gives the tails of the beta-binomial and beta negative binomial distributions in a
+time that does not depend on the number of trials, since the k-th smallest of n uniforms is beta.
 """
 
 import numpy as np
@@ -13,7 +13,9 @@ from closed_form.numerics.stirling import log_ratio, log_tails_from, product_gap
 
 
 def _log_below(a: Array, b: Array, c: Array, d: Array) -> Array:
-    """log ∫ (density of Y) × (cdf of X) on the logit scale, where the integrand is log-concave."""
+    """Return log ∫ (density of Y) × (cdf of X) on the logit scale,
+    where the integrand is log-concave.
+    """
     # P(X < Y) is also P(1 − Y < 1 − X). The narrower of the two serves as the density.
     swap = special.zeta(2, a) + special.zeta(2, b) < special.zeta(2, c) + special.zeta(2, d)
     a, b, c, d = (v[:, None] for v in np.where(swap, [d, c, b, a], [a, b, c, d]))
@@ -43,7 +45,7 @@ def _log_below(a: Array, b: Array, c: Array, d: Array) -> Array:
 
 @np.errstate(all="ignore")
 def beta_race(a: Array, b: Array, c: Array, d: Array) -> tuple[Array, Array]:
-    """log P(X < Y) and log P(X > Y) for X ~ Beta(a, b) and Y ~ Beta(c, d)."""
+    """Return log P(X < Y) and log P(X > Y) for X ~ Beta(a, b) and Y ~ Beta(c, d)."""
 
     def log_below(*shapes: Array) -> Array:
         return blockwise(_log_below, *shapes, block=128)

@@ -1,4 +1,4 @@
-"""Both log tails of the gamma and beta laws, at any shapes and any depth.
+"""Both log tails of the gamma and beta distributions, at any shapes and any depth.
 
 SciPy's incomplete functions are used where they are right. At large shapes (`gammainc` is 35% off
 at 1e8) and where they underflow, the tail is the density times a well-scaled integral. On the log
@@ -27,13 +27,15 @@ _WEIGHTS = 0.125 * _NODES * (1 + np.exp(-_T))
 
 
 def exp_excess(t: Array) -> Array:
-    """exp(t) − 1 − t."""
+    """Return exp(t) − 1 − t."""
     series = 1 / 24 + t * (1 / 120 + t * (1 / 720 + t * (1 / 5040 + t / 40320)))
     return choose(abs(t) < 0.03, t * t * (0.5 + t * (1 / 6 + t * series)), np.expm1(t) - t)
 
 
 def logit_bend(p: Array, q: Array, t: Array) -> Array:
-    """log(q + p eᵗ) − pt for p + q = 1: the log-logit density's departure from its tangent."""
+    """Return log(q + p eᵗ) − pt for p + q = 1: the log-logit density's
+    departure from its tangent.
+    """
     bend = np.log1p(q * exp_excess(-p * t) + p * exp_excess(q * t))
     if every(bend < np.inf):
         return bend
@@ -41,18 +43,18 @@ def logit_bend(p: Array, q: Array, t: Array) -> Array:
 
 
 def gamma_log_kernel(a: Array, x: Array, gap: Array = None) -> Array:
-    """log [xᵃ exp(−x) / Γ(a)]. `gap` is a − x."""
+    """Return log [xᵃ exp(−x) / Γ(a)]. `gap` is a − x."""
     return -deviance(a, x, gap) - gamma_rest(a)
 
 
 def beta_gap(a: Array, b: Array, x: Array, y: Array) -> Array:
-    """ay − bx, taking the smaller of x and y = 1 − x as exact."""
+    """Return ay − bx, taking the smaller of x and y = 1 − x as exact."""
     x_lost, y_lost = choose(x > y, (1 - x) - y, 0.0), choose(x > y, 0.0, (1 - y) - x)
     return product_gap(a, y, b, x) + (a * y_lost - b * x_lost)
 
 
 def beta_log_kernel(a: Array, b: Array, x: Array, y: Array, gap: Array) -> Array:
-    """log [xᵃ yᵇ / B(a, b)] for y = 1 − x. `gap` is ay − bx."""
+    """Return log [xᵃ yᵇ / B(a, b)] for y = 1 − x. `gap` is ay − bx."""
     rests = gamma_rest(a + b) - gamma_rest(a) - gamma_rest(b)
     lift = choose((a + b) * x < 1e-290, 2.0**200, 1.0)  # out of the subnormal numbers
     return (
@@ -79,7 +81,7 @@ def _beta_far_tail(a: Array, b: Array, x: Array, y: Array, gap: Array) -> Array:
 
 
 def gamma_log_tails(a: Array, x: Array, gap: Array = None) -> tuple[Array, Array]:
-    """log P(a, x) and log Q(a, x). Pass `gap` = a − x if it is known more exactly."""
+    """Return log P(a, x) and log Q(a, x). Pass `gap` = a − x if it is known more exactly."""
     gap = a - x if gap is None else gap
     upper, moderate = gap <= 0, a < LARGE_SHAPE
     tail = mend(np.zeros(np.shape(gap)), upper | ~moderate, special.gammainc, a, x)
@@ -96,7 +98,9 @@ def gamma_log_tails(a: Array, x: Array, gap: Array = None) -> tuple[Array, Array
 
 
 def _beta_lower(a: Array, b: Array, x: Array, y: Array) -> Array:
-    """I_x(a, b), from y where rounding x would cost digits; `betaincc` is several times slower."""
+    """Return I_x(a, b), from y where rounding x would cost digits;
+    `betaincc` is several times slower.
+    """
     exact = (x <= 0.5) | ((y > 1e-3) & (a < 1e3))
     value = mend(np.zeros(np.shape(exact)), ~exact, special.betainc, a, b, x)
     return mend(value, exact, special.betaincc, b, a, y)
@@ -105,7 +109,10 @@ def _beta_lower(a: Array, b: Array, x: Array, y: Array) -> Array:
 def beta_log_tails(
     a: Array, b: Array, x: Array, y: Array, gap: Array = None
 ) -> tuple[Array, Array]:
-    """log I_x(a, b) and log I_y(b, a) for y = 1 − x. `gap` is ay − bx, if known more exactly."""
+    """Return log I_x(a, b) and log I_y(b, a) for y = 1 − x.
+
+    `gap` is ay − bx, if known more exactly.
+    """
     rough = a * y - b * x if gap is None else gap
     upper, moderate = rough <= 0, np.minimum(a, b) < LARGE_SHAPE
     near = choose(upper, b, a), choose(upper, a, b), choose(upper, y, x), choose(upper, x, y)
@@ -127,7 +134,7 @@ def beta_log_tails(
 
 
 def beta_log_tails_at_odds(a: Array, b: Array, top: Array, bottom: Array) -> tuple[Array, Array]:
-    """`beta_log_tails` at x = top / (top + bottom), without rounding that ratio."""
+    """Return `beta_log_tails` at x = top / (top + bottom), without rounding that ratio."""
     total = top + bottom
     gap = product_gap(a, bottom, b, top) / total
     tails = beta_log_tails(a, b, top / total, bottom / total, gap)
@@ -137,7 +144,7 @@ def beta_log_tails_at_odds(a: Array, b: Array, top: Array, bottom: Array) -> tup
 def beta_log_tails_at_logit(
     a: Array, b: Array, logit: Array, gap: Array = None
 ) -> tuple[Array, Array]:
-    """`beta_log_tails` at x = expit(logit), even where x or 1 − x underflows."""
+    """Return `beta_log_tails` at x = expit(logit), even where x or 1 − x underflows."""
     tails = beta_log_tails(a, b, special.expit(logit), special.expit(-logit), gap)
     return beyond_floats(a, b, logit, tails)
 
@@ -145,7 +152,7 @@ def beta_log_tails_at_logit(
 def beyond_floats(
     a: Array, b: Array, logit: Array, tails: tuple[Array, Array]
 ) -> tuple[Array, Array]:
-    """Where x underflows, I_x(a, b) is the first term of its series, xᵃ / (a B(a, b))."""
+    """Use the first term of the series of I_x(a, b), xᵃ / (a B(a, b)), where x underflows."""
     fine = ~(abs(logit) > 690)
     if every(fine):
         return tails

@@ -22,7 +22,7 @@ def _beta_rest(a: Array, b: Array, s: Array, f: Array, gap: Array) -> Array:
 
 @np.errstate(all="ignore")
 def log_beta_ratio(a: Array, b: Array, s: Array, f: Array) -> Array:
-    """log [B(a + s, b + f) / B(a, b)]."""
+    """Return log [B(a + s, b + f) / B(a, b)]."""
     log_p, log_q = log_shares(a + s, b + f)
     gap = product_gap(a, f, b, s) / (a + b + s + f)
     return _beta_rest(a, b, s, f, gap) + s * log_p + f * log_q
@@ -30,7 +30,7 @@ def log_beta_ratio(a: Array, b: Array, s: Array, f: Array) -> Array:
 
 @np.errstate(all="ignore")
 def log_beta_binomial(a: Array, b: Array, s: Array, f: Array) -> Array:
-    """log [C(s + f, s) B(a + s, b + f) / B(a, b)]."""
+    """Return log [C(s + f, s) B(a + s, b + f) / B(a, b)]."""
     total = a + b + s + f
     gap, share = product_gap(a, f, b, s) / total, (s + f) / total
     ways = factorial_rest(s + f) - factorial_rest(s) - factorial_rest(f)
@@ -40,27 +40,27 @@ def log_beta_binomial(a: Array, b: Array, s: Array, f: Array) -> Array:
 
 @np.errstate(all="ignore")
 def log_gamma_ratio(a: Array, b: Array, n: Array, t: Array) -> Array:
-    """log [Γ(a + n) bᵃ / (Γ(a) (b + t)ᵃ⁺ⁿ)]: the mean of λⁿ exp(−λt) under Gamma(a, b)."""
+    """Return log [Γ(a + n) bᵃ / (Γ(a) (b + t)ᵃ⁺ⁿ)]: the mean of λⁿ exp(−λt) under Gamma(a, b)."""
     rate = (a + n) / (b + t)
     misfit = deviance(a, b * rate, product_gap(a, t, b, n) / (b + t))
     return rising_rest(a, n) - misfit + n * np.log(rate) - t * rate
 
 
 def _gamma_pooled(a: Array, b: Array, n: Array, t: Array) -> Array:
-    """`log_gamma_ratio` + n log(t / n) + n."""
+    """Return `log_gamma_ratio` + n log(t / n) + n."""
     rate, gap = (a + n) / (b + t), product_gap(a, t, b, n) / (b + t)
     return rising_rest(a, n) - deviance(a, b * rate, gap) - deviance(n, t * rate, -gap)
 
 
 @np.errstate(all="ignore")
 def log_gamma_poisson(a: Array, b: Array, n: Array, t: Array) -> Array:
-    """`log_gamma_ratio` + log(tⁿ / n!): the negative binomial mass."""
+    """Return `log_gamma_ratio` + log(tⁿ / n!): the negative binomial mass."""
     return _gamma_pooled(a, b, n, t) - factorial_rest(n)
 
 
 @np.errstate(all="ignore")
 def log_dirichlet_multinomial(alpha: Array, counts: Array, ordered: bool = False) -> Array:
-    """log [B(α + y) / B(α)], times the multinomial coefficient unless `ordered`.
+    """Return log [B(α + y) / B(α)], times the multinomial coefficient unless `ordered`.
 
     It is the product over categories of "this one, or a later one".
     """
@@ -69,13 +69,14 @@ def log_dirichlet_multinomial(alpha: Array, counts: Array, ordered: bool = False
 
 
 def later(values: Array) -> Array:
-    """For each element of the last axis but the final one, the sum of those after it."""
+    """Return, for each element of the last axis but the final one, the sum of those after it."""
     return np.cumsum(values[..., :0:-1], axis=-1)[..., ::-1]
 
 
 @np.errstate(all="ignore")
 def log_allocation(data: Observations, counts: Array, weights: Array) -> Array:
-    """log [Y! ∏ (wᵢ / W)^yᵢ / yᵢ!]: the chance that a total Y falls on the observations as it did.
+    """Return log [Y! ∏ (wᵢ / W)^yᵢ / yᵢ!]: the chance that a total Y falls on the
+    observations as it did.
 
     It is the part of an evidence that the sufficient statistic Y = Σy leaves out.
     """
@@ -89,11 +90,13 @@ def log_allocation(data: Observations, counts: Array, weights: Array) -> Array:
 
 
 def log_binomial_evidence(a: Array, b: Array, data: Observations, y: Array, n: Array) -> Array:
-    """log [∏ C(nᵢ, yᵢ) × B(a + Σy, b + Σ(n − y)) / B(a, b)]."""
+    """Return log [∏ C(nᵢ, yᵢ) × B(a + Σy, b + Σ(n − y)) / B(a, b)]."""
     total, trials = data.sum(y), data.sum(n)
 
     def log_binomial(y: Array, n: Array, total: Array, trials: Array) -> Array:
-        """At the pooled proportion, where the deviances are smallest."""
+        """Return the log binomial mass at the pooled proportion,
+        where the deviances are smallest.
+        """
         share = n / np.maximum(trials, 1)
         ways = factorial_rest(n) - factorial_rest(y) - factorial_rest(n - y)
         return ways - deviance(y, total * share) - deviance(n - y, (trials - total) * share)
@@ -106,7 +109,7 @@ def log_binomial_evidence(a: Array, b: Array, data: Observations, y: Array, n: A
 
 @np.errstate(all="ignore")
 def log_gamma_gamma(a: Array, b: Array, data: Observations, k: Array, y: Array) -> Array:
-    """log [∏ (yᵢ^kᵢ / Γ(kᵢ)) × bᵃ Γ(a + Σk) / (Γ(a) (b + Σy)^(a + Σk))]."""
+    """Return log [∏ (yᵢ^kᵢ / Γ(kᵢ)) × bᵃ Γ(a + Σk) / (Γ(a) (b + Σy)^(a + Σk))]."""
     shape, total = data.sum(k), data.sum(y)
 
     def term(k: Array, y: Array, rate: Array) -> Array:
@@ -117,7 +120,9 @@ def log_gamma_gamma(a: Array, b: Array, data: Observations, k: Array, y: Array) 
 
 
 def log_arrangements(data: Observations, categories: list[Array], trials: Array) -> Array:
-    """log of the product of each observation's multinomial coefficient over the pooled one."""
+    """Return log of the product of each observation's multinomial
+    coefficient over the pooled one.
+    """
     return sum(log_allocation(data, counts, trials) for counts in categories) - log_allocation(
         data, trials, trials
     )

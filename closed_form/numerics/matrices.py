@@ -19,7 +19,7 @@ def diagonal(matrix: Array) -> Array:
 
 
 def per_matrix(number: Array) -> Array:
-    """A number for each matrix of a batch, shaped to multiply it."""
+    """Reshape a number for each matrix of a batch so that it can multiply that matrix."""
     return np.asarray(number)[..., None, None]
 
 
@@ -28,18 +28,20 @@ def squared_norm(vector: Array) -> Array:
 
 
 def times(matrix: Array, vector: Array) -> Array:
-    """Matrix times vector, as one BLAS call where the matrix is shared."""
+    """Multiply each vector by its matrix, in one BLAS call where the matrix is shared."""
     return vector @ matrix.T if matrix.ndim == 2 else np.matvec(matrix, vector)
 
 
 def stacked(blocks: Sequence[Array], axis: int) -> Array:
-    """Matrices joined along `axis` (-2 or -1), their batch axes broadcast."""
+    """Join matrices along `axis` (-2 or -1), broadcasting their batch axes."""
     batch = np.broadcast_shapes(*(block.shape[:-2] for block in blocks))
     return np.concatenate([np.broadcast_to(b, batch + b.shape[-2:]) for b in blocks], axis=axis)
 
 
 def triangle(*blocks: Array) -> Array:
-    """The square, upper triangular root of the stacked rows, with no negative on its diagonal."""
+    """Return the square, upper triangular root of the stacked rows,
+    with no negative on its diagonal.
+    """
     rows = stacked(blocks, -2)
     missing = max(rows.shape[-1] - rows.shape[-2], 0)
     rows = stacked([rows, np.zeros((missing, rows.shape[-1]))], -2)
@@ -56,7 +58,9 @@ def _unit_columns(matrix: Array) -> tuple[Array, Array]:
 
 
 def mark_singular(root: Array) -> Array:
-    """A triangular root, with its least pivot made 0 if its columns are collinear to rounding."""
+    """Return a triangular root, with its least pivot made 0 if its columns are
+    collinear to rounding.
+    """
     unit, _ = _unit_columns(root)
     singular = np.linalg.svd(unit, compute_uv=False)[..., -1:] < _COLLINEAR
     least = singular & (diagonal(unit) == diagonal(unit).min(axis=-1, keepdims=True))
@@ -64,18 +68,18 @@ def mark_singular(root: Array) -> Array:
 
 
 def least_squares(matrix: Array, target: Array) -> Array:
-    """A best solution of a singular system."""
+    """Return a best solution of a singular system."""
     unit, norms = _unit_columns(matrix)
     return np.matvec(np.linalg.pinv(unit, rtol=_COLLINEAR), target) / norms
 
 
 def log_det(root: Array) -> Array:
-    """log det(UᵀU) of a triangular U."""
+    """Return log det(UᵀU) of a triangular U."""
     return 2 * np.log(abs(diagonal(root))).sum(axis=-1)
 
 
 def log_det_gain(root: Array, rows: Array) -> Array:
-    """log det(UᵀU + rowsᵀrows) − log det(UᵀU), to full relative accuracy however small."""
+    """Return log det(UᵀU + rowsᵀrows) − log det(UᵀU), to full relative accuracy however small."""
     gain = log_det(triangle(root, rows)) - log_det(root)
     if (gain > 1).all():
         return gain
@@ -84,7 +88,9 @@ def log_det_gain(root: Array, rows: Array) -> Array:
 
 
 def _symmetric(matrix: Array) -> Array:
-    """Whether each matrix is finite and symmetric, up to the rounding of a matrix inverse."""
+    """Return whether each matrix is finite and symmetric,
+    up to the rounding of a matrix inverse.
+    """
     sd = np.sqrt(abs(diagonal(matrix)))
     close = abs(matrix - matrix.mT) <= 1e-8 * sd[..., None] * sd[..., None, :]
     return (close & np.isfinite(matrix)).all(axis=(-2, -1))
@@ -92,7 +98,7 @@ def _symmetric(matrix: Array) -> Array:
 
 @np.errstate(all="ignore")
 def cholesky(matrix: Array) -> tuple[Array, Array]:
-    """The lower Cholesky factor, and whether the matrix is symmetric and positive definite.
+    """Return the lower Cholesky factor, and whether the matrix is symmetric and positive definite.
 
     Where it is not, the factor is that of a nearby or arbitrary matrix that is.
     """
@@ -112,14 +118,17 @@ def cholesky(matrix: Array) -> tuple[Array, Array]:
 
 
 def spectrum(matrix: Array) -> tuple[Array, Array, Array]:
-    """Scales s, eigenvalues λ and eigenvectors V with A = s V λ Vᵀ s. Rounding-level λ are 0."""
+    """Return scales s, eigenvalues λ and eigenvectors V with A = s V λ Vᵀ s.
+
+    Rounding-level λ are 0.
+    """
     sd = np.sqrt(choose(diagonal(matrix) > 0, diagonal(matrix), 1.0))
     values, vectors = np.linalg.eigh(matrix / sd[..., None] / sd[..., None, :])
     return sd, np.where(abs(values) > 16 * EPSILON * values[..., -1:], values, 0.0), vectors
 
 
 def semidefinite_root(matrix: Array) -> Array:
-    """A root of a matrix that may be singular."""
+    """Return a root of a matrix that may be singular."""
     sd, values, vectors = spectrum(matrix)
     return np.sqrt(np.maximum(values, 0))[..., None] * vectors.mT * sd[..., None, :]
 

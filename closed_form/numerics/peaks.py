@@ -20,7 +20,9 @@ _REACHES = (1.1 * 1.2 ** np.arange(36)).reshape(-1, 6)
 
 
 def locate(f: Rows, start: Array, step: Array) -> tuple[Array, Array, Array]:
-    """A point near each peak, the peak's width and its height. The width is NaN if there is none.
+    """Return a point near each peak, the peak's width and its height.
+
+    The width is NaN if there is none.
 
     A comb of points moves outward until its highest point is inside, then closes in on the
     parabola through that point and its neighbours.
@@ -54,13 +56,17 @@ def locate(f: Rows, start: Array, step: Array) -> tuple[Array, Array, Array]:
 
 
 def rounding(f: Rows, rows: Array, centre: Array, width: Array) -> Array:
-    """The rounding error of f, from third differences over steps too small for it to bend."""
+    """Return the rounding error of f, from third differences over steps too
+    small for it to bend.
+    """
     values = f(rows, centre[:, None] + width[:, None] * 1e-5 * np.arange(7))
     return abs(np.diff(values, 3)).max(axis=1) + 1e-15 * abs(values[:, 0])
 
 
 def reach(f: Rows, rows: Array, floor: Array, sign: float) -> Array:
-    """How far from 0, in the direction of `sign`, f first is below `floor`; NaN if it never is."""
+    """Return how far from 0, in the direction of `sign`,
+    f first is below `floor`; NaN if it never is.
+    """
     ends, open_ = np.full(len(rows), np.nan), np.arange(len(rows))
     for t in sign * _REACHES:
         if not open_.size:

@@ -77,19 +77,19 @@ class Integrals:
         return self._fit.error.reshape(self.shape)[()]
 
     def take(self, rows: Array) -> Integrals:
-        """Those rows, in the shape that they have."""
+        """Return the integrals of the chosen rows, in the shape of the index."""
         args = [arg[rows] for arg in self.args]
         return Integrals(self.kernel, args, self.start[rows], self.step[rows])
 
     def reshaped(self, shape: Shape) -> Integrals:
-        """The same integrals in another shape, computed only once."""
+        """Return the same integrals in another shape, computed only once."""
         _ = self._fit
         other = copy.copy(self)
         other.shape = shape
         return other
 
     def at(self, rows: Array, u: Array, kernel: Kernel | None = None) -> Array:
-        """The kernel at a matrix of points, one row of them for each of `rows`."""
+        """Return the kernel at a matrix of points, one row of them for each of `rows`."""
         values = np.empty(u.shape)
         # A column of draws stays whole: a kernel that is itself an integral keeps its last result.
         step = max(1, BLOCK // u.shape[1]) if u.shape[1] > 1 else 4 * BLOCK
@@ -142,7 +142,7 @@ class Integrals:
         return fit.low[rows, None] + (fit.high[rows] - fit.low[rows])[:, None] * shares
 
     def _by_nodes(self, rows: Array) -> Iterator[tuple[int, Array]]:
-        """Blocks of positions in `rows` that have the same number of nodes."""
+        """Yield blocks of positions in `rows` that have the same number of nodes."""
         nodes = np.where(self._fit.place[rows] < 0, 0, self._fit.nodes[rows])
         for count in self._fit.series:
             chosen, step = np.flatnonzero(nodes == count), 4 * BLOCK // count
@@ -150,7 +150,7 @@ class Integrals:
                 yield count, chosen[first : first + step]
 
     def rules(self, margin: int = 0) -> Iterator[tuple[Array, Array, Array]]:
-        """Blocks of rows, their nodes u, and the log of each node's share of the integral.
+        """Yield blocks of rows, their nodes u, and the log of each node's share of the integral.
 
         `margin` continues the nodes beyond each end by that many times their range.
         """
@@ -171,7 +171,7 @@ class Integrals:
         return self._in_t(self._fit.centre, self._fit.scale)(rows, t)
 
     def _tails_in_t(self, rows: Array, t: Array) -> tuple[Array, Array, Array]:
-        """Both log tails and the log density of t."""
+        """Return both log tails and the log density of t."""
         fit = self._fit
         span = fit.high[rows] - fit.low[rows]
         share = np.clip((t - fit.low[rows]) / span, 0, 1)
@@ -190,7 +190,9 @@ class Integrals:
         return *log_tails_from(log_tail, upper), log_density
 
     def _far_tail(self, rows: Array, t: Array, sign: Array) -> Array:
-        """The log integral beyond t, by a double-exponential rule, and the log integrand at t."""
+        """Return the log integral beyond t, by a double-exponential rule,
+        and the log integrand at t.
+        """
         inner, here = self._log_at(rows, t[:, None] - sign[:, None] * [1e-3, 0]).T
         length = 1 / np.maximum((inner - here) / 1e-3, 0.1)
         logs = self._log_at(rows, t[:, None] + (sign * length)[:, None] * _NODES)
@@ -198,12 +200,14 @@ class Integrals:
         return np.fmax(np.stack([np.minimum(tail, here + 10), here]), -np.inf)
 
     def log_tails(self, rows: Array, u: Array) -> tuple[Array, Array]:
-        """The log of the shares of the integral below and above u."""
+        """Return the log of the shares of the integral below and above u."""
         t = np.arcsinh((u - self._fit.centre[rows]) / self._fit.scale[rows])
         return self._tails_in_t(rows, t)[:2]
 
     def quantile(self, rows: Array, z: Array) -> Array:
-        """The u whose normal score is z, by Newton's method on that score within a bracket."""
+        """Return the u whose normal score is z, by Newton's method on that
+        score within a bracket.
+        """
         t, open_ = np.arcsinh(np.clip(z, -4, 4) / 2.5), np.arange(len(z))
         low, high, last = np.full((3, len(z)), np.inf) * [[-1], [1], [1]]
         for _ in range(100):

@@ -17,7 +17,7 @@ LOG_2PI = float(np.log(2 * np.pi))
 
 
 def stirling_error(x: Array) -> Array:
-    """log Γ(x) − [(x − ½) log x − x + ½ log 2π]."""
+    """Return log Γ(x) − [(x − ½) log x − x + ½ log 2π]."""
     r = 1 / (x * x)
     series = (
         1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r * (1 / 1188 - r / 521))))
@@ -28,7 +28,7 @@ def stirling_error(x: Array) -> Array:
 
 
 def deviance(x: Array, mean: Array, gap: Array = None) -> Array:
-    """x log(x / mean) + mean − x. Pass `gap` = x − mean if it is known more exactly."""
+    """Return x log(x / mean) + mean − x. Pass `gap` = x − mean if it is known more exactly."""
     gap = x - mean if gap is None else gap
     v = gap / (x + mean)
     w = v * v
@@ -38,7 +38,7 @@ def deviance(x: Array, mean: Array, gap: Array = None) -> Array:
 
 
 def log_ratio(x: Array, y: Array) -> Array:
-    """log(x / y), even where the ratio overflows or underflows."""
+    """Return log(x / y), even where the ratio overflows or underflows."""
     value = np.log(x / y)
     return (
         value if every(abs(value) < 700) else choose(abs(value) < 700, value, np.log(x) - np.log(y))
@@ -47,18 +47,18 @@ def log_ratio(x: Array, y: Array) -> Array:
 
 @np.errstate(all="ignore")
 def log_growth(x: Array, base: Array) -> Array:
-    """log(x / base), to full relative accuracy when x is close to `base`."""
+    """Return log(x / base), to full relative accuracy when x is close to `base`."""
     return choose(abs(x - base) < base / 2, np.log1p((x - base) / base), log_ratio(x, base))
 
 
 def grown(base: Array, log_factor: Array) -> Array:
-    """base × exp(log_factor): the inverse of `log_growth`."""
+    """Return base × exp(log_factor): the inverse of `log_growth`."""
     root = np.exp(log_factor / 2)
     return choose(abs(log_factor) < 0.5, base + base * np.expm1(log_factor), base * root * root)
 
 
 def product_gap(a: Array, b: Array, c: Array, d: Array) -> Array:
-    """ab − cd with the rounding errors of both products put back (Dekker 1971)."""
+    """Return ab − cd with the rounding errors of both products put back (Dekker 1971)."""
 
     def rounding(x: Array, y: Array) -> Array:
         big_x, big_y = x * 134217729.0, y * 134217729.0
@@ -71,12 +71,12 @@ def product_gap(a: Array, b: Array, c: Array, d: Array) -> Array:
 
 
 def gamma_rest(x: Array) -> Array:
-    """log Γ(x) − x log x + x."""
+    """Return log Γ(x) − x log x + x."""
     return stirling_error(x) + (LOG_2PI - np.log(x)) / 2
 
 
 def factorial_rest(n: Array) -> Array:
-    """log n! − n log n + n, which is 0 at 0."""
+    """Return log n! − n log n + n, which is 0 at 0."""
     if np.size(n) > 1024 and n.min() >= 0 and n.max() < 1024:
         return _small_factorial_rests()[n.astype(np.intp)]
     return choose(n > 0, stirling_error(n) + (LOG_2PI + np.log(n)) / 2, 0.0)
@@ -88,34 +88,34 @@ def _small_factorial_rests() -> Array:
 
 
 def rising_rest(a: Array, n: Array) -> Array:
-    """`gamma_rest(a + n) − gamma_rest(a)`."""
+    """Return `gamma_rest(a + n) − gamma_rest(a)`."""
     return stirling_error(a + n) - stirling_error(a) - np.log1p(n / a) / 2
 
 
 @np.errstate(all="ignore")
 def log_rising(a: Array, n: Array) -> Array:
-    """log Γ(a + n) − log Γ(a)."""
+    """Return log Γ(a + n) − log Γ(a)."""
     return rising_rest(a, n) + (a * np.log1p(n / a) - n) + n * np.log(a + n)
 
 
 def log_shares(a: Array, b: Array) -> tuple[Array, Array]:
-    """log(a / (a + b)) and log(b / (a + b))."""
+    """Return log(a / (a + b)) and log(b / (a + b))."""
     odds = log_ratio(a, b)
     return special.log_expit(odds), special.log_expit(-odds)
 
 
 def log1mexp(x: Array) -> Array:
-    """log(1 − exp(x)) for x <= 0."""
+    """Return log(1 − exp(x)) for x <= 0."""
     return choose(x > -0.693, np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
 
 
 def log_tails_from(log_tail: Array, upper: Array) -> tuple[Array, Array]:
-    """Both log tails from the smaller one, which is the upper tail where `upper`."""
+    """Return both log tails from the smaller one, which is the upper tail where `upper`."""
     other = log1mexp(np.minimum(log_tail, 0.0))
     return choose(upper, other, log_tail), choose(upper, log_tail, other)
 
 
 def probit(log_cdf: Array, log_sf: Array) -> Array:
-    """The standard normal quantile, taken from whichever tail is the smaller."""
+    """Return the standard normal quantile, taken from whichever tail is the smaller."""
     score = special.ndtri_exp(np.minimum(log_cdf, log_sf))
     return choose(log_cdf <= log_sf, score, -score)

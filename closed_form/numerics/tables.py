@@ -1,4 +1,4 @@
-"""Cumulative tables of beta-binomial laws, for numbers of trials small enough to list."""
+"""Cumulative tables of beta-binomial distributions, for numbers of trials small enough to list."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _RUN = 64
 
 
 def distinct(*parameters: Array) -> tuple[list[Array], Array]:
-    """The distinct combinations of broadcast parameters, and which one each element has."""
+    """Return the distinct combinations of broadcast parameters, and which one each element has."""
     codes = np.zeros((), dtype=np.intp)
     for parameter in parameters:
         values, places = np.unique(parameter, return_inverse=True)
@@ -21,7 +21,7 @@ def distinct(*parameters: Array) -> tuple[list[Array], Array]:
 
 @np.errstate(all="ignore")
 def beta_binomial_table(n: Array, a: Array, b: Array) -> tuple[Array, Array]:
-    """log P(Y <= k) and log P(Y > k) for k from 0 to the largest n, one row a law.
+    """Return log P(Y <= k) and log P(Y > k) for k from 0 to the largest n, one row a distribution.
 
     Neighbouring masses have a simple ratio. Starting each short run of them from an exact mass
     keeps rounding from building up.

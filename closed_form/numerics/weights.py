@@ -8,7 +8,7 @@ from closed_form.constraints import NON_NEGATIVE, require
 
 
 def log_sum(logs: Array) -> Array:
-    """log Σ exp over the last axis: SciPy's `logsumexp` at a fifth of the cost."""
+    """Return log Σ exp over the last axis: SciPy's `logsumexp` at a fifth of the cost."""
     top = np.max(logs, axis=-1, keepdims=True)
     top = np.where(np.isfinite(top), top, 0.0)
     with np.errstate(all="ignore"):
@@ -16,7 +16,10 @@ def log_sum(logs: Array) -> Array:
 
 
 def normalised(weights: ArrayLike | None, log_weights: ArrayLike | None, count: int) -> Array:
-    """Log weights that sum to 1 along the last axis, from either form. The default is equal."""
+    """Return log weights that sum to 1 along the last axis, from either form.
+
+    The default is equal.
+    """
     if log_weights is None:
         name = "weights"
         given = NON_NEGATIVE.vector.check(name, np.ones(count) if weights is None else weights)
@@ -38,7 +41,7 @@ def normalised(weights: ArrayLike | None, log_weights: ArrayLike | None, count: 
 
 
 def draw_labels(log_weights: Array, shape: Shape, rng: np.random.Generator) -> Array:
-    """The component that each of `shape` draws comes from."""
+    """Return the component that each of `shape` draws comes from."""
     total = np.cumsum(np.exp(log_weights), axis=-1)
     u = rng.random(shape) * total[..., -1]
     if total.ndim == 1:

@@ -1,4 +1,6 @@
-"""One unified skew-normal law, as a normal vector plus a linear image of a truncated one."""
+"""One unified skew-normal distribution, as a normal vector plus a linear
+image of a truncated one.
+"""
 
 from functools import cached_property
 
@@ -44,7 +46,7 @@ class Latent:
         return self.orthant.error + _BLOCK_ERROR * bool(self._tied.any())
 
     def logpdf(self, beta: Array) -> Array:
-        """The log density at each row."""
+        """Return the log density at each row."""
         finite = np.isfinite(beta).all(axis=-1)
         upper = self._offset + np.where(finite[:, None], beta, 0.0) @ self._skew.T
         alone = special.log_ndtr((upper / np.sqrt(diagonal(self._noise)))[:, ~self._tied])
@@ -55,12 +57,14 @@ class Latent:
         return total
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """Exact draws, one a row."""
+        """Return exact draws, one a row."""
         noise = self._factor @ rng.standard_normal((len(self.mean), count))
         return self.mean + (self._gain @ self.orthant.draw(count, rng) + noise).T
 
     def given_points(self, X: Array) -> tuple[Array, Array]:
-        """The mean of each element of Xβ given each of the orthant's points, and its variance."""
+        """Return the mean of each element of Xβ given each of the orthant's
+        points, and its variance.
+        """
         means = (X @ self.mean)[:, None] + X @ self._gain @ self.orthant.points[0]
         return means, squared_norm(X @ self._factor)[:, None]
 
@@ -75,7 +79,9 @@ class Latent:
 
     @cached_property
     def marginals(self) -> Array:
-        """Each element as a mixture of normal laws on a grid: their means, sd and weights."""
+        """Each element as a mixture of normal distributions on a grid:
+        their means, sd and weights.
+        """
         means, variance = self.given_points(np.eye(len(self.mean)))
         low = means.min(axis=-1, keepdims=True)
         step = np.maximum(np.ptp(means, axis=-1, keepdims=True), variance**0.5 / 100) / (_GRID - 2)
@@ -107,7 +113,9 @@ class Latent:
         return worst
 
     def chances(self, X: Array) -> Array:
-        """For each row x: P(y = 0), P(y = 1) where y ~ Bernoulli(Φ(x · β)), and the logs' error."""
+        """Return P(y = 0) and P(y = 1) for each row x, where y ~ Bernoulli(Φ(x · β)),
+        and the error of their logs.
+        """
         results = [np.zeros((0, 3))]
         for start in range(0, len(X), 32):
             means, variance = self.given_points(X[start : start + 32])

@@ -1,4 +1,4 @@
-"""The unified skew-normal law, and the outcomes that it predicts through a probit link."""
+"""The unified skew-normal distribution, and the outcomes that it predicts through a probit link."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -68,7 +68,7 @@ class UnifiedSkewNormal(Law):
 
     @cached_property
     def _members(self) -> tuple[list[Latent], Array]:
-        """The distinct laws of the batch, and which of them each member is."""
+        """The distinct distributions of the batch, and which of them each member is."""
         seen: dict[bytes, int] = {}
         distinct: list[Latent] = []
         which = np.zeros(self.batch_shape, int)
@@ -86,7 +86,7 @@ class UnifiedSkewNormal(Law):
         return np.stack(np.broadcast_arrays(*map(quantity, distinct)))[which]
 
     def _rowwise(self, function: Callable[[Latent, Array], Array], x: Array, event: Shape) -> Array:
-        """`function` of each member and the vectors of `x` that fall to it."""
+        """Return `function` of each member and the vectors of `x` that fall to it."""
         distinct, which = self._members
         shape = np.broadcast_shapes(x.shape[:-1], self.batch_shape)
         x, result = np.broadcast_to(x, shape + x.shape[-1:]), np.empty(shape + event)
@@ -101,20 +101,23 @@ class UnifiedSkewNormal(Law):
         return float(self._each(lambda member: member.error).max())
 
     def log_selection(self) -> tuple[Array, Array]:
-        """log P(offset + skew x + ε > 0), without rows that ignore x; and its error."""
+        """Return log P(offset + skew x + ε > 0), without rows that ignore x; and its error."""
         orthants = self._each(lambda m: np.array([m.orthant.log_probability, m.orthant.error]))
         return orthants[..., 0][()], orthants[..., 1][()]
 
     def cov(self) -> Array:
-        """The covariance matrix."""
+        """Return the covariance matrix."""
         return self._each(lambda member: member.moments[2])
 
     def mean_error(self) -> Array:
-        """A bound on the error of each element of `mean()`."""
+        """Return a bound on the error of each element of `mean()`."""
         return self._each(lambda member: member.moments[1])
 
     def marginals(self) -> Mixture:
-        """Each element as a weighted sum of normal laws. Its `error` holds in the bulk."""
+        """Return each element as a weighted sum of normal distributions.
+
+        Its `error` holds in the bulk.
+        """
         nodes, sd, weights = np.moveaxis(self._each(lambda member: member.marginals), -3, 0)
         error = float(self._each(lambda member: member.marginal_error).max())
         return Mixture(Normal(nodes, sd), weights, error=error)
@@ -139,7 +142,7 @@ class UnifiedSkewNormal(Law):
         return diagonal(self.cov())
 
     def selected(self, rows: Array) -> dict[str, Array]:
-        """The parameters once the density is multiplied by Φ(row · x) for each of `rows`."""
+        """Return the parameters once the density is multiplied by Φ(row · x) for each of `rows`."""
         offset, noise = self.params["offset"], self.params["noise"]
         old, new = offset.shape[-1], rows.shape[-2]
         require_few(old + new)
@@ -152,7 +155,10 @@ class UnifiedSkewNormal(Law):
         }
 
     def log_mean_likelihood(self, rows: Array, count: Array) -> tuple[Array, Array]:
-        """log E ∏ Φ(row · x) and its error. Rows of zeros pad `rows` beyond the first `count`."""
+        """Return log E ∏ Φ(row · x) and its error.
+
+        Rows of zeros pad `rows` beyond the first `count`.
+        """
         before, after = (
             self.log_selection(),
             UnifiedSkewNormal(**self.selected(rows)).log_selection(),
@@ -161,13 +167,18 @@ class UnifiedSkewNormal(Law):
         return after[0] - before[0] - halves * np.log(2), after[1] + before[1]
 
     def outcome(self, X: Array) -> ProbitOutcome:
-        """The law of y ~ Bernoulli(Φ(X · x)); the leading axes of `X` broadcast with the batch."""
+        """Return the distribution of y ~ Bernoulli(Φ(X · x));
+        the leading axes of `X` broadcast with the batch.
+        """
         table = self._rowwise(Latent.chances, X, (3,))
         return ProbitOutcome(table[..., :2], table[..., 2])
 
 
 class ProbitOutcome(Categorical):
-    """A law of 0 or 1 from quadrature. `errors` bounds the error of each law's log masses."""
+    """A distribution of 0 or 1 from quadrature.
+
+    `errors` bounds the error of each distribution's log masses.
+    """
 
     def __init__(self, p: ArrayLike, errors: ArrayLike) -> None:
         super().__init__(p)
@@ -176,7 +187,7 @@ class ProbitOutcome(Categorical):
 
 
 class ProbitOutcomes(ProjectedLaw[UnifiedSkewNormal]):
-    """The joint law of the outcomes at the rows of `X`, which share their coefficients."""
+    """The joint distribution of the outcomes at the rows of `X`, which share their coefficients."""
 
     discrete = True
 
@@ -187,11 +198,14 @@ class ProbitOutcomes(ProjectedLaw[UnifiedSkewNormal]):
         return ProbitOutcome(np.moveaxis(each.p, 0, -2), np.moveaxis(each.errors, 0, -1))
 
     def marginals(self) -> ProbitOutcome:
-        """Each outcome's own law."""
+        """Return each outcome's own distribution."""
         return self._marginals
 
     def _logpdf(self, x: Array) -> Array:
-        """The mass is an integral for each `x`, so `error` is the worst of those yet computed."""
+        """Return the log mass.
+
+        It is an integral for each `x`, so `error` is the worst of those yet computed.
+        """
         rows = np.where(x == 1, 1.0, -1.0)[..., None] * self.X
         value, error = self.source.log_mean_likelihood(rows, x.shape[-1])
         self.error = max(self.error, float(error.max()))

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from closed_form.arrays import Array
-from closed_form.distributions.mixture import log_sum
 from closed_form.numerics.matrices import diagonal, triangle
+from closed_form.numerics.weights import log_sum
 from closed_form.probit import proposals
 
 SCRAMBLES = 16
@@ -78,12 +78,14 @@ class Orthant:
         return _STANDARD_ERRORS * np.sqrt(SCRAMBLES) * sums.std(axis=-1, ddof=1)
 
     def average(self, values: Array) -> tuple[Array, Array]:
-        """The expectation of a function, given at `points` in the last axis, and its error."""
+        """Return the expectation of a function, given at `points` in the
+        last axis, and its error.
+        """
         mean = values @ self.weights
         return mean, self._error_of((values - mean[..., None]) * self.weights)
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """Exact, independent whitened vectors, one a column."""
+        """Return exact, independent whitened vectors, one a column."""
         kept, found, tried = [np.zeros((self.size, 0))], 0, 0
         while found < count:
             batch = min(4096, 16 + 2 * (count - found) * (tried + 1) // (found + 1))
@@ -105,6 +107,6 @@ class Orthant:
 
 
 def as_log_error(relative: Array) -> Array:
-    """The error of a logarithm, from the relative error of its argument."""
+    """Return the error of a logarithm, from the relative error of its argument."""
     with np.errstate(divide="ignore"):
         return -np.log1p(-np.minimum(relative, 1.0))

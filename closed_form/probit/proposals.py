@@ -1,9 +1,10 @@
 """Proposals for x ~ Normal(0, I) given unit x > lower, where `unit` is unit lower triangular.
 
-Each element is drawn in turn from a normal law, truncated so that its own constraint holds.
-Minimax tilting (Botev 2017, "The normal law under linear restrictions") has bounded weights, so it
-gives exact draws by rejection. A proposal guided by expectation propagation has no such bound, but
-far steadier weights in many dimensions. Approximations here cost efficiency, never correctness.
+Each element is drawn in turn from a normal distribution, truncated so that its own constraint
+holds. Minimax tilting (Botev 2017, "The normal distribution under linear restrictions") has bounded
+weights, so it gives exact draws by rejection. A proposal guided by expectation propagation has no
+such bound, but far steadier weights in many dimensions. Approximations here cost efficiency, never
+correctness.
 """
 
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Proposal:
     gain: Array = None
 
     def __call__(self, log_u: Array) -> tuple[Array, Array]:
-        """Proposals, one a column, from logs of uniform numbers; and their log weights."""
+        """Return proposals, one a column, from logs of uniform numbers; and their log weights."""
         x, log_weights = np.empty(log_u.shape), np.full(log_u.shape[1], np.log(self.sd).sum())
         for k, (shift, sd) in enumerate(zip(self.shift, self.sd, strict=True)):
             mean = shift if self.gain is None else shift + self.gain[k, :k] @ x[:k]
@@ -41,14 +42,14 @@ class Proposal:
 
 
 def _truncated(u: Array) -> tuple[Array, Array, Array]:
-    """The mean of a standard normal above u, that mean less u, and its variance."""
+    """Return the mean of a standard normal above u, that mean less u, and its variance."""
     mean, far = np.sqrt(2 / np.pi) / special.erfcx(u / np.sqrt(2)), 1 / np.maximum(u, 1) ** 2
     slack = np.where(u > 100, np.sqrt(far) * (1 - far * (2 - far * (10 - 74 * far))), mean - u)
     return mean, slack, np.where(u > 100, far * (1 - far * (6 - 50 * far)), 1 - mean * slack)
 
 
 def sites(factor: Array, lower: Array) -> tuple[Array, Array, Array]:
-    """Expectation propagation for Z = factor x > lower.
+    """Fit Gaussian sites to the constraints Z = factor x > lower, by expectation propagation.
 
     It gives the precision τ and shift ν of the factor exp(νZ − τZ² / 2) that stands for each
     constraint, and the mean of Z − lower.
@@ -68,7 +69,9 @@ def sites(factor: Array, lower: Array) -> tuple[Array, Array, Array]:
 
 
 def tightest_first(root: Array, slack: Array) -> Array:
-    """An order in which the next element has the least slack for its sd given the earlier ones."""
+    """Return an order in which the next element has the least slack for its sd
+    given the earlier ones.
+    """
     left, order = root / slack, np.zeros(len(slack), int)
     for k in range(len(slack)):
         variances = squared_norm(left.T)
@@ -80,7 +83,7 @@ def tightest_first(root: Array, slack: Array) -> Array:
 
 
 def guided(unit: Array, lower: Array, tau: Array, nu: Array, slack: Array) -> Proposal:
-    """Each element's law when the sites stand for the later constraints."""
+    """Return each element's distribution when the sites stand for the later constraints."""
     size = len(lower)
     tau, nu = _TEMPER * tau, nu - (1 - _TEMPER) * tau * (lower + slack)
     gain, shift, sd = np.zeros((size, size)), np.zeros(size), np.zeros(size)
@@ -98,7 +101,7 @@ def guided(unit: Array, lower: Array, tau: Array, nu: Array, slack: Array) -> Pr
 
 
 def tilted(unit: Array, lower: Array, slack: Array) -> tuple[Proposal, float]:
-    """The shifts that make the largest weight least, and the log of that weight.
+    """Return the shifts that make the largest weight least, and the log of that weight.
 
     They are a saddle point, found by Newton's method in the standardised bounds u. The weight is
     reported as inf if that fails.

@@ -1,4 +1,6 @@
-"""Coefficients and new responses, averaged over all subsets: mixtures of multivariate t laws."""
+"""Coefficients and new responses, averaged over all subsets:
+mixtures of multivariate t distributions.
+"""
 
 from abc import abstractmethod
 from functools import cached_property
@@ -9,12 +11,13 @@ import numpy as np
 
 from closed_form.arrays import Array, Shape, choose
 from closed_form.distributions.gamma import InverseGamma
-from closed_form.distributions.mixture import Mixture, log_sum
+from closed_form.distributions.mixture import Mixture
 from closed_form.distributions.normal import StudentT
 from closed_form.multivariate.projected import ProjectedLaw
 from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.matrices import times
 from closed_form.numerics.stirling import LOG_2PI
+from closed_form.numerics.weights import log_sum
 from closed_form.selection.merging import POINT, SpikedMixture, gathered, members
 
 if TYPE_CHECKING:
@@ -22,14 +25,17 @@ if TYPE_CHECKING:
 
 
 def projection(model: SelectionModel, x: Array, noise: float) -> tuple[Array, Array]:
-    """The location and scale, in each subset, of x · β + noise × σ × a standard normal."""
+    """Return the location and scale, in each subset, of x · β + noise × σ × a standard normal."""
     mean, variance = model._tree.project(x)
     scale = np.sqrt((variance + noise) * model._scales / model._shape[..., None])
     return mean, np.maximum(scale, POINT)
 
 
 def averaged_variance(model: SelectionModel) -> Mixture:
-    """The law of σ². Its log is a location family with an sd of at least 1 / √shape."""
+    """Return the distribution of σ².
+
+    Its log is a location family with an sd of at least 1 / √shape.
+    """
     shape, logs = model._shape[..., None], model._subsets.log_probabilities
     tables = members(np.log(model._scales), shape**-0.5, logs)
     table, error = gathered(tables, model.batch_shape, logs.shape[-1])
@@ -38,7 +44,7 @@ def averaged_variance(model: SelectionModel) -> Mixture:
 
 
 class _Average(ProjectedLaw["SelectionModel"]):
-    """The law of `X` β + `_noise` σ ε."""
+    """The distribution of `X` β + `_noise` σ ε."""
 
     _noise: float
 
@@ -55,7 +61,7 @@ class _Average(ProjectedLaw["SelectionModel"]):
         return np.where(finite, np.concatenate(parts or [finite]), -np.inf).reshape(x.shape[:-1])
 
     def marginals(self) -> Mixture:
-        """Each element is a mixture of t laws, one for each subset."""
+        """Return each element's distribution: a mixture with a t component for each subset."""
         model, logs = self.source, self.source._subsets.log_probabilities
         rows = np.moveaxis(self.X, -2, 0)
         tables = (
@@ -92,7 +98,7 @@ class _Average(ProjectedLaw["SelectionModel"]):
 
 
 class AveragedCoefficients(_Average):
-    """The law of β. `X` is the identity."""
+    """The distribution of β. `X` is the identity."""
 
     _noise = 0.0
 
@@ -105,7 +111,7 @@ class AveragedCoefficients(_Average):
 
 
 class AveragedResponses(_Average):
-    """The joint law of the responses at the rows of `X`."""
+    """The joint distribution of the responses at the rows of `X`."""
 
     _noise = 1.0
 

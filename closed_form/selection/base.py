@@ -13,7 +13,7 @@ from closed_form.constraints import COUNT, POSITIVE_COUNT
 from closed_form.distributions.gamma import InverseGamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
-from closed_form.distributions.mixture import Mixture, log_sum
+from closed_form.distributions.mixture import Mixture
 from closed_form.distributions.multivariate import MultivariateNormal
 from closed_form.distributions.normal import StudentT
 from closed_form.multivariate.reading import new_rows
@@ -23,6 +23,7 @@ from closed_form.multivariate.sample import cross_product_rows
 from closed_form.numerics.integrals import log_gamma_ratio
 from closed_form.numerics.matrices import require_size, semidefinite_root, triangle
 from closed_form.numerics.stirling import LOG_2PI
+from closed_form.numerics.weights import log_sum
 from closed_form.selection.averages import (
     AveragedCoefficients,
     AveragedResponses,
@@ -67,7 +68,9 @@ class SelectionModel(RootedModel, RegressionModel):
 
     @abstractmethod
     def _log_prior(self) -> Array:
-        """The log prior weight of each subset, with any constant that the tree leaves out."""
+        """Return the log prior weight of each subset, with any constant
+        that the tree leaves out.
+        """
 
     @property
     def predictors(self) -> int:
@@ -110,7 +113,7 @@ class SelectionModel(RootedModel, RegressionModel):
         return self["gamma"].mean()
 
     def models(self, top: int | None = None) -> tuple[Array, Array]:
-        """The most probable subsets, as rows of 0s and 1s, and their probabilities."""
+        """Return the most probable subsets, as rows of 0s and 1s, and their probabilities."""
         law: Subsets = self["gamma"]
         count = None if top is None else int(POSITIVE_COUNT.check("top", top))
         order = np.argsort(-law.log_probabilities, axis=-1, kind="stable")[..., :count]
@@ -139,14 +142,14 @@ class SelectionModel(RootedModel, RegressionModel):
         )
 
     def update(self, X: ArrayLike, y: ArrayLike, *, by: ArrayLike | None = None) -> Self:
-        """The posterior after responses `y` at the rows of `X`."""
+        """Return the posterior after responses `y` at the rows of `X`."""
         data, sample = self._sample(X, y, by)
         return self._update(data.count, sample.rows_about(0.0)).labelled(data.labels)
 
     def update_from_summary(
         self, n: ArrayLike, xtx: ArrayLike, xty: ArrayLike, yty: ArrayLike
     ) -> Self:
-        """The posterior given the number of rows, XᵀX, Xᵀy and yᵀy."""
+        """Return the posterior given the number of rows, XᵀX, Xᵀy and yᵀy."""
         rows = cross_product_rows(xtx, xty, yty)
         require_size("xtx", np.asarray(xtx), self.predictors, "the prior")
         return self._update(COUNT.check("n", n), rows)
@@ -156,7 +159,7 @@ class SelectionModel(RootedModel, RegressionModel):
         return self._with(n=self.n + n, gram=gram, _root=triangle(self._root, rows))
 
     def log_evidence(self, X: ArrayLike, y: ArrayLike, *, by: ArrayLike | None = None) -> Array:
-        """log p(y | X): each subset's own evidence, averaged."""
+        """Return log p(y | X): each subset's own evidence, averaged."""
         posterior = self.update(X, y, by=by)
         before, after, half = self._tree, posterior._tree, (posterior.n - self.n)[..., None] / 2
         misfit = np.maximum(after.misfit - before.misfit, 0)
@@ -165,7 +168,9 @@ class SelectionModel(RootedModel, RegressionModel):
         return log_sum(self._subsets.log_probabilities + each)
 
     def predictive(self, X: ArrayLike) -> Law:
-        """The law of the response at one flat row, or the joint law of those at a matrix's rows."""
+        """Return the distribution of the response at one flat row, or the joint distribution of
+        those at a matrix's rows.
+        """
         rows, single = new_rows(X, self.predictors)
         if not single:
             return AveragedResponses(self, rows)
@@ -174,7 +179,9 @@ class SelectionModel(RootedModel, RegressionModel):
 
 
 def subset_sums(left_out: Array, kept: Array) -> Array:
-    """For each subset in the tree's order, the sum of one of the two terms of each predictor."""
+    """Return, for each subset in the tree's order, the sum of one of the two
+    terms of each predictor.
+    """
     pairs = np.stack(np.broadcast_arrays(left_out, kept), -1)
     total = np.zeros((*pairs.shape[:-2], 1))
     for j in range(pairs.shape[-2]):

@@ -1,4 +1,4 @@
-"""The law of a subset, and that of coefficients of which some are exactly zero."""
+"""The distribution of a subset, and that of coefficients of which some are exactly zero."""
 
 from functools import cached_property
 from typing import Any, Self
@@ -9,19 +9,22 @@ from closed_form.arrays import Array, Shape, take
 from closed_form.constraints import BINARY
 from closed_form.distributions.categorical import Categorical
 from closed_form.distributions.law import Law
-from closed_form.distributions.mixture import draw_labels
 from closed_form.distributions.multivariate import MultivariateNormal, SpreadLaw
 from closed_form.distributions.spread import Spread
 from closed_form.numerics.stirling import LOG_2PI
+from closed_form.numerics.weights import draw_labels
 
 
 def look_up(table: Array, index: Array) -> Array:
-    """For each member of a batch of tables, the entries that `index` names."""
+    """Return, for each member of a batch of tables, the entries that `index` names."""
     return table[(*np.indices(table.shape[:-1], sparse=True), index)]
 
 
 class Subsets(Law):
-    """A law of vectors of 0s and 1s, as a table. Elements that are not `free` are always 1."""
+    """A distribution of vectors of 0s and 1s, as a table.
+
+    Elements that are not `free` are always 1.
+    """
 
     discrete = True
 
@@ -32,11 +35,11 @@ class Subsets(Law):
         super().__init__(log_probabilities.shape[:-1], log_probabilities=log_probabilities)
 
     def index(self, x: Array) -> Array:
-        """Each vector's place in the table."""
+        """Return each vector's place in the table."""
         return (x == 1) @ self._digits
 
     def vectors(self, index: Array) -> Array:
-        """The vectors at these places in the table."""
+        """Return the vectors at these places in the table."""
         return (((np.asarray(index)[..., None] & self._digits) > 0) | ~self.free).astype(np.int64)
 
     @cached_property
@@ -48,7 +51,7 @@ class Subsets(Law):
         return tables[-2::-1]
 
     def marginals(self) -> Categorical:
-        """Each element is 0 or 1."""
+        """Return the distribution of each element, which is 0 or 1."""
         pairs = np.zeros((*self.batch_shape, *self.event_shape, 2)) + np.array([0, 1])
         for j, table in zip(np.flatnonzero(self.free), self._splits, strict=True):
             pairs[..., j, :] = np.exp(table).reshape(*self.batch_shape, -1, 2).sum(axis=-2)

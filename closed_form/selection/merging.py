@@ -11,7 +11,7 @@ from closed_form.arrays import Array, Shape, choose
 from closed_form.distributions.mixture import Mixture
 
 POINT = 1e-300
-"""The scale of the t law that stands for a point mass at 0."""
+"""The scale of the t distribution that stands for a point mass at 0."""
 _MOST_COMPONENTS, _CELL = 2**14, 0.02
 _MERGING_ERROR = 2e-3
 """A cell's variance, _CELL² / 12, times z⁴ / 2: the log density's error out to z = 3 sds."""
@@ -33,7 +33,7 @@ class SpikedMixture(Mixture):
         return _snapped(super()._quantile(q, upper))
 
     def hdi(self, mass: float = 0.95) -> tuple[Array, Array]:
-        """The shortest interval that holds `mass`. The search has to see the point mass."""
+        """Return the shortest interval that holds `mass`. The search has to see the point mass."""
         low, high = Mixture(self.components, log_weights=self.log_weights).hdi(mass)
         return _snapped(low), _snapped(high)
 
@@ -43,13 +43,15 @@ def _snapped(x: Array) -> Array:
 
 
 def members(loc: Array, scale: Array, log_weights: Array) -> Array:
-    """The table of each member of a batch, in a flat list."""
+    """Return the table of each member of a batch, in a flat list."""
     tables = np.stack(np.broadcast_arrays(loc, scale, log_weights), -2)
     return tables.reshape(-1, *tables.shape[-2:])
 
 
 def gathered(tables: Iterable[Array], shape: Shape, count: int) -> tuple[Array, float]:
-    """Tables of `count` components as one array of that `shape`, and the error from thinning."""
+    """Return tables of `count` components as one array of that `shape`,
+    and the error from thinning.
+    """
     merge = count > _MOST_COMPONENTS
     kept = [_merged(*table) if merge else table for table in tables]
     padded = np.zeros((len(kept), 3, max((table.shape[-1] for table in kept), default=1)))

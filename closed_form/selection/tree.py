@@ -63,7 +63,7 @@ class SubsetTree:
         return rest.reshape(*sd.shape, size, size)
 
     def project(self, x: Array) -> tuple[Array, Array]:
-        """The mean of x · β in each subset, and its variance over σ²."""
+        """Return the mean of x · β in each subset, and its variance over σ²."""
         left, mean, variance = x[..., None, self._order], np.zeros(1), np.zeros(1)
         for level in self._levels:
             left = np.repeat(left, level.branches, axis=-2)
@@ -73,7 +73,7 @@ class SubsetTree:
         return mean, variance
 
     def standardise(self, beta: Array) -> tuple[Array, Array, Array]:
-        """In each subset: β's squared distance, the log of its volume, and its dimension.
+        """Return, for each subset, β's squared distance, the log of its volume, and its dimension.
 
         Zeros belong to the subsets with a point mass there, if there are such.
         """
@@ -89,7 +89,7 @@ class SubsetTree:
         return totals[0], totals[1], totals[2]
 
     def moments(self, weights: Array, variance: Array) -> tuple[Array, Array]:
-        """The mean and covariance of β, given each subset's probability and mean of σ²."""
+        """Return the mean and covariance of β, given each subset's probability and mean of σ²."""
         mean, cov = np.zeros((*weights.shape, 0)), np.zeros((*weights.shape, 0, 0))
         for level in reversed(self._levels):
             cross = -np.matvec(cov, level.gain)
@@ -119,7 +119,7 @@ class SubsetTree:
             yield level, (*np.indices(batch, sparse=True), node)
 
     def conditional(self, subset: Array) -> tuple[Array, Spread, Array]:
-        """In the given subsets: β's mean, its covariance over σ², and which elements vary.
+        """Return, for the given subsets, β's mean, its covariance over σ², and which elements vary.
 
         An element that does not vary is given unit variance.
         """

@@ -1,24 +1,21 @@
-"""Plots of laws and models. Matplotlib is imported only when one is drawn."""
+"""Plot a distribution. This module, and so Matplotlib, is imported only when one is drawn."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from closed_form.distributions.scalar import ScalarLaw
-
-if TYPE_CHECKING:
-    from closed_form.base.model import ConjugateModel
+from closed_form.distributions.univariate import Univariate
 
 MAX_CURVES = 500
 _MAX_LEGEND, _POINTS = 12, 301
 _PEAKS, _POINTS_A_SLOPE = 4, 12
 
 
-def plot_law(law: ScalarLaw, ax: Any = None, names: Sequence[str] = (), **style: Any) -> Any:
-    """One curve for each member of the batch, over the range that holds nearly all its mass."""
+def plot_law(law: Univariate, ax: Any = None, names: Sequence[str] = (), **style: Any) -> Any:
+    """Draw a curve for each member of the batch, over the range that holds nearly all its mass."""
     count = int(np.prod(law.batch_shape))
     if count > MAX_CURVES:
         raise ValueError(f"a plot takes at most {MAX_CURVES} laws, not {count}: index the batch")
@@ -54,25 +51,8 @@ def plot_law(law: ScalarLaw, ax: Any = None, names: Sequence[str] = (), **style:
     return ax
 
 
-def plot_model(model: ConjugateModel, axes: Any = None, **style: Any) -> Any:
-    """One panel a parameter. Returns the axes: an array of them if there are several."""
-    laws = {}
-    for name in model.parameters:
-        law = model[name]
-        try:
-            laws[name] = law.marginals()
-        except NotImplementedError:  # a covariance matrix: its diagonal has a law
-            laws[f"diagonal of {name}"] = law.diagonal()
-    if axes is None:
-        size = (4.5 * len(laws), 3.2)
-        axes = plt.subplots(1, len(laws), figsize=size, layout="constrained")[1]
-    for ax, (name, law) in zip(np.ravel(axes), laws.items(), strict=True):
-        plot_law(law, ax, **style).set_xlabel(name)
-    return axes
-
-
-def _names(law: ScalarLaw) -> list[str]:
-    """For each member of the batch, its labels, then its places along the axes that have none."""
+def _names(law: Univariate) -> list[str]:
+    """Name each member of the batch by its labels, and by its places along unlabelled axes."""
     labels, names = law._labelled_axes(), []
     for index in np.ndindex(law.batch_shape):
         places = dict(enumerate(index, start=-len(index)))
@@ -82,7 +62,7 @@ def _names(law: ScalarLaw) -> list[str]:
     return names
 
 
-def _light_tailed(law: ScalarLaw) -> Any:
+def _light_tailed(law: Univariate) -> Any:
     try:
         return np.isfinite(law.var())
     except ValueError:  # Quadrature cannot find the moments of a very heavy tail.
