@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-from pymc.distributions.custom import CustomDistRV, CustomSymbolicDistRV
 from pymc.distributions.mixture import MixtureRV
 from pymc.distributions.transforms import _default_transform
 from pymc.logprob.abstract import MeasurableOp
@@ -30,6 +29,7 @@ from checks.interpreter.graph import (
 )
 from checks.interpreter.resizing import Draws, is_resizable, vectorised_draws
 from checks.interpreter.rewrites import simplified
+from checks.model.custom import is_user_written, ops_of
 from closed_form.arrays import Array, Shape, floats
 from closed_form.constraints import NotFinite
 from closed_form.distributions.beta import Beta
@@ -115,13 +115,6 @@ def _require_finite_parameters(dist: Any) -> None:
         raise NotFinite("its parameters are outside their range: one is NaN or infinite")
 
 
-def _is_users(op: Any) -> bool:
-    """Whether an op is a random variable whose density is not PyMC's own."""
-    foreign = not type(op).__module__.startswith(("pymc.", "pytensor."))
-    custom = isinstance(op, CustomDistRV | CustomSymbolicDistRV)
-    return custom or (foreign and isinstance(op, RandomVariable))
-
-
 class _Graphs:
     """The log density, the draws and the log CDF of a `.dist()`, as programs."""
 
@@ -135,9 +128,8 @@ class _Graphs:
         # The log density of pm.CAR keeps an axis of length one.
         self.logp_ndim = min(logp.ndim, dist.ndim - (getattr(dist.owner.op, "ndim_supp", 0) or 0))
         self.draw = GraphInterpreter([], simplified([dist]))
-        ops = [getattr(v.owner.op, "base_rv_op", v.owner.op) for v in ancestors([dist]) if v.owner]
-        self.user_written = any(map(_is_users, ops))
-        self.mixed = any(isinstance(op, MixtureRV) for op in ops)
+        self.user_written = is_user_written(dist)
+        self.mixed = any(isinstance(op, MixtureRV) for op in ops_of(dist))
 
     @cached_property
     def many_draws(self) -> Callable[[int, np.random.Generator], Array]:
@@ -166,7 +158,7 @@ def _graphs_of(dist: Any) -> tuple[_Graphs, dict[Any, Array]]:
     # Some laws with array parameters, such as pm.Interpolated, need them to be constants.
     if (
         isinstance(op, RandomVariable)
-        and not _is_users(op)
+        and not is_user_written(dist)
         and (type(op).__module__.startswith("pytensor.") or not any(op.ndims_params))
     ):
         values = evaluate(_fixed([*op.dist_params(dist.owner)]))

@@ -16,16 +16,16 @@ _MOST = 4
 class Atoms:
     """How often each unit hits its first few atoms, beside the mass that logp gives them."""
 
-    def __init__(self, units: IndependentComponents) -> None:
-        self.units = units
-        pilot = units.pilot
-        on_atom = units.singular(pilot, units.logp(pilot))[0] & (units.width == 1)
+    def __init__(self, components: IndependentComponents) -> None:
+        self.components = components
+        pilot = components.pilot
+        on_atom = components.singular(pilot, components.logp(pilot))[0] & (components.width == 1)
         left = np.where(on_atom, pilot[..., 0], np.inf)
         places: list[Array] = []
         while len(places) < _MOST and np.isfinite(left).any():
             places.append(left.min(axis=0))
             left = np.where(left == places[-1], np.inf, left)
-        self._places = np.reshape(places, (len(places), units.count))
+        self._places = np.reshape(places, (len(places), components.count))
         """(atom, unit), and inf where a unit has no more."""
         self.in_pilot = (pilot[:, None, :, 0] == self._places).any(axis=1)
         self._hits: Array = np.zeros(self._places.shape)
@@ -36,16 +36,20 @@ class Atoms:
         self._draws += len(values)
 
     def tests(self) -> Iterator[FitTest]:
-        units = self.units
+        components = self.components
         for places, hits in zip(self._places, self._hits, strict=True):
             (there,) = np.nonzero(np.isfinite(places))
-            values = np.where(np.isfinite(places), places, units.pilot[0, :, 0])
-            mass = np.exp(units.logp(values[None, :, None])[0])
-            for unit in there if units.count <= SINGLY else ():
-                at = f"{places[unit]:.6g}"
-                yield self._test(units.labels[unit], at, hits[[unit]], mass[[unit]])
-            if units.count > 1:
-                yield self._test(f"all of {units.parts.name}", "an atom", hits[there], mass[there])
+            values = np.where(np.isfinite(places), places, components.pilot[0, :, 0])
+            mass = np.exp(components.logp(values[None, :, None])[0])
+            for component in there if components.count <= SINGLY else ():
+                at = f"{places[component]:.6g}"
+                yield self._test(
+                    components.labels[component], at, hits[[component]], mass[[component]]
+                )
+            if components.count > 1:
+                yield self._test(
+                    f"all of {components.functions.name}", "an atom", hits[there], mass[there]
+                )
 
     def _test(self, quantity: str, at: str, hits: Array, mass: Array) -> FitTest:
         """A binomial tail also bounds that of trials with unequal chances (Hoeffding 1956)."""

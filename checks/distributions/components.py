@@ -12,6 +12,8 @@ _PILOT_ELEMENTS = 400_000
 _LEAST_PILOT = 100
 _JUMP = 1e-3
 """A change in logp between neighbouring floats above this is no smooth change."""
+_STEEP = 1e-10
+"""Far out in a tail, a smooth logp also changes by this share of itself between floats."""
 _LOG_COARSE = np.log(1e-12)
 """Floats are too coarse for a density where a single one carries more than this mass."""
 
@@ -22,18 +24,22 @@ class IndependentComponents:
     `Normal.dist(shape=3)` has three units of one coordinate, and a Dirichlet one unit of three.
     """
 
-    def __init__(self, parts: DistributionFunctions, rng: np.random.Generator) -> None:
-        self.parts = parts
+    def __init__(
+        self, functions: DistributionFunctions, rng: np.random.Generator, pilot: int = 0
+    ) -> None:
+        self.functions = functions
         self.window = (-np.inf, np.inf)
         """The density is taken as zero outside it."""
-        count = int(np.clip(_PILOT_ELEMENTS // max(1, parts.size), _LEAST_PILOT, _PILOT))
-        draws = parts.draw(count, rng).astype(float)
+        count = pilot or int(
+            np.clip(_PILOT_ELEMENTS // max(1, functions.size), _LEAST_PILOT, _PILOT)
+        )
+        draws = functions.draw(count, rng).astype(float)
         self.count = self._independent_terms(draws[:16], rng)
-        self.width = parts.size // self.count
+        self.width = functions.size // self.count
         self.pilot = self.cut(draws)
         """Draws that set scales and proposals, and that no test uses."""
-        whole = (draws == np.round(draws)) & (abs(draws) < 2**30) & (parts.role != "free")
-        self.discrete = parts.integer or bool(whole.all() and np.ptp(draws) > 0)
+        whole = (draws == np.round(draws)) & (abs(draws) < 2**30) & (functions.role != "free")
+        self.discrete = functions.integer or bool(whole.all() and np.ptp(draws) > 0)
         """A CustomDist of counts is often left with the default dtype, which only samplers mind."""
         if not self.discrete and whole.mean() > 0.2 and _lattice(self.pilot, self.cut(whole)):
             raise Uncheckable("its draws are counts mixed with fractions, as from a bound of 1.5")
@@ -47,15 +53,15 @@ class IndependentComponents:
 
     def whole(self, values: Array) -> Array:
         """Undo `cut`."""
-        return values.reshape(len(values), *self.parts.shape)
+        return values.reshape(len(values), *self.functions.shape)
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        return self.cut(self.parts.draw(count, rng).astype(float))
+        return self.cut(self.functions.draw(count, rng).astype(float))
 
     def logp(self, values: Array, jitter: np.random.Generator | None = None) -> Array:
         """Each unit's log density. NaN becomes -inf, as a sampler would take it."""
         with np.errstate(invalid="ignore"):
-            terms = self.cut(self.parts.logp(self.whole(values), jitter)).sum(axis=2)
+            terms = self.cut(self.functions.logp(self.whole(values), jitter)).sum(axis=2)
         low, high = self.window
         outside = ((values < low) | (values > high)).any(axis=2)
         return np.where(np.isnan(terms) | outside, -np.inf, terms)
@@ -63,7 +69,11 @@ class IndependentComponents:
     @cached_property
     def labels(self) -> list[str]:
         """The name of each element, in flat order."""
-        return [label(self.parts.name, index) for index in np.ndindex(self.parts.shape)]
+        return [label(self.functions.name, index) for index in np.ndindex(self.functions.shape)]
+
+    def name_of(self, component: int) -> str:
+        """Return the name of a component that is one element, or else that of the variable."""
+        return self.labels[component] if self.width == 1 else self.functions.name
 
     @np.errstate(all="ignore")
     def singular(self, values: Array, logp: Array) -> tuple[Array, Array]:
@@ -77,7 +87,7 @@ class IndependentComponents:
         for side in (-np.inf, np.inf):
             beside = np.nextafter(values, side)
             there = self.logp(beside)
-            jumps |= ~(abs(there - logp) < _JUMP)
+            jumps |= ~(abs(there - logp) < _JUMP + _STEEP * abs(logp))
             gap = np.where(np.isinf(values), abs(beside), abs(beside - values))
             coarse |= there + np.log(gap).sum(axis=2) > _LOG_COARSE
         if self.width > 1:
@@ -89,14 +99,14 @@ class IndependentComponents:
 
     def _independent_terms(self, draws: Array, rng: np.random.Generator) -> int:
         """How many terms logp has, or 1 unless each depends on its own elements alone."""
-        terms = self.parts.logp(draws)
+        terms = self.functions.logp(draws)
         count = terms.shape[1]
-        if count not in np.cumprod(self.parts.shape):
+        if count not in np.cumprod(self.functions.shape):
             return 1
         values = draws.reshape(len(draws), count, -1)
         kept = rng.random(terms.shape) < 0.5
         mixed = np.where(kept[..., None], values, np.roll(values, 1, axis=0))
-        again = self.parts.logp(mixed.reshape(draws.shape))
+        again = self.functions.logp(mixed.reshape(draws.shape))
         return count if np.allclose(again[kept], terms[kept], equal_nan=True) else 1
 
 

@@ -10,7 +10,7 @@ from checks.core.policy import Policy
 from checks.core.sequential import Growth, OneTest, run_experiment
 from checks.distributions import transform
 from checks.distributions.components import IndependentComponents
-from checks.distributions.cumulative import CONSTANT, Element, Integral, integral_of
+from checks.distributions.cumulative import Element, Integral, integral_of
 from checks.distributions.detailed_balance import DetailedBalanceTest, ImpossibleDraws
 from checks.distributions.functions import DistributionFunctions
 from checks.distributions.metropolis_kernel import MetropolisKernel
@@ -34,7 +34,7 @@ _MOST_GROWTH = 9
 class DistributionEvidence:
     """What one distribution showed. Every check compares one part with logp."""
 
-    units: IndependentComponents
+    kernel: MetropolisKernel
     checks: list[Check] = field(default_factory=list)
     integrals: list[Integral] = field(default_factory=list)
     fit: GoodnessOfFitResult | None = None
@@ -43,110 +43,84 @@ class DistributionEvidence:
     """The mean log of the total mass of some units, and its tolerance."""
 
     @property
+    def components(self) -> IndependentComponents:
+        return self.kernel.components
+
+    @property
     def name(self) -> str:
-        return self.units.parts.name
+        return self.components.functions.name
 
     @property
     def pooled(self) -> bool:
         """Whether the resolution is that of an error which the elements share."""
-        return self.units.parts.size > SINGLY
+        return self.components.functions.size > SINGLY
 
     @property
     def recast(self) -> bool:
-        return self.units.discrete and not self.units.parts.integer
+        return self.components.discrete and not self.components.functions.integer
 
     @property
     def draws_differ(self) -> bool:
         return self.fit is None or self.fit.rejects
 
-    def odd_one_out(self) -> str:
-        """Which part is at fault, as far as the others can tell."""
-        passed = {check.name: check.passed for check in self.checks}
-        if passed.get(CONSTANT) is False:
-            return "logp is the odd one out"
-        others: list[str] = [name for name in ("logcdf", "icdf") if name in passed]
-        against = [name for name in others if not passed[name]]
-        beside = [name for name in others if passed[name]]
-        if passed.get("logccdf") is False and "logcdf" not in against:
-            against.append("logccdf")
-        if self.draws_differ:
-            against.append("the draws")
-        elif not against:
-            return "the transform is the odd one out"
-        elif self._draws_would_show(against):
-            beside.append("the draws")
-        if beside:
-            verb = "is" if len(against) == 1 and against != ["the draws"] else "are"
-            odd = "the odd one out" if len(against) == 1 else "at odds with the rest"
-            return f"{_listed(against)} {verb} {odd} ({_listed(['logp', *beside])} agree)"
-        if len(against) > 1:
-            return f"logp is the odd one out (it differs from {_listed(against)})"
-        return f"logp and {against[0]} differ, and no third part can say which is wrong"
-
-    def _draws_would_show(self, against: Sequence[str]) -> bool:
-        """Whether the draws could tell logp from a part that differs. 0.4 is a normal's peak."""
-        assert self.fit is not None
-        gap = max(check.error or 0 for check in self.checks if check.name in against)
-        return gap > 0.4 * self.fit.reached
-
 
 def examine(
-    parts: DistributionFunctions, policy: Policy, rng: np.random.Generator
+    functions: DistributionFunctions, policy: Policy, rng: np.random.Generator
 ) -> DistributionEvidence:
-    units = IndependentComponents(parts, rng)
-    found = DistributionEvidence(units)
-    usable = None
-    if parts.transform is not None and not units.discrete:
-        found.checks.append(transform.check_transform(units, parts.transform, rng))
-        usable = parts.transform if found.checks[0].passed and not parts.transform.orders else None
-    found.integrals = _integrals(units, rng)
-    found.checks += _worst([check for one in found.integrals for check in one.checks()])
-    walk = MetropolisKernel(units, usable)
+    components = IndependentComponents(functions, rng)
+    checks, usable = [], None
+    if functions.transform is not None and not components.discrete:
+        checks.append(transform.check_transform(components, functions.transform, rng))
+        usable = (
+            functions.transform if checks[0].passed and not functions.transform.orders else None
+        )
+    integrals = _integrals(components, rng)
+    checks += worst_of_each([check for one in integrals for check in one.checks()])
+    kernel = MetropolisKernel(components, usable)
+    found = DistributionEvidence(kernel, checks, integrals)
     try:
-        found.fit = _draws_against_density(walk, policy, rng)
+        found.fit = _draws_against_density(kernel, policy, rng)
     except ImpossibleDraws as error:
         found.checks.append(Check(name=DRAWS, passed=False, message=str(error)))
     if found.integrals:
         totals = np.clip([one.mass.total for one in found.integrals], 1e-300, 1e300)
         found.log_mass = float(np.log(totals).mean()), max(one.tolerance for one in found.integrals)
-    elif not found.draws_differ and (estimate := estimate_constant(walk, rng)):
-        found.checks.append(estimate.check(parts.name))
+    elif not found.draws_differ and (estimate := estimate_constant(kernel, rng)):
+        found.checks.append(estimate.check(functions.name))
         found.log_mass = estimate.log_mass, estimate.tolerance
     return found
 
 
-def _integrals(units: IndependentComponents, rng: np.random.Generator) -> list[Integral]:
+def _integrals(components: IndependentComponents, rng: np.random.Generator) -> list[Integral]:
     """Of a few evenly spread elements, and of the one whose mass seems furthest from 1."""
-    if units.width > 1 or units.count > _NO_INTEGRAL_ABOVE:
+    if components.width > 1 or components.count > _NO_INTEGRAL_ABOVE:
         return []
-    count = 1 if units.count > _ONE_ELEMENT_ABOVE else _ELEMENTS
-    chosen = np.unique(np.linspace(units.count - 1, 0, count).astype(int)).tolist()
-    if units.count > len(chosen):
-        errors = abs(rough_masses(units) - 1)
+    count = 1 if components.count > _ONE_ELEMENT_ABOVE else _ELEMENTS
+    chosen = np.unique(np.linspace(components.count - 1, 0, count).astype(int)).tolist()
+    if components.count > len(chosen):
+        errors = abs(rough_masses(components) - 1)
         errors[chosen] = -1
         chosen.append(int(errors.argmax()))
-    integrals = (integral_of(Element(units, index), rng) for index in chosen)
+    integrals = (integral_of(Element(components, index), rng) for index in chosen)
     return [integral for integral in integrals if integral is not None]
 
 
 def _draws_against_density(
-    walk: MetropolisKernel, policy: Policy, rng: np.random.Generator
+    kernel: MetropolisKernel, policy: Policy, rng: np.random.Generator
 ) -> GoodnessOfFitResult:
     """Test the distribution's own draws, adding more until the resolution is reached."""
-    size = walk.units.parts.size
+    size = kernel.components.functions.size
     first = int(np.clip(_FIRST_ELEMENTS // size, _LEAST_DRAWS, _FIRST_DRAWS))
     growth = Growth(first, max(_LEAST_DRAWS, _BUDGET // max(4, size)), most=_MOST_GROWTH)
-    return run_experiment(DetailedBalanceTest(walk, rng), OneTest(policy), growth).fits[-1]
+    return run_experiment(DetailedBalanceTest(kernel, rng), OneTest(policy), growth).fits[-1]
 
 
-def _worst(checks: Sequence[Check]) -> list[Check]:
+def worst_of_each(checks: Sequence[Check]) -> list[Check]:
     """One check of each name: the one that failed, if any did."""
     names = dict.fromkeys(check.name for check in checks)
-    return [
-        max((c for c in checks if c.name == name), key=lambda c: (not c.passed, c.error or 0))
-        for name in names
-    ]
+    return [max((c for c in checks if c.name == name), key=_badness) for name in names]
 
 
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _badness(check: Check) -> tuple[bool, bool, float]:
+    size = check.tolerance if check.passed else check.error
+    return check.passed is False, check.passed is None, size or 0

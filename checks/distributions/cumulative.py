@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
 
 from checks.core.arrays import Array
-from checks.core.evidence import Check, Panel
+from checks.core.evidence import Check
 from checks.distributions.components import IndependentComponents
 from checks.distributions.functions import DistributionFunctions
 from checks.numerics.mass import Mass, integrated, landmarks, summed
@@ -19,7 +18,6 @@ _PROBABILITIES = np.concatenate([_TAILS, np.linspace(0.0713, 0.9321, 13), 1 - _T
 _TOLERANCE = 1e-6
 _USELESS = 1e-2
 _EVALUATIONS = 20_000_000
-_PLOTTED = 20_000
 _WINDOWS = ((1.0, np.inf), (0.0, 1.0), (0.0, np.inf))
 
 
@@ -27,31 +25,36 @@ _WINDOWS = ((1.0, np.inf), (0.0, 1.0), (0.0, np.inf))
 class Element:
     """One element of a variable whose elements are independent."""
 
-    units: IndependentComponents
+    components: IndependentComponents
     index: int
 
     @property
     def name(self) -> str:
-        return self.units.labels[self.index]
+        return self.components.labels[self.index]
 
     def logp(self, points: Array, jitter: np.random.Generator | None = None) -> Array:
         """The other elements are held at a draw."""
-        step = max(1, 1_000_000 // self.units.count)
-        parts = [
-            self.units.logp(self._among_others(points[start : start + step]), jitter)[:, self.index]
+        step = max(1, 1_000_000 // self.components.count)
+        functions = [
+            self.components.logp(self._among_others(points[start : start + step]), jitter)[
+                :, self.index
+            ]
             for start in range(0, len(points), step)
         ]
-        return np.concatenate(parts)
+        return np.concatenate(functions)
 
     def cumulative(self, name: str, points: Array) -> Array:
-        function, shape = self.units.parts.cumulative[name], self.units.parts.shape
-        values = self.units.whole(self._among_others(points))
+        function, shape = (
+            self.components.functions.cumulative[name],
+            self.components.functions.shape,
+        )
+        values = self.components.whole(self._among_others(points))
         if name == "icdf":
             values = np.multiply.outer(points, np.ones(shape))
         return np.array([np.ravel(function(value))[self.index] for value in values], dtype=float)
 
     def _among_others(self, points: Array) -> Array:
-        values = np.repeat(self.units.pilot[:1], len(points), axis=0)
+        values = np.repeat(self.components.pilot[:1], len(points), axis=0)
         values[:, self.index, 0] = points
         return values
 
@@ -70,9 +73,25 @@ class Integral:
     def normalised(self) -> bool:
         return abs(self.mass.total - 1) <= self.tolerance
 
+    @property
+    def is_proper(self) -> bool:
+        """Whether the total mass is positive and finite, so that the density has a shape."""
+        return 0 < self.mass.total < 1e6
+
+    def distance_to_draws(self, part: str) -> float:
+        """Return the largest gap in probability between logcdf, logccdf or icdf and the draws."""
+        draws = self.element.components.pilot[:, self.element.index, 0]
+        if part == "icdf":
+            quantiles = self.element.cumulative(part, _PROBABILITIES)[:, None]
+            below, up_to = (draws < quantiles).mean(axis=1), (draws <= quantiles).mean(axis=1)
+            return float(np.maximum(below - _PROBABILITIES, _PROBABILITIES - up_to).max())
+        share = (draws <= self.marks[:, None]).mean(axis=1)
+        claimed = np.exp(self.element.cumulative(part, self.marks))
+        return float(abs(claimed - (share if part == "logcdf" else 1 - share)).max())
+
     def checks(self) -> Iterator[Check]:
         name, total = self.element.name, self.mass.total
-        verb = "sums" if self.element.units.discrete else "integrates"
+        verb = "sums" if self.element.components.discrete else "integrates"
         amount = f"{total:.7g}" if total < 1e6 else "more than a million"
         yield self._check(
             CONSTANT,
@@ -81,37 +100,8 @@ class Integral:
             f"exp(logp) of {name} {verb} to {amount}{self._stray()}",
         )
         # A wrong constant is one fault: the other parts are held to the shape of the density.
-        for part in self.element.units.parts.cumulative if 0 < total < 1e6 else ():
+        for part in self.element.components.functions.cumulative if self.is_proper else ():
             yield self._quantiles() if part == "icdf" else self._cdf(part)
-
-    def panel(self, rng: np.random.Generator) -> Panel:
-        """New draws under the density, and their ECDF less its integral."""
-        units, index = self.element.units, self.element.index
-        count = max(200, _PLOTTED // units.count)
-        draws = units.draw(count, rng)[:, index, 0]
-        low, high = np.quantile(draws, [0.005, 0.98], method="nearest")
-        if units.discrete:
-            step = (high - low) // 40 + 1
-            grid = np.arange(low, high + step, step)
-            edges = np.append(grid, grid[-1] + step) - step // 2 - 0.5
-        else:
-            edges = np.linspace(low, high, 41) if low < high else low + np.array([-0.5, 0.5])
-            grid = np.linspace(edges[0], edges[-1], 202)[1:-1]
-        exact = (self.mass.at(self.marks)[1] / self.mass.total).clip(0, 1)
-        below = (draws <= self.marks[:, None]).mean(axis=1)
-        reach = -special.ndtri(0.025 / len(exact))
-        return Panel(
-            name=self.element.name,
-            predictive=False,
-            discrete=units.discrete,
-            edges=edges.tolist(),
-            heights=(np.histogram(draws, edges)[0] / count / np.diff(edges)).tolist(),
-            grid=grid.tolist(),
-            exact=np.exp(self.element.logp(grid)).tolist(),
-            probabilities=exact.tolist(),
-            ecdf_difference=(below - exact).tolist(),
-            band=(reach * np.sqrt(exact * (1 - exact) / count)).tolist(),
-        )
 
     def _cdf(self, part: str) -> Check:
         claimed = np.exp(self.element.cumulative(part, self.marks))
@@ -143,7 +133,7 @@ class Integral:
 
     def _stray(self) -> str:
         """A hint for a logp that has no check of its support."""
-        least = self.element.units.pilot[:, self.element.index].min()
+        least = self.element.components.pilot[:, self.element.index].min()
         if least >= 0 and self.mass.at(np.zeros(1))[0][0] > 0.1:
             return ", with mass below 0, where no draw goes: it must be -inf outside the support"
         return ""
@@ -162,34 +152,34 @@ def integral_of(element: Element, rng: np.random.Generator) -> Integral | None:
     A logp need not check its support if its values cannot leave it: data, or a transformed
     variable. If it integrates to 1 over that support alone, that becomes the units' window.
     """
-    units = element.units
+    components = element.components
     whole_line = _integral(element, rng)
-    if units.window != (-np.inf, np.inf) or (whole_line and whole_line.normalised):
+    if components.window != (-np.inf, np.inf) or (whole_line and whole_line.normalised):
         return whole_line
-    for window in _supports(units):
-        units.window = window
+    for window in _supports(components):
+        components.window = window
         within = _integral(element, rng)
         if within and (within.normalised or (whole_line and whole_line.mass.total > 1e6)):
             return within
-    units.window = (-np.inf, np.inf)
+    components.window = (-np.inf, np.inf)
     return whole_line
 
 
 @np.errstate(all="ignore")
-def constant_without_draws(parts: DistributionFunctions) -> list[Check]:
+def constant_without_draws(functions: DistributionFunctions) -> list[Check]:
     """The total mass of the first element, over the line or a usual support, if it can be had."""
 
     def logp(points: Array, others: float | None = None) -> Array:
-        values = np.repeat(points[:, None], parts.size, axis=1)
+        values = np.repeat(points[:, None], functions.size, axis=1)
         if others is not None:
             values[:, 1:] = others
-        terms = parts.logp(values.reshape(-1, *parts.shape))
+        terms = functions.logp(values.reshape(-1, *functions.shape))
         return np.where(np.isnan(terms[:, 0]), -np.inf, terms[:, 0])
 
     probes = np.array([0.0, 0.5, 1.0, 2.0])
-    if parts.size > 1000 or not np.allclose(logp(probes), logp(probes, others=3)):
+    if functions.size > 1000 or not np.allclose(logp(probes), logp(probes, others=3)):
         return []
-    if parts.logp(np.ones((1, *parts.shape))).size != parts.size:
+    if functions.logp(np.ones((1, *functions.shape))).size != functions.size:
         return []
 
     def masses(discrete: bool) -> list[Mass | None]:
@@ -207,13 +197,15 @@ def constant_without_draws(parts: DistributionFunctions) -> list[Check]:
     def is_one(mass: Mass | None) -> bool:
         return mass is not None and abs(mass.total - 1) <= _TOLERANCE + mass.error
 
-    line, *windows = masses(parts.integer)
+    line, *windows = masses(functions.integer)
     if any(map(is_one, [line, *windows])):
         return [Check(name=CONSTANT, passed=True, message="exp(logp) has a total mass of 1")]
-    may_be_counts = not parts.integer and parts.role != "free" and any(map(is_one, masses(True)))
+    may_be_counts = (
+        not functions.integer and functions.role != "free" and any(map(is_one, masses(True)))
+    )
     if may_be_counts or line is None or not 0 < line.total < 1e6:
         return []
-    message = f"exp(logp) of {parts.name} has a total mass of {line.total:.7g}"
+    message = f"exp(logp) of {functions.name} has a total mass of {line.total:.7g}"
     return [Check(name=CONSTANT, passed=False, message=message, error=abs(line.total - 1))]
 
 
@@ -221,47 +213,56 @@ def _within(logp: Callable[[Array], Array], low: float, high: float, points: Arr
     return np.where((low <= points) & (points <= high), logp(points), -np.inf)
 
 
-def _supports(units: IndependentComponents) -> list[tuple[float, float]]:
-    if transform := units.parts.transform:
+def _supports(components: IndependentComponents) -> list[tuple[float, float]]:
+    if transform := components.functions.transform:
         with np.errstate(all="ignore"):
-            ends = transform.backward(np.multiply.outer([-700, 700], np.ones(units.parts.shape)))
+            ends = transform.backward(
+                np.multiply.outer([-700, 700], np.ones(components.functions.shape))
+            )
         low, high = ends.min(), ends.max()
         windows = [(0.0 if abs(low) < 1e-300 else low, high)]
     else:
-        windows = list(_WINDOWS) if units.parts.role == "observed" else []
-    least, most = units.pilot.min(), units.pilot.max()
+        windows = list(_WINDOWS) if components.functions.role == "observed" else []
+    least, most = components.pilot.min(), components.pilot.max()
     return [(low, high) for low, high in windows if low <= least and most <= high]
 
 
 @np.errstate(all="ignore")
 def _integral(element: Element, rng: np.random.Generator) -> Integral | None:
-    units = element.units
-    draws = units.pilot[:, element.index, 0]
+    components = element.components
+    draws = components.pilot[:, element.index, 0]
     atom, coarse = (
-        flags[:, element.index] for flags in units.singular(units.pilot, units.logp(units.pilot))
+        flags[:, element.index]
+        for flags in components.singular(components.pilot, components.logp(components.pilot))
     )
     if coarse.any() or not np.isfinite(draws).all():
         return None
     marks = np.unique(np.quantile(draws, np.linspace(0, 1, 25), method="nearest"))
     quantiles = None
-    if "icdf" in units.parts.cumulative:
+    if "icdf" in components.functions.cumulative:
         quantiles = element.cumulative("icdf", _PROBABILITIES)
     points = marks if quantiles is None else np.append(marks, quantiles[np.isfinite(quantiles)])
 
     def mass_around(points: Array) -> Mass | None:
-        if units.discrete:
-            return summed(element.logp, np.round(points), _EVALUATIONS // max(10, units.count))
+        if components.discrete:
+            return summed(element.logp, np.round(points), _EVALUATIONS // max(10, components.count))
         return integrated(element.logp, points, np.unique(draws[atom]), len(draws))
 
     mass = mass_around(points)
     if mass is not None and mass.total < 1 - _TOLERANCE - mass.error:
         # Wrong draws may not show where the mass is, and that would be no fault of logp.
-        wider = mass_around(np.append(points, landmarks(element.logp, units.discrete)))
+        wider = mass_around(np.append(points, landmarks(element.logp, components.discrete)))
         mass = wider if wider is None or wider.total > mass.total + _TOLERANCE else mass
-    if mass is None:
+    if mass is None or (not np.isfinite(mass.total) and _overflows(element, mass.points)):
         return None
     noise = abs(element.logp(marks, rng) - element.logp(marks))
     # Jitter moves a point off an atom or a bound, which is no rounding error.
     tolerance = _TOLERANCE + 10 * noise[noise < 1e-3].max(initial=0)
     tolerance += 0 if mass.total > 1e6 else mass.error
     return Integral(element, mass, marks, quantiles, tolerance) if tolerance < _USELESS else None
+
+
+def _overflows(element: Element, points: Array) -> bool:
+    """Return whether logp is +inf on or between the points, as a formula not in logs may be."""
+    between = np.linspace(points[:-1], points[1:], 33).ravel()
+    return bool(np.isposinf(element.logp(np.append(between, np.nextafter(0, 1)))).any())

@@ -7,6 +7,7 @@ from checks.core.evidence import GoodnessOfFitResult
 from checks.core.sequential import Experiment
 from checks.distributions.atoms import Atoms
 from checks.distributions.components import IndependentComponents
+from checks.distributions.extremes import Extremes
 from checks.distributions.metropolis_kernel import MetropolisKernel
 from checks.distributions.reversibility import ReversibilityTest
 
@@ -21,15 +22,15 @@ class ImpossibleDraws(Exception):
 class DetailedBalanceTest(Experiment):
     """The evidence so far, to which more draws can be added."""
 
-    def __init__(self, walk: MetropolisKernel, rng: np.random.Generator) -> None:
+    def __init__(self, kernel: MetropolisKernel, rng: np.random.Generator) -> None:
         self._rng = rng
-        self.walk, self.units = walk, walk.units
-        pilot = self.units.pilot
-        logp = self.units.logp(pilot)
+        self.kernel, self.components = kernel, kernel.components
+        pilot = self.components.pilot
+        logp = self.components.logp(pilot)
         self._still(pilot, logp)
-        name, labels = self.units.parts.name, self.units.labels
-        self._atoms = Atoms(self.units)
-        on_atom = np.repeat(self._atoms.in_pilot, self.units.width, axis=1)
+        name, labels = self.components.functions.name, self.components.labels
+        self._atoms, self._extremes = Atoms(self.components), Extremes(self.components, logp)
+        on_atom = np.repeat(self._atoms.in_pilot, self.components.width, axis=1)
         self._reversal = ReversibilityTest(name, labels, _with_logp(pilot, logp), on_atom)
 
     @property
@@ -38,35 +39,36 @@ class DetailedBalanceTest(Experiment):
 
     def extend(self, total: int) -> None:
         """Go on to `total` draws. Raises `ImpossibleDraws` if logp rules one out."""
-        units, rng, count = self.units, self._rng, total - self.size
-        batch = max(1, _BATCH // units.parts.size)
+        components, rng, count = self.components, self._rng, total - self.size
+        batch = max(1, _BATCH // components.functions.size)
         for done in range(0, count, batch):
-            start = units.draw(min(batch, count - done), rng)
-            logp = units.logp(start)
+            start = components.draw(min(batch, count - done), rng)
+            logp = components.logp(start)
             still = self._still(start, logp)
-            end, last = self.walk(start, logp, rng)
+            self._extremes.add(start, np.where(still, np.inf, logp))
+            end, last = self.kernel(start, logp, rng)
             # A pair is undone if either end is singular, which keeps the two ends exchangeable.
-            still |= np.logical_or(*units.singular(end, last))
+            still |= np.logical_or(*components.singular(end, last))
             end, last = np.where(still[..., None], start, end), np.where(still, logp, last)
             self._reversal.add(_with_logp(start, logp), _with_logp(end, last))
             self._atoms.add(start)
 
     def test(self, level: float) -> GoodnessOfFitResult:
-        return self._reversal.fit(level, list(self._atoms.tests()))
+        return self._reversal.fit(level, [*self._atoms.tests(), self._extremes.test()])
 
     def _still(self, values: Array, logp: Array) -> Array:
         """The units that a walk of a density cannot move."""
-        atom, coarse = self.units.singular(values, logp)
+        atom, coarse = self.components.singular(values, logp)
         if (impossible := ~np.isfinite(logp) & ~coarse).any():
-            raise ImpossibleDraws(_impossible(self.units, values, impossible))
+            raise ImpossibleDraws(_impossible(self.components, values, impossible))
         return np.asarray(atom | coarse)
 
 
-def _impossible(units: IndependentComponents, values: Array, where: Array) -> str:
-    point, unit = np.argwhere(where)[0]
-    name = units.labels[unit] if units.width == 1 else units.parts.name
+def _impossible(components: IndependentComponents, values: Array, where: Array) -> str:
+    point, component = np.argwhere(where)[0]
+    name = components.name_of(component)
     return f"logp is not finite at {where.sum():,} of {where.size:,} draws, such as " + describe(
-        {name: values[point, unit].squeeze()}
+        {name: values[point, component].squeeze()}
     )
 
 

@@ -8,18 +8,31 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions.shape_utils import change_dist_size
 from pymc.distributions.transforms import Ordered
 from pymc.logprob.abstract import _logccdf
 from pymc.logprob.basic import conditional_logp
 from pymc.pytensorf import constant_fold, replace_vars_in_graphs
 from pytensor.compile import SharedVariable
 from pytensor.graph import graph_inputs, graph_replace, rewrite_graph
-from pytensor.tensor.random.op import RandomVariable
 
 from checks.core.arrays import Array
-from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter, evaluate, is_random
+from checks.distributions.logp_graph import LogpGraph
+from checks.interpreter.graph import (
+    BatchedInterpreter,
+    GraphInterpreter,
+    evaluate,
+    is_random,
+    vectorised,
+)
+from checks.interpreter.resizing import (
+    Draw,
+    Draws,
+    interpreted_draw,
+    is_resizable,
+    vectorised_draws,
+)
 from checks.interpreter.rewrites import simplified, tensor
+from checks.model.custom import is_user_written
 from checks.model.space import named_like
 from checks.model.transforms import default_transform
 
@@ -81,6 +94,7 @@ class DistributionFunctions:
         self.mode: str | None = None
         """PyTensor's mode in which to compile the draws. Set it before the first is made."""
         self.improper = is_improper(rv)
+        self.user_written = is_user_written(self._rv)
         self.integer = not rv.dtype.startswith("float")
         dtype = "int64" if self.integer else "float64"
         self._value = pt.tensor(name, shape=rv.type.shape, dtype=dtype)
@@ -94,11 +108,8 @@ class DistributionFunctions:
         return shape
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """Raises `NotImplementedError` if the distribution has no way to draw."""
-        if self._many is None:
-            return np.stack([self._one(rng) for _ in range(count)])
-        batches = [self._many(rng) for _ in range(0, count, self._batch)]
-        return np.concatenate(batches)[:count]
+        """Return `count` draws, or raise `NotImplementedError` if the distribution has none."""
+        return self._draws(count, rng)
 
     def logp(self, values: Array, jitter: np.random.Generator | None = None) -> Array:
         """The terms of the log density at each point, one flat row a point."""
@@ -128,46 +139,28 @@ class DistributionFunctions:
             else Transform(transform, self._rv, self._parents)
         )
 
-    @property
-    def _batch(self) -> int:
-        """Draws a call. It is a constant, because LKJCorr takes no symbolic size."""
-        return min(2000, 100_000 // max(1, self.size) + 1)
-
-    @cached_property
-    def _one(self) -> Callable[[np.random.Generator], Array]:
-        return self._drawing(tensor(self._rv))
-
     def _detached(self, rv: Any) -> Any:
+        """Return the variable with the shared variables in place of its parents."""
         return replace_vars_in_graphs([rv], self._parents)[0] if self._parents else rv
 
-    def _drawing(self, rv: Any) -> Callable[[np.random.Generator], Array]:
-        if self.mode:
-            return _compiled(rv, self.mode)
-        program = GraphInterpreter([], simplified([rv]))
-        return lambda rng: program(rng=rng)[0]
+    @cached_property
+    def _draws(self) -> Callable[[int, np.random.Generator], Array]:
+        def build(rv: Any) -> Draw:
+            rv = tensor(self._detached(rv))
+            return _compiled(rv, self.mode) if self.mode else interpreted_draw(rv)
+
+        if self.mode or is_resizable(self._rv):
+            # The original is resized, since resizing gives a CustomDist its parents back.
+            return Draws(self._original, self.shape, build)
+        return vectorised_draws(self._rv)
 
     @cached_property
-    def _many(self) -> Callable[[np.random.Generator], Array] | None:
-        """A batch of draws in one call, unless its `random` cannot take a larger `size`."""
-        rv = self._rv
-        if not isinstance(rv.owner.op, RandomVariable | pm.SymbolicRandomVariable) or not (
-            isinstance(rv, pt.TensorVariable)
-        ):  # An expression, or a variable with named dimensions: PyMC resizes neither.
-            if self.mode:
-                return None
-            batched = BatchedInterpreter([pt.scalar()], simplified([tensor(rv)]))
-            return lambda rng: batched(np.zeros(self._batch), rng=rng)[0]
-        try:
-            # Resizing comes first, since it gives a CustomDist its original parents back.
-            resized = change_dist_size(self._original, (self._batch,), expand=True)
-            draw = self._drawing(self._detached(resized))
-            values = draw(np.random.default_rng(0))
-        except NotImplementedError, TypeError, ValueError:
-            return None
-        return draw if values.shape == (self._batch, *self.shape) else None
+    def graph(self) -> LogpGraph:
+        """The graph of the log density, which can be asked about its branches and overflows."""
+        return LogpGraph(self._value, self._term)
 
     @cached_property
-    def _logp(self) -> Callable[[Array, np.random.Generator | None], Array]:
+    def _term(self) -> Any:
         value = named_like(self._rv, self._value.astype(self._rv.dtype))
         try:
             (term,) = conditional_logp({self._rv: value}, warn_rvs=False).values()
@@ -178,13 +171,18 @@ class DistributionFunctions:
             raise Uncheckable(
                 "its logp is itself random (a simulator, or an unnamed .dist() as a parameter)"
             )
+        return term
+
+    @cached_property
+    def _logp(self) -> Callable[[Array, np.random.Generator | None], Array]:
+        term = self._term
         if isinstance(self._rv.owner.op, (pm.GARCH11, pm.CAR)):
             # PyTensor cannot batch a scan or a sparse product, and these broadcast by themselves.
             values = pt.tensor(shape=(None, *self._value.type.shape), dtype="float64")
             terms = rewrite_graph(pm.logp(self._rv, values), clone=True)
             program = GraphInterpreter([values], simplified([terms]))
             return lambda points, jitter: program(points, jitter=jitter)[0]
-        batched = BatchedInterpreter([self._value], [term])
+        batched = vectorised([self._value], [term])
         return lambda points, jitter: batched(points, jitter=jitter)[0]
 
     @property

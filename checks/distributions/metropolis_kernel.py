@@ -20,15 +20,15 @@ class MetropolisKernel:
     sums fixed. The rest move along one axis, and so reach places that the draws miss.
     """
 
-    def __init__(self, units: IndependentComponents, transform: Transform | None) -> None:
-        self.units = units
+    def __init__(self, components: IndependentComponents, transform: Transform | None) -> None:
+        self.components = components
         if transform is not None:
             with np.errstate(all="ignore"):
-                free = transform.forward(units.whole(units.pilot[:1]))
+                free = transform.forward(components.whole(components.pilot[:1]))
                 self._free_shape, terms = free.shape[1:], transform.log_jacobian(free)
-            transform = transform if terms.size == units.count else None
+            transform = transform if terms.size == components.count else None
         self.transform = transform
-        self._pilot = pilot = self.unconstrain(units.pilot)
+        self._pilot = pilot = self.unconstrain(components.pilot)
         self.width: int = pilot.shape[2]
         self.steps = 4 if self.width == 1 else 12
         with np.errstate(all="ignore"):
@@ -37,10 +37,10 @@ class MetropolisKernel:
             self._scale = np.where(typical > 0, typical, spread.mean(axis=0))
             self._scale[self._scale == 0] = 1
             sums = pilot.sum(axis=2)
-        long = self.width > _LONG and not units.discrete
+        long = self.width > _LONG and not components.discrete
         self._directions = _main_directions(pilot, self._scale) if long else None
         self._fixed_sum = self.width > 1 and np.allclose(sums, sums[0], atol=1e-9, rtol=1e-9)
-        matrices = units.whole(units.pilot)
+        matrices = components.whole(components.pilot)
         square = matrices.ndim > 2 and matrices.shape[-1] == matrices.shape[-2] > 1
         self._symmetric = transform is None and square and np.allclose(matrices, matrices.mT)
 
@@ -53,17 +53,17 @@ class MetropolisKernel:
     def unconstrain(self, values: Array) -> Array:
         if self.transform is None:
             return values
-        return self.units.cut(self.transform.forward(self.units.whole(values)))
+        return self.components.cut(self.transform.forward(self.components.whole(values)))
 
     @np.errstate(all="ignore")
     def density(self, free: Array) -> tuple[Array, Array, Array]:
         """Return the natural values, their logp, and that plus the log Jacobian."""
         if self.transform is None:
-            logp = self.units.logp(free)
+            logp = self.components.logp(free)
             return free, logp, logp
         shaped = free.reshape(len(free), *self._free_shape)
-        values = self.units.cut(self.transform.backward(shaped))
-        logp = self.units.logp(values)
+        values = self.components.cut(self.transform.backward(shaped))
+        logp = self.components.logp(values)
         return values, logp, logp + self.transform.log_jacobian(shaped).reshape(logp.shape)
 
     @np.errstate(all="ignore")
@@ -85,31 +85,33 @@ class MetropolisKernel:
 
     def _increments(self, count: int, rng: np.random.Generator) -> Array:
         """Draw a symmetric proposal step for each unit of each point."""
-        units, width = np.arange(self.units.count), self.width
-        shape = (count, len(units))
+        components, width = np.arange(self.components.count), self.width
+        shape = (count, len(components))
         one, other = rng.integers(len(self._pilot), size=(2, *shape))
         steps = np.nan_to_num(
-            self._pilot[one, units] - self._pilot[other, units], posinf=0, neginf=0
+            self._pilot[one, components] - self._pilot[other, components], posinf=0, neginf=0
         )
-        if not self.units.discrete:
+        if not self.components.discrete:
             best = 2.38 / np.sqrt(2 * width)
             steps *= rng.choice([1, best, best, best, best / 2, best / 5], (*shape, 1))
         if self._directions is not None:
-            row, unit = np.nonzero(rng.random(shape) < 0.4)
+            row, component = np.nonzero(rng.random(shape) < 0.4)
             which = rng.integers(self._directions.shape[1], size=len(row))
-            steps[row, unit] = self._directions[unit, which] * rng.normal(0, 1.7, (len(row), 1))
+            steps[row, component] = self._directions[component, which] * rng.normal(
+                0, 1.7, (len(row), 1)
+            )
         if self._symmetric:
             return np.asarray(steps)
-        share = 0.6 if self.units.discrete and width > 1 else _ALONG_AN_AXIS
-        row, unit = np.nonzero(rng.random(shape) < share)
+        share = 0.6 if self.components.discrete and width > 1 else _ALONG_AN_AXIS
+        row, component = np.nonzero(rng.random(shape) < share)
         axis = rng.integers(width, size=len(row))
-        size = self._scale[unit, axis] * rng.standard_normal(len(row))
-        if self.units.discrete:
+        size = self._scale[component, axis] * rng.standard_normal(len(row))
+        if self.components.discrete:
             size = np.sign(size) * np.ceil(abs(size))
-        steps[row, unit] = 0
-        steps[row, unit, axis] = size
+        steps[row, component] = 0
+        steps[row, component, axis] = size
         if self._fixed_sum:
-            steps[row, unit, (axis + rng.integers(1, width, size=len(row))) % width] = -size
+            steps[row, component, (axis + rng.integers(1, width, size=len(row))) % width] = -size
         return np.asarray(steps)
 
 

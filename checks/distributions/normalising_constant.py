@@ -41,50 +41,56 @@ class Estimate:
         )
 
 
-def estimate_constant(walk: MetropolisKernel, rng: np.random.Generator) -> Estimate | None:
+def estimate_constant(
+    kernel: MetropolisKernel, rng: np.random.Generator, most: int = _DRAWS
+) -> Estimate | None:
     """Of the first unit, from draws that match its shape. None if the draws cannot show it."""
-    units = walk.units
-    draws = units.draw(min(_DRAWS, _ELEMENTS // units.parts.size + 1), rng)
-    if units.discrete:
-        return _by_counting(units, draws)
-    atom, coarse = units.singular(draws, units.logp(draws))
-    if walk.on_a_surface or (atom | coarse)[:, 0].any() or len(units.pilot) < 4 * walk.width:
+    components = kernel.components
+    draws = components.draw(min(most, _ELEMENTS // components.functions.size + 1), rng)
+    if components.discrete:
+        return _by_counting(components, draws)
+    atom, coarse = components.singular(draws, components.logp(draws))
+    if (
+        kernel.on_a_surface
+        or (atom | coarse)[:, 0].any()
+        or len(components.pilot) < 4 * kernel.width
+    ):
         return None
-    return _by_bridge(walk, draws, rng)
+    return _by_bridge(kernel, draws, rng)
 
 
 @np.errstate(all="ignore")
-def rough_masses(units: IndependentComponents) -> Array:
+def rough_masses(components: IndependentComponents) -> Array:
     """Of every scalar unit at once, to a few percent, on a grid that follows each one's draws."""
-    marks = np.quantile(units.pilot[..., 0], np.linspace(0, 1, _CELLS), axis=0)
-    span = marks[-1] - marks[0] + units.discrete
-    if units.discrete:
+    marks = np.quantile(components.pilot[..., 0], np.linspace(0, 1, _CELLS), axis=0)
+    span = marks[-1] - marks[0] + components.discrete
+    if components.discrete:
         widths = np.ceil(3 * span / _CELLS)
         points = marks[0] - span + widths * np.arange(_CELLS)[:, None]
     else:
         reach = span * np.geomspace(1e-3, 10, _CELLS // 4)[:, None]
         edges = np.vstack([marks[0] - reach[::-1], marks, marks[-1] + reach])
         points, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges, axis=0)
-    masses: Array = (np.exp(units.logp(points[..., None])) * widths).sum(axis=0)
+    masses: Array = (np.exp(components.logp(points[..., None])) * widths).sum(axis=0)
     return np.nan_to_num(masses, nan=1)
 
 
-def _by_counting(units: IndependentComponents, draws: Array) -> Estimate | None:
+def _by_counting(components: IndependentComponents, draws: Array) -> Estimate | None:
     """The mass that logp gives to the values in the pilot, over the share of draws among them."""
-    seen, first = np.unique(units.pilot[:, 0], axis=0, return_index=True)
+    seen, first = np.unique(components.pilot[:, 0], axis=0, return_index=True)
     counts = Counter(map(tuple, draws[:, 0].tolist()))
     hits = sum(counts[value] for value in map(tuple, seen.tolist()))
     if hits < _LEAST_SHARED:
         return None
     share = hits / len(draws)
-    log_mass = special.logsumexp(units.logp(units.pilot[first])[:, 0]) - np.log(share)
+    log_mass = special.logsumexp(components.logp(components.pilot[first])[:, 0]) - np.log(share)
     return Estimate(float(log_mass), _ERRORS * (np.sqrt((1 - share) / hits) + 3 / hits))
 
 
 @np.errstate(all="ignore")
-def _by_bridge(walk: MetropolisKernel, draws: Array, rng: np.random.Generator) -> Estimate | None:
+def _by_bridge(kernel: MetropolisKernel, draws: Array, rng: np.random.Generator) -> Estimate | None:
     """Bridge sampling to a normal law (Meng and Wong 1996). Its terms are bounded."""
-    pilot = walk.unconstrain(walk.units.pilot)[:, 0]
+    pilot = kernel.unconstrain(kernel.components.pilot)[:, 0]
     pilot = pilot[np.isfinite(pilot).all(axis=1)]
     distance = abs(pilot - np.median(pilot, axis=0))
     pilot = pilot[(distance <= 10 * np.quantile(distance, 0.75, axis=0)).all(axis=1)]
@@ -93,11 +99,11 @@ def _by_bridge(walk: MetropolisKernel, draws: Array, rng: np.random.Generator) -
     except np.linalg.LinAlgError:
         return None
     normal = stats.multivariate_normal(pilot.mean(axis=0), stats.Covariance.from_cholesky(root))
-    own = walk.unconstrain(draws)
+    own = kernel.unconstrain(draws)
     other = own.copy()
     other[:, 0] = normal.rvs(len(own), random_state=rng).reshape(len(own), -1)
     at_own, at_other = (
-        np.nan_to_num(walk.density(free)[2][:, 0] - normal.logpdf(free[:, 0]), nan=-np.inf)
+        np.nan_to_num(kernel.density(free)[2][:, 0] - normal.logpdf(free[:, 0]), nan=-np.inf)
         for free in (own, other)
     )
 

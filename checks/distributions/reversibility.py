@@ -18,7 +18,9 @@ from checks.stats.pilot_scores import NormalScores
 
 SINGLY = 12
 """With more elements than this, the resolution is that of an error which they share."""
-_SHARES = {"location": 0.35, "scale": 0.35, "shape": 0.1, "dependence": 0.1, "atoms": 0.1}
+_SHARES = {"location": 0.35, "scale": 0.35, "shape": 0.1, "dependence": 0.1}
+_SHARES |= {"atoms": 0.05, "extremes": 0.05}
+"""How the false-alarm level is split among the kinds of test."""
 _TAIL_FACTOR = 3.18
 _CUTS = (-2.5, -1.5, -0.5, 0.5, 1.5, 2.5)
 _WATCHED = 1000
@@ -65,15 +67,20 @@ class ReversibilityTest:
             sums += np.sum([first, last, change, change * change], axis=2)
         self.pairs += len(start)
 
-    def fit(self, level: float, atoms: Sequence[FitTest] = ()) -> GoodnessOfFitResult:
-        tests = [*self._tests(), *atoms]
+    def fit(self, level: float, others: Sequence[FitTest] = ()) -> GoodnessOfFitResult:
+        tests = [*self._tests(), *others]
         counts = {aspect: sum(test.aspect == aspect for test in tests) for aspect in _SHARES}
         share = {aspect: _SHARES[aspect] / max(1, counts[aspect]) for aspect in _SHARES}
 
-        def order(test: FitTest) -> tuple[bool, float]:
-            """Of the tests that reject, that of a mean or an sd is the easiest to act on."""
-            adjusted = test.p_value / share[test.aspect]
-            return not (adjusted < level and test.aspect in ("location", "scale")), adjusted
+        def adjusted(test: FitTest) -> float:
+            return test.p_value / share[test.aspect]
+
+        def order(test: FitTest) -> tuple[float, float]:
+            """Put first the largest error in a mean or an sd that rejects: it is easiest to act on.
+
+            The p-value would not do, since a large shift makes the test of spread reject as well.
+            """
+            return -abs(test.size or 0) * (adjusted(test) < level), adjusted(test)
 
         tests.sort(key=order)
         mean, sd = (
@@ -84,7 +91,7 @@ class ReversibilityTest:
             chains=1,
             draws=self.pairs,
             level=level,
-            p_value=min(1.0, *(order(test)[1] for test in tests)),
+            p_value=min(1.0, *map(adjusted, tests)),
             tests_made=len(tests),
             tests=tests[:_TESTS_KEPT],
             resolution=Resolution(mean=mean, sd=sd / 2),
@@ -98,14 +105,20 @@ class ReversibilityTest:
         return np.ascontiguousarray((self._normal(values) + beyond).T)
 
     def _tests(self) -> Iterator[FitTest]:
-        for feature, sums in zip(self._features, self._sums, strict=True):
-            first, last, change, squares = sums
+        means = self._sums[0][:2] / self.pairs
+        for place, (feature, sums) in enumerate(zip(self._features, self._sums, strict=True)):
+            ends, (change, squares) = sums[:2] / self.pairs, sums[2:]
             t = abs(change) / np.sqrt(np.maximum(squares, 1e-300))
             p_values = np.minimum(1, 2 * _TAIL_FACTOR * special.ndtr(-t))
-            for label, a, b, p_value in zip(feature.labels, first, last, p_values, strict=True):
-                finding = feature.words(a / self.pairs, b / self.pairs)
+            if place == 1:  # The spread is described about the mean, so that a shift adds nothing.
+                ends = (ends - means**2).clip(min=0)
+            for label, start, end, p_value in zip(feature.labels, *ends, p_values, strict=True):
                 yield FitTest(
-                    quantity=label, aspect=feature.aspect, p_value=p_value, finding=finding
+                    quantity=label,
+                    aspect=feature.aspect,
+                    p_value=p_value,
+                    finding=feature.words(start, end),
+                    size=_SIZES[place](start, end) if place < len(_SIZES) else None,
                 )
 
     def _resolution(self, index: int, level: float) -> float:
@@ -161,8 +174,8 @@ def _features(name: str, labels: Sequence[str], spread: Array) -> Iterator[_Feat
     for cut in _CUTS:
         yield each("shape", _below(cut), _share_below)
     logp = [f"logp of {name}"]
-    yield _Feature("shape", logp, lambda z: z[-1:], _shifted)
-    yield _Feature("shape", logp, lambda z: z[-1:] ** 2, _stretched)
+    yield _Feature("shape", logp, lambda z: z[-1:], _density_level)
+    yield _Feature("shape", logp, lambda z: z[-1:] ** 2, _density_spread)
     if size > 1:
         pairs = (
             combinations(range(size), 2) if few else zip(range(size), range(1, size), strict=False)
@@ -190,12 +203,28 @@ def _shifted(start: float, end: float) -> str:
     )
 
 
+def _sd_change(start: float, end: float) -> float:
+    return float(np.sqrt(end / start) - 1 if start > 0 else end > 0)
+
+
+_SIZES = (lambda start, end: start - end), (lambda start, end: -_sd_change(start, end))
+"""The errors of the draws in location and in scale, from the means of those two features."""
+
+
 def _stretched(start: float, end: float) -> str:
-    change = np.sqrt(end / start) - 1 if start > 0 else 1.0
+    change = _sd_change(start, end)
     return (
         f"the draws are too {'narrow' if end > start else 'wide'} for logp, which changes their "
         f"sd by {change:+.1%}"
     )
+
+
+def _density_level(start: float, end: float) -> str:
+    return f"too many of the draws lie where logp is {'low' if end > start else 'high'}"
+
+
+def _density_spread(start: float, end: float) -> str:
+    return f"logp varies {'less' if end > start else 'more'} among the draws than it should"
 
 
 def _share_below(start: float, end: float) -> str:

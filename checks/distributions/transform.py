@@ -13,22 +13,26 @@ _POINTS = 6
 _STEP = 1e-4
 _TOLERANCE = 1e-5
 _WIDEST = 400
+_FURTHER = (3, 6)
+"""The points are also tried this many times further out, where a transform may be cut short."""
+_FAR_TOLERANCE = 1e-2
+"""Out there rounding can spoil two finite differences alike, so only a gross error counts."""
 
 
 @np.errstate(all="ignore")
 def check_transform(
-    units: IndependentComponents, transform: Transform, rng: np.random.Generator
+    components: IndependentComponents, transform: Transform, rng: np.random.Generator
 ) -> Check:
-    draws = units.whole(units.pilot)
+    draws = components.whole(components.pilot)
     free = rng.uniform(-2, 2, (_POINTS, *transform.forward(draws[:1]).shape[1:]))
     error = abs(transform.forward(transform.backward(free)) - free).max()
     if not error < 1e-4:
         return _failed(f"forward does not undo backward: it misses by up to {error:.2g}")
-    if not transform.orders and (missed := _unreached(units, transform)).any():
-        example = describe({units.parts.name: units.pilot[missed][0].squeeze()})
+    if not transform.orders and (missed := unreached(components, transform)).any():
+        example = describe({components.functions.name: components.pilot[missed][0].squeeze()})
         return _failed(
             f"the transform cannot reach {missed.mean():.2%} of the draws, such as {example}, "
-            "so a sampler sees another law"
+            "so a sampler sees another distribution"
         )
     claimed = transform.log_jacobian(free).reshape(_POINTS, -1)
     if claimed.shape[1] not in np.cumprod((1, *free.shape[1:])):
@@ -36,10 +40,12 @@ def check_transform(
     if free[0].size > _WIDEST * claimed.shape[1]:
         message = f"a Jacobian of more than {_WIDEST} coordinates is not differentiated"
         return Check(name=NAME, passed=None, message=message)
-    fine, rough = (_log_volumes(transform, free, claimed.shape[1], h) for h in (_STEP, 2 * _STEP))
-    gaps = (claimed - fine).reshape(len(fine), -1)
-    gap = gaps[abs(gaps).max(axis=1).argmin()]
-    error, tolerance = abs(gap).max(), _TOLERANCE + 10 * abs(fine - rough).max()
+    gap, noise = _gaps(transform, free)
+    error, tolerance = abs(gap).max(), _TOLERANCE + 10 * noise.max()
+    if error <= tolerance:
+        gap, noise = _gaps(transform, np.concatenate([free, *(by * free for by in _FURTHER)]))
+        if len(wrong := gap[(noise < _TOLERANCE) & (abs(gap) > _FAR_TOLERANCE)]):
+            gap, error = np.append(0, wrong), abs(wrong).max()
     code = ""
     if error <= tolerance:
         message = f"log_jac_det matches the derivative of backward to {tolerance:.0e}"
@@ -54,19 +60,27 @@ def check_transform(
     )
 
 
+def _gaps(transform: Transform, free: Array) -> tuple[Array, Array]:
+    """Return log_jac_det less its finite-difference estimate, and the error of that estimate."""
+    claimed = transform.log_jacobian(free).reshape(len(free), -1)
+    fine, rough = (_log_volumes(transform, free, claimed.shape[1], h) for h in (_STEP, 2 * _STEP))
+    convention = abs(claimed - fine)[:, :_POINTS].max(axis=(1, 2)).argmin()
+    return claimed - fine[convention], abs(fine - rough)[convention]
+
+
 def _failed(message: str) -> Check:
     return Check(name=NAME, passed=False, message=message)
 
 
-def _unreached(units: IndependentComponents, transform: Transform) -> Array:
+def unreached(components: IndependentComponents, transform: Transform) -> Array:
     """Which units of the pilot draws do not come back from the unconstrained space."""
-    values = units.pilot
-    free = transform.forward(units.whole(values))
-    back = units.cut(transform.backward(free))
+    values = components.pilot
+    free = transform.forward(components.whole(values))
+    back = components.cut(transform.backward(free))
     scale = abs(values).max(axis=2, keepdims=True) + np.median(abs(values), axis=0)
     missed = ~(abs(back - values) <= 1e-6 * scale + 1e-12).all(axis=2)
-    logp = units.logp(values)
-    atom, coarse = units.singular(values, logp)
+    logp = components.logp(values)
+    atom, coarse = components.singular(values, logp)
     return np.asarray(missed & np.isfinite(logp) & ~coarse & ~atom & ~on_edge(values))
 
 

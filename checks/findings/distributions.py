@@ -10,6 +10,12 @@ DENSITY_NOT_NORMALISED = Code(
     advice="Add the missing normalising constant to `logp`, and return -inf outside the support. A "
     "constant that depends on the parameters makes the posterior wrong.",
 )
+WRONG_DENSITY = Code(
+    "wrong-density",
+    Verdict.DISAGREE,
+    meaning="The draws and the CDF or the quantile function agree, and the density differs.",
+    advice="Check the parameterisation of `logp`. Samplers use it, so the posterior is wrong.",
+)
 DRAWS_DIFFER_FROM_DENSITY = Code(
     "draws-differ-from-density",
     Verdict.DISAGREE,
@@ -36,6 +42,16 @@ JACOBIAN_OFF_BY_CONSTANT = Code(
     Verdict.DISAGREE,
     meaning="The transform's log Jacobian is off by a constant.",
     advice="MCMC is not affected, but estimates of the evidence are. Add the constant.",
+)
+ORDERING_CHANGES_THE_PRIOR = Code(
+    "ordering-changes-the-prior",
+    Verdict.DISAGREE,
+    meaning="The chance that an ordered vector is in order varies with a parent. PyMC does not "
+    "divide by it. Samplers therefore see another prior for the parents than the model states.",
+    advice="Give the elements one and the same distribution, or build the vector from its first "
+    "element and positive gaps, or subtract the log of that chance in a Potential.",
+    wording="the ordered transform keeps {least:.1%} of the mass of {subject} given {low}, but "
+    "{most:.1%} given {high}. Its density is not divided by that, so the posterior is wrong",
 )
 DISTRIBUTION_NOT_CHECKABLE = Code(
     "distribution-not-checkable",

@@ -28,6 +28,8 @@ from checks.interpreter.rewrites import simplified, tensor
 
 CHUNK = 250_000
 """Array elements that one pass may hold in each intermediate result."""
+_LONGER_STEP = 512
+"""The most points in a pass whose size is chosen from the results of a smaller one."""
 _GENERATORS = RandomGeneratorType, XRandomGeneratorType
 _ROUNDING = Elemwise, pt.math.Sum, pt.math.Dot
 _SATURATING = (
@@ -91,6 +93,7 @@ class GraphInterpreter:
             )
             for node in nodes
         ]
+        self._varying = varying
         self._moving = [step for step in self._steps if step[0].outputs[0] in varying]
 
     @property
@@ -109,12 +112,14 @@ class GraphInterpreter:
         rng: np.random.Generator | None = None,
         jitter: np.random.Generator | None = None,
         same_data: bool = False,
+        sizes: list[int] | None = None,
     ) -> list[Array]:
         """Run once. `rng` feeds the graph's random variables.
 
         With `jitter`, every inexact result is moved by up to one unit of rounding, so that the
         spread of the output measures its rounding error (Parker's Monte Carlo arithmetic).
         With `same_data`, what depends on the data alone is kept from the last call.
+        The size of each result that depends on the inputs is appended to `sizes`.
         """
         with np.errstate(all="ignore"):
             for cell, argument in zip(self._inputs, arguments, strict=True):
@@ -138,6 +143,8 @@ class GraphInterpreter:
                     raise failure from error
                 if jitter is not None and jittered:
                     results[0][0] = jittered(jitter)
+                if sizes is not None and node.outputs[0] in self._varying:
+                    sizes += [np.size(cell[0]) for cell in results]
                 for cell in spent:
                     cell[0] = None
         return [np.asarray(cell[0]) for cell in self._outputs]
@@ -162,25 +169,28 @@ class BatchedInterpreter:
         self.program = GraphInterpreter(batched, results)
 
     def __call__(self, *arguments: Array, **randomness: np.random.Generator | None) -> list[Array]:
-        total = len(arguments[0])
-        widest = max(self.program.data_size, *(np.size(argument[:1]) for argument in arguments))
-        step = max(1, CHUNK // max(1, widest))
-        parts = []
-        for start in range(0, total, step):
+        total, point = len(arguments[0]), max(1, *(np.size(values[:1]) for values in arguments))
+        step = max(1, CHUNK // max(point, self.program.data_size))
+        parts, start = [], 0
+        while start < total:
             chunk = [
                 np.asarray(argument[start : start + step], dtype=dtype)
                 for argument, dtype in zip(arguments, self._dtypes, strict=True)
             ]
-            parts.append(self._run(chunk, start > 0, randomness))
+            sizes: list[int] | None = [] if start == 0 and step < min(total, _LONGER_STEP) else None
+            parts.append(self._run(chunk, start > 0, {"sizes": sizes, **randomness}))
+            start += step
+            if sizes:  # Large data, such as a covariance matrix, need not make each point large.
+                step = max(step, min(_LONGER_STEP, CHUNK // max(point, max(sizes) // step)))
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
     def _run(
-        self, chunk: Sequence[Array], same_data: bool, randomness: Mapping[str, Any]
+        self, chunk: Sequence[Array], same_data: bool, options: Mapping[str, Any]
     ) -> list[Array]:
         """Run one chunk, in groups of points if the shapes in the graph depend on the point."""
         size = len(chunk[0])
         try:
-            results = self.program(*chunk, same_data=same_data, **randomness)
+            results = self.program(*chunk, same_data=same_data, **options)
         except RaggedBatch as ragged:
             if len(ragged.groups) != size or not ragged.groups.any():
                 raise
@@ -190,7 +200,7 @@ class BatchedInterpreter:
                 np.broadcast_to(result, (size, *result.shape[result.ndim - rank :]))
                 for result, rank in zip(results, self._ranks, strict=True)
             ]
-        parts = [self._run([v[group] for v in chunk], False, randomness) for group in groups]
+        parts = [self._run([v[group] for v in chunk], False, options) for group in groups]
         order = np.argsort(np.concatenate(groups))
         return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
 

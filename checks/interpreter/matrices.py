@@ -4,7 +4,7 @@ Multivariate densities and their transforms spend nearly all their time in these
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from math import prod
 from typing import Any
 
@@ -22,6 +22,7 @@ from pytensor.tensor.subtensor import (
     Subtensor,
     unflatten_index_variables,
 )
+from scipy import linalg
 
 from checks.core.arrays import Array
 from checks.interpreter.failures import is_library_op
@@ -34,30 +35,37 @@ def whole_matrices(node: Any) -> Callable[..., list[Any]] | None:
         return None
     if not is_library_op(core := node.op.core_op):
         return None
+    run = partial(_run, node, cache(partial(point_by_point, node)))
     if isinstance(core, Dot):
         return lambda a, b: [a @ b]
     if isinstance(core, SplineWrapper):
         return lambda x: [core.spline(x)]
     if isinstance(core, Cholesky) and core.lower:
-        return partial(_run, node, _cholesky, 1)
+        return partial(run, _cholesky, 1)
     if isinstance(core, SolveTriangular) and not core.unit_diagonal:
-        return partial(_run, node, _solve, 2)
+        return partial(run, _solve, 2)
     if isinstance(core, ARange):
-        return partial(_run, node, lambda op, *limits: np.arange(*limits)[None], 0)
+        return partial(run, lambda op, *limits: np.arange(*limits)[None], 0)
     if isinstance(core, Reshape):
-        return partial(_run, node, _reshaped, 1)
+        return partial(run, _reshaped, 1)
     if isinstance(core, Alloc):
-        return partial(_run, node, _filled, 1)
+        return partial(run, _filled, 1)
     if isinstance(core, Subtensor):
-        return partial(_run, node, _indexed, 1)
+        return partial(run, _indexed, 1)
     if isinstance(core, IncSubtensor) or (
         isinstance(core, AdvancedIncSubtensor) and core.set_instead_of_inc
     ):
-        return partial(_run, node, _updated, 2)
+        return partial(run, _updated, 2)
     return None
 
 
-def _run(node: Any, form: Callable[..., Array | None], count: int, *inputs: Array) -> list[Array]:
+def _run(
+    node: Any,
+    looped: Callable[[], Any],
+    form: Callable[..., Array | None],
+    count: int,
+    *inputs: Array,
+) -> list[Array]:
     """Call `form` with one batch axis on the first `count` inputs, and none on the rest.
 
     The rest are shapes and indices. If they differ between points, or `form` gives None,
@@ -76,8 +84,8 @@ def _run(node: Any, form: Callable[..., Array | None], count: int, *inputs: Arra
             core = result.shape[1:]
             result = np.broadcast_to(result, (prod(batch), *core)).reshape(*batch, *core)
             return [result.astype(node.outputs[0].dtype)]
-    if loop := point_by_point(node):
-        return loop(*inputs)
+    if loop := looped():
+        return list(loop(*inputs))
     cell: list[Any] = [None]
     node.op.perform(node, inputs, [cell])
     return cell
@@ -93,9 +101,13 @@ def _cholesky(op: Any, matrices: Array) -> Array | None:
 def _solve(op: Any, matrices: Array, sides: Array) -> Array | None:
     """Substitution, one row at a time for all points."""
     size, count = matrices.shape[-1], max(len(matrices), len(sides))
-    if count < size or not matrices.diagonal(axis1=1, axis2=2).all():
+    if (count < size and len(matrices) > 1) or not matrices.diagonal(axis1=1, axis2=2).all():
         return None
     columns = sides[..., None] if op.b_ndim == 1 else sides
+    if len(matrices) == 1:  # One call of LAPACK takes the right-hand sides of all the points.
+        wide = columns.swapaxes(0, 1).reshape(size, -1)
+        solved = linalg.solve_triangular(matrices[0], wide, lower=op.lower, check_finite=False)
+        return np.asarray(solved.reshape(size, count, -1).swapaxes(0, 1).reshape(sides.shape))
     x = np.zeros((count, *columns.shape[1:]))
     for row in range(size) if op.lower else reversed(range(size)):
         done = slice(row) if op.lower else slice(row + 1, size)

@@ -1,6 +1,7 @@
 """Draw many values of one PyMC distribution in each run of its graph."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import prod
 from typing import Any
 
@@ -36,12 +37,12 @@ class Draws:
         self, rv: Any, shape: tuple[int, ...], build: Callable[[Any], Draw] = interpreted_draw
     ) -> None:
         self._size = min(_MOST_DRAWS, _MOST_ELEMENTS // max(1, prod(shape)) + 1)
-        try:
-            self._batch = build(change_dist_size(rv, (self._size,), expand=True))
-            if self._batch(np.random.default_rng(0)).shape == (self._size, *shape):
-                return
-        except NotImplementedError, TypeError, ValueError:
-            pass  # A user's `random` need not take a larger `size`.
+        # A user's `random` need not take a larger `size`.
+        with suppress(NotImplementedError, TypeError, ValueError):
+            if is_resizable(rv):
+                self._batch = build(change_dist_size(rv, (self._size,), expand=True))
+                if self._batch(np.random.default_rng(0)).shape == (self._size, *shape):
+                    return
         one, self._size = build(rv), 1
         self._batch = lambda rng: one(rng)[None]
 

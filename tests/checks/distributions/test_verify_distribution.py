@@ -222,7 +222,7 @@ def test_a_wrong_transform_is_named(transform, words):
     result = verify_distribution(model)
     assert "In x, the transform is the odd one out" in result.reason
     assert words in result.reason
-    assert words in fault_of_model(model, np.random.default_rng(0))
+    assert words in fault_of_model(model, np.random.default_rng(0)).message
 
 
 def test_a_model_is_checked_variable_by_variable_and_left_as_it_was():
@@ -246,7 +246,7 @@ def test_a_constant_matters_to_a_sampler_only_if_it_changes_with_the_parameters(
     rng = np.random.default_rng(0)
     dropped = with_likelihood(logp=lambda x, rate: exponential_logp(x, rate) - pt.log(rate))
     assert "so the posterior is wrong" in verify_distribution(dropped).reason
-    assert "In y, given rate = " in fault_of_model(dropped, rng)
+    assert "In y, given rate = " in fault_of_model(dropped, rng).message
     harmless = with_likelihood(logp=lambda x, rate: exponential_logp(x, rate) + 2)
     assert "the evidence but not the posterior" in verify_distribution(harmless).reason
     assert fault_of_model(harmless, rng) is None
