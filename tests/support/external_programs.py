@@ -47,10 +47,10 @@ def activate(patch, name, *packages):
     patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
-def compile_together(programs, folder):
+def compile_together(programs, folder, optimisation=0):
     """Return a script for each Stan program that stands for its executable.
 
-    They share one unoptimised executable, so Stan's headers are compiled once and not for each.
+    They share one executable, so Stan's headers are compiled once and not for each.
     """
     cmdstan, source, choices = Path(os.environ["CMDSTAN"]), "", ""
     for program in programs:
@@ -60,7 +60,8 @@ def compile_together(programs, folder):
         model = f"{program.stem}_model_namespace::{program.stem}_model"
         choices += f'if (name == "{program.stem}") return *new {model}(data, seed, out);\n'
     (folder / "all.hpp").write_text(source + _DISPATCH % choices)
-    make = ["make", "-C", cmdstan, "CXXFLAGS_PROGRAM=-O0 -w", folder / "all.o", folder / "all"]
+    flags = f"CXXFLAGS_PROGRAM=-O{optimisation} -w"
+    make = ["make", "-C", cmdstan, flags, folder / "all.o", folder / "all"]
     subprocess.run(make, check=True, capture_output=True)
     for program in programs:
         script = f'#!/bin/sh\nSTAN_PROGRAM={program.stem} exec "{folder / "all"}" "$@"\n'
