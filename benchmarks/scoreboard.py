@@ -6,6 +6,7 @@ python benchmarks/scoreboard.py --seconds 300  start no row after this time; run
 python benchmarks/scoreboard.py --write        also put the table into docs/findings.md
 
 A row is kept, by its library's version, in scoreboard.jsonl in the cache folder. `--fresh` reruns.
+The rows of Stan and JAGS need those programs: see docs/other-languages.md.
 """
 
 import argparse
@@ -18,7 +19,6 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -29,21 +29,21 @@ import checks
 from checks import catalogue
 from checks.core.policy import Policy
 from checks.core.progress import listener
-from checks.samplers.fast.cache import folder
+from checks.samplers.cache_folder import folder
 from checks.samplers.registry import adapter, parse, resolve
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests" / "support"))
 
 _STEP_RESOLUTION = 0.02
-"""Of the step tests on JAX. The others run in Python, at the step test's default."""
+"""The resolution of the step tests on JAX. The others run in Python, at the step test's default."""
 _NO_STEP_TEST = ("DEMetropolis", "DEMetropolisZ", "SA", "AIES", "ESS", "orbital_hmc", "sequential")
 """The state of these is more than a position, and an exact draw does not give the rest."""
 _BATCH = 2000
 
 
 def step_of(row: Row, model: Any) -> Any:
-    """One step of a row's kernel, as `verify_step` takes it, or None if it has no such step."""
+    """Return one step of a row's kernel, as `verify_step` takes it, or None if it has none."""
     name, options = parse(row.sampler)
     options.pop("tune", None)
     if any(value in _NO_STEP_TEST for value in options.values()):
@@ -80,7 +80,7 @@ def emcee_step(sampler: Any) -> checks.VectorStep:
 
 
 def untuned_blackjax(sampler: Any, target: checks.Target) -> tuple[Any, Any]:
-    """The chain as if its warm-up had found a step size of 1.2 and unit masses."""
+    """Return the chain as if its warm-up had found a step size of 1.2 and unit masses."""
     init, step = sampler.chain(target.jax_logp)
     tuned = {"step_size": 1.2, "inverse_mass_matrix": np.ones(target.dim)}
     return lambda key, x: init(key, x, np.zeros(target.dim), tuned), step
@@ -142,7 +142,7 @@ def table(rows: list[Row], kept: dict[str, Any]) -> str:
         figures = (
             f"{x:.2g}" if (x := found.get(k)) else "" for k in ("reached", "ess_per_gradient")
         )
-        library = f"{row.library} {version(row.library)}"
+        library = f"{row.library} {row.version}"
         lines.append(
             f"| {' | '.join([library, f'`{row.sampler}`', row.target, chains, *figures, step])} |"
         )

@@ -4,8 +4,11 @@ import json
 from importlib.metadata import version
 from typing import NamedTuple
 
+from checks.samplers import version_of
+
 PLAIN, CORRELATED, SKEWED = "normals/2d", "normals/2d-correlated", "shapes/skewed"
 CATEGORICAL, MIXED = "discrete/categorical", "discrete/mixed"
+PROGRAMS = ("stan", "jags")
 DENSE = "[[1, 0.6], [0.6, 1]]"
 
 
@@ -18,8 +21,13 @@ class Row(NamedTuple):
     """Whether the method makes no claim to be exact."""
 
     @property
+    def version(self) -> str:
+        """The release of the row's library or program."""
+        return version_of(self.library) if self.library in PROGRAMS else version(self.library)
+
+    @property
     def key(self) -> str:
-        return json.dumps([self.sampler, self.target, self.resolution, version(self.library)])
+        return json.dumps([self.sampler, self.target, self.resolution, self.version])
 
 
 def rows(
@@ -31,7 +39,7 @@ def rows(
     library: str = "",
     approximate: bool = False,
 ) -> list[Row]:
-    """One row, or one for each word of `each`, which replaces the question mark in the call."""
+    """Return one row, or one for each word of `each`, which replaces the question mark in the call."""
     library = library or call.partition("(")[0]
     return [
         Row(library, call.replace("?", name), target, resolution, approximate)
@@ -157,11 +165,38 @@ EMCEE = [
     *rows("glue:mh_move", PLAIN, 0.02, library="emcee"),
     *rows('emcee(move="DESnookerMove")', "normals/5d", 0.1),
 ]
+STAN = [
+    *rows("stan", SKEWED),
+    *rows('stan(metric="?")', CORRELATED, each="diag_e dense_e unit_e"),
+    *rows(
+        'stan(algorithm="?")',
+        SKEWED,
+        0.05,
+        each="pathfinder meanfield fullrank laplace",
+        approximate=True,
+    ),
+]
+# JAGS chooses its kernels by the target, and by the factories that are left on.
+JAGS = [
+    *rows("jags", SKEWED),  # ConjugateGamma
+    *rows("jags", CORRELATED),  # ConjugateMNormal
+    *rows("jags", "transforms/simplex"),  # ConjugateDirichlet
+    *rows("jags", "transforms/wishart"),  # ConjugateWishart
+    *rows("jags", CATEGORICAL),  # Finite
+    *rows('jags(off=["bugs::Conjugate"])', SKEWED),  # RealSlicer
+    *rows('jags(off=["bugs::Conjugate"])', "discrete/count"),  # DiscreteSlicer
+    *rows('jags(off=["bugs::Conjugate"])', CORRELATED, 0.02),  # MNormalMetropolis
+    *rows('jags(off=["bugs::Conjugate"])', "transforms/simplex", 0.02),  # DirichletMetropolis
+    *rows('jags(modules=["glm"])', "linear_regression_known_variance/cement"),  # glm::Generic
+    *rows('jags(modules=["glm"])', "probit_regression/separated", 0.02),  # Holmes and Held
+]
 ROWS = [
     *rows("nutpie"),
     *PYMC,
     *NUMPYRO,
     *BLACKJAX,
     *EMCEE,
+    *STAN,
+    *JAGS,
     *rows("dynesty", "normals/1d", 0.035),
 ]
