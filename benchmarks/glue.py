@@ -33,7 +33,7 @@ SHARES = np.arange(1, 11) / 55
 
 
 class Mcmc:
-    """A sampler from a function `chain(target, **options) -> Chain`."""
+    """Return a sampler from a function `chain(target, **options) -> Chain`."""
 
     def __init__(self, chain: Callable[..., Chain]) -> None:
         self.chain = chain
@@ -53,7 +53,7 @@ class Mcmc:
 
 
 def _keyed(init: Callable[..., Any], step: Callable[..., Any]) -> Chain:
-    """A `Chain` from `init(key, x) -> state` and `step(key, state) -> (state, x)`."""
+    """Return a `Chain` from `init(key, x) -> state` and `step(key, state) -> (state, x)`."""
 
     def keyed_init(key: Any, x: Any) -> Any:
         key, own = jax.random.split(key)
@@ -69,7 +69,7 @@ def _keyed(init: Callable[..., Any], step: Callable[..., Any]) -> Chain:
 
 @Mcmc
 def laplace(target: Target, kernel: str) -> Chain:
-    """HMC on the first coordinate. The rest are normal, so Laplace's method is exact for them."""
+    """Run HMC on the first coordinate. The rest are normal, so Laplace's method is exact there."""
     logp, zeros = target.jax_logp, jnp.zeros(target.dim - 1)
 
     def joint(theta: Any, phi: Any) -> Any:
@@ -90,7 +90,7 @@ def laplace(target: Target, kernel: str) -> Chain:
 
 @Mcmc
 def varying_metric(target: Target, kernel: str) -> Chain:
-    """`rmhmc` or `barker`, with a mass matrix that depends on the position."""
+    """Run `rmhmc` or `barker`, with a mass matrix that depends on the position."""
     settings = {"rmhmc": {"step_size": 0.3, "num_integration_steps": 5}, "barker": {"step_size": 2}}
     metric = {"rmhmc": "mass_matrix", "barker": "inverse_mass_matrix"}[kernel]
     own = settings[kernel] | {metric: lambda x: 1 + jnp.tanh(x) / 2}
@@ -105,7 +105,7 @@ def varying_metric(target: Target, kernel: str) -> Chain:
 
 @Mcmc
 def stochastic_gradient(target: Target, kernel: str, step_size: float = 0.05) -> Chain:
-    """Each step's gradient has five of the ten observations.
+    """Run a kernel whose gradient at each step has five of the ten observations.
 
     The target lies within one of `csgld`'s bands of energy, so its draws need no weights.
     """
@@ -138,7 +138,7 @@ def _of_numpyro(kernel: Any, named: Callable[[Any], Any], flat: Callable[[Any], 
 
 @Mcmc
 def gibbs(target: Target, kernel: str) -> Chain:
-    """The first coordinate from its normal conditional, and the second by NUTS."""
+    """Draw the first coordinate from its normal conditional, and the second by NUTS."""
     logp = target.jax_logp
 
     def model() -> None:
@@ -162,7 +162,7 @@ def gibbs(target: Target, kernel: str) -> Chain:
 
 @Mcmc
 def hmcecs(target: Target, proxy: bool) -> Chain:
-    """Subsamples of five. The Taylor proxy is exact for a normal likelihood."""
+    """Run HMCECS on subsamples of five. The Taylor proxy is exact for a normal likelihood."""
     prior, likelihood = target.jax_log_prior, target.jax_log_likelihood
 
     def model() -> None:
@@ -182,7 +182,7 @@ def smc(target: Target, *, draws: int, tune: int, chains: int, seed: int, kernel
 
 @cache
 def _population(kernel: str) -> Callable[..., Any]:
-    """A function that takes prior draws through the stages of one of `_SMC`."""
+    """Return a function that takes prior draws through the stages of one of `_SMC`."""
 
     def run(target: Target, key: Any, x: Any) -> Any:
         state, step, stages = _SMC[kernel](target, x)
@@ -200,7 +200,7 @@ def _population(kernel: str) -> Callable[..., Any]:
 
 
 def _partial_posteriors(target: Target, x: Any) -> Any:
-    """One more observation at each stage."""
+    """Run SMC with one more observation at each stage."""
 
     def posterior(mask: Any) -> Any:
         return lambda x: target.jax_log_prior(x) + mask @ SHARES * target.jax_log_likelihood(x)
@@ -226,7 +226,7 @@ def _waste_free(target: Target, x: Any) -> Any:
 
 
 def _tuned(pretuned: bool, target: Target, x: Any) -> Any:
-    """Tempered SMC with MALA, whose step sizes one of the two wrappers tunes."""
+    """Run tempered SMC with MALA, whose step sizes one of the two wrappers tunes."""
     mala = {"mcmc_init_fn": blackjax.mala.init, "mcmc_step_fn": blackjax.mala.build_kernel()}
     if pretuned:
         wrapper = partial(
@@ -268,7 +268,7 @@ _SMC: dict[str, Callable[[Target, Any], Any]] = {
 
 
 def mh_move(target: Target, *, draws: int, tune: int, chains: int, seed: int) -> Any:
-    """emcee's `MHMove`, with a proposal that drifts and so needs its Hastings factor."""
+    """Run emcee's `MHMove`, with a proposal that drifts and so needs its Hastings factor."""
 
     def propose(x: Any, random: Any) -> Any:
         step = 0.5 + 1.5 * random.randn(*x.shape)

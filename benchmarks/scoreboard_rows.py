@@ -39,7 +39,7 @@ def rows(
     library: str = "",
     approximate: bool = False,
 ) -> list[Row]:
-    """Return one row, or one for each word of `each`, which replaces the question mark in the call."""
+    """Return one row, or one for each word of `each`, which replaces the "?" in the call."""
     library = library or call.partition("(")[0]
     return [
         Row(library, call.replace("?", name), target, resolution, approximate)

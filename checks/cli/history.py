@@ -1,5 +1,7 @@
 """`closed-form history`."""
 
+import gc
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -21,13 +23,17 @@ def command(
 
     A run is bad for a case if its verdict is a mismatch, inconclusive or an error.
     """
-    from checks.core.files import write_atomically
+    from checks.core.files import require_replaceable, write_atomically
     from checks.core.text import one_line
     from checks.history import html
     from checks.history.loading import load_in_order
     from checks.history.timeline import History
 
-    with bad_input():
+    with bad_input(), ExitStack() as stack:
+        # The records are a million lasting objects, and to search them for garbage is slow.
+        gc.disable()
+        stack.callback(gc.enable)
+        require_replaceable(out / "history.html")
         history = History(load_in_order(records))
         slowdowns = list(history.slowdowns())
         write_atomically(out / "history.html", html.render(history, slowdowns))

@@ -15,9 +15,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 from checks.core.evidence import Pooled
 from checks.core.text import one_line
 from checks.history.timeline import History
-from checks.plots.style import ESTIMATE, EXACT, WRONG
 from checks.report.efficiency import MEASURES
 
+_BLUE, _RED = "#0072b2", "#b83c00"
+"""The colours of the report's style sheet."""
 _LABEL_LENGTH = 14
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # A label may hold dollar signs.
@@ -42,8 +43,8 @@ def charts(history: History, sampler: str) -> Iterator[tuple[str, str]]:
 
 
 def _bias(pooled: Sequence[Pooled | None], moment: str, axes: Axes) -> None:
-    axes.axhline(0, color=EXACT, linewidth=0.8)
-    for rejects, colour, marker in ((False, ESTIMATE, "o"), (True, WRONG, "X")):
+    axes.axhline(0, color="black", linewidth=0.8)
+    for rejects, colour, marker in ((False, _BLUE, "o"), (True, _RED, "X")):
         found = {n: getattr(p, moment) for n, p in enumerate(pooled) if p and p.rejects == rejects}
         values, bars = [e.value for e in found.values()], [2 * e.error for e in found.values()]
         axes.errorbar(list(found), values, bars, fmt=marker, color=colour, ms=4, elinewidth=0.8)
@@ -52,7 +53,7 @@ def _bias(pooled: Sequence[Pooled | None], moment: str, axes: Axes) -> None:
 
 
 def _efficiency(values: Sequence[float], axes: Axes) -> None:
-    axes.plot(values, "o-", color=ESTIMATE, ms=3, linewidth=1)
+    axes.plot(values, "o-", color=_BLUE, ms=3, linewidth=1)
     axes.set_ylim(0, 1.1 * np.nanmax(values))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic_core import from_json
 
-from checks.core.record import Record
+from checks.core.record import Record, Verdict
 
 
 def load_in_order(paths: Iterable[Path]) -> list[Record]:
@@ -27,8 +27,10 @@ def load_in_order(paths: Iterable[Path]) -> list[Record]:
 
 def _load(file: Path) -> Record:
     content = file.read_bytes()
-    with suppress(ValueError, TypeError, LookupError):
+    with suppress(ValueError, TypeError, LookupError, AttributeError):
         fields = from_json(content)
+        if fields.get("unfinished"):  # Its errors include the cases that it never reached.
+            fields["cases"] = [case for case in fields["cases"] if case["verdict"] != Verdict.ERROR]
         for case in fields["cases"]:
             case |= {"checks": [], "panels": [], "exact": {}}
             if sampling := case.get("sampling"):

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from checks.core.evidence import Resolution, Sampling
-from checks.core.files import write_atomically
+from checks.core.files import require_replaceable, write_atomically
 from checks.core.record import (
     GIVEN,
     NO_SAMPLER,
@@ -20,12 +20,13 @@ from checks.core.record import (
 from checks.core.text import counted
 from checks.report.diff import diff
 
-_OF_ONE_RUN = {"cases", "modules", "difference", "request"}
+_OF_ONE_RUN = {"cases", "modules", "difference", "request", "snapshots", "unfinished"}
 _MOST_ROWS = 200
 
 
 def write_baseline(record: Record, path: str | Path) -> None:
     """Write a record's verdicts, exact values, efficiency, and the size of each failure."""
+    require_replaceable(Path(path))
     header = as_json(record, indent=1, exclude={*_OF_ONE_RUN, "timings"}).removesuffix("\n}")
     # Time by the clock depends too much on what else a machine is doing to be worth committing.
     times = ",\n".join(

@@ -43,7 +43,7 @@ def as_draws(output: Any, target: Target) -> Draws:
     for name, shape in target.density.space.shapes.items():
         if name not in draws.values:
             raise ValueError(f"the sampler returned no draws of {name}")
-        values[name] = np.asarray(draws.values[name])
+        values[name] = _real(draws.values[name], name)
         lead = lead or values[name].shape[:2]
         if values[name].ndim < 2 or values[name].shape != lead + shape:
             raise ValueError(
@@ -54,6 +54,13 @@ def as_draws(output: Any, target: Target) -> Draws:
         if np.shape(draws.values.get(variable.name, 0))[:2] == lead:
             values[variable.name] = np.asarray(draws.values[variable.name])
     return replace(draws, values=values, log_weights=_log_weights(draws, values.keys(), lead))
+
+
+def _real(values: Any, name: str) -> Array:
+    """Return values as an array. Complex ones are refused, since a cast would drop their half."""
+    if np.iscomplexobj(values):
+        raise ValueError(f"the sampler returned complex numbers for {name}")
+    return np.asarray(values)
 
 
 def _log_weights(draws: Draws, variables: Collection[str], shape: Any) -> Array | None:
@@ -81,7 +88,7 @@ def _read(output: Any, target: Target) -> Draws:
         return Draws.from_datatree(output)
     if isinstance(output, Mapping):
         return Draws(dict(output))
-    x = np.asarray(output, dtype=float)
+    x = _real(output, "x").astype(float, copy=False)
     if x.ndim != 3 or x.shape[2] != target.dim:
         raise ValueError(f"the sampler returned shape {x.shape}, not (chains, draws, {target.dim})")
     return Draws(target.constrain(x))

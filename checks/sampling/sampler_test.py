@@ -128,7 +128,7 @@ class SamplerTest:
             self.findings = [NOT_APPLICABLE(task.name, detail=str(error))]
         except FindingError as error:
             self.findings = [_blaming_the_sampler(error.finding)]
-        except Exception as error:  # Whatever a sampler raises is its result, and not ours.
+        except (Exception, SystemExit) as error:  # Whatever a sampler raises is its result.
             self.findings, self._traceback = [crash_finding(task.name, error)], traceback_of(error)
         if (self.rejects or not self.findings) and (rounded := self._fault_of_rounding()):
             self.findings = [rounded]
