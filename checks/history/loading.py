@@ -1,13 +1,40 @@
 """Many records in order of time, without the plots and tables that a history does not show."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from pydantic_core import from_json
+from pydantic import Field, ValidationError
 
-from checks.core.record import Record, Verdict
+from checks.core.evidence import GoodnessOfFitResult, Sampling
+from checks.core.record import CaseResult, Record, Verdict
+
+
+def _unread() -> Any:
+    """Return a field that is left empty. Building these would take most of the time to load."""
+    return Field((), validation_alias="unread")
+
+
+class _Fit(GoodnessOfFitResult):
+    tests: Any = _unread()
+
+
+class _Sampling(Sampling):
+    fits: list[_Fit] = Field(min_length=1)  # type: ignore[assignment]
+    summary: Any = _unread()
+    panels: Any = _unread()
+
+
+class _Case(CaseResult):
+    sampling: _Sampling | None = None
+    checks: Any = _unread()
+    panels: Any = _unread()
+    exact: Any = _unread()
+
+
+class _Record(Record):
+    cases: list[_Case]  # type: ignore[assignment]
 
 
 def load_in_order(paths: Iterable[Path]) -> list[Record]:
@@ -27,17 +54,14 @@ def load_in_order(paths: Iterable[Path]) -> list[Record]:
 
 def _load(file: Path) -> Record:
     content = file.read_bytes()
-    with suppress(ValueError, TypeError, LookupError, AttributeError):
-        fields = from_json(content)
-        if fields.get("unfinished"):  # Its errors include the cases that it never reached.
-            fields["cases"] = [case for case in fields["cases"] if case["verdict"] != Verdict.ERROR]
-        for case in fields["cases"]:
-            case |= {"checks": [], "panels": [], "exact": {}}
-            if sampling := case.get("sampling"):
-                last = sampling["fits"][-1] | {"tests": []}
-                sampling |= {"fits": [last], "summary": [], "panels": []}
-        return Record.model_validate(fields)
-    return Record.parse(content, file)  # This says what is wrong with the file.
+    try:
+        record: Record = _Record.model_validate_json(content, extra="ignore")
+    except ValidationError:
+        record = Record.parse(content, file)  # This says what is wrong with the file.
+    if record.unfinished:  # Its errors include the cases that it never reached.
+        reached = [case for case in record.cases if case.verdict != Verdict.ERROR]
+        record = record.model_copy(update={"cases": reached})
+    return record
 
 
 def _time(record: Record, file: Path) -> datetime:

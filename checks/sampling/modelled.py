@@ -23,6 +23,7 @@ from checks.sampling.sampler_run import SamplingTask
 from checks.sampling.sampler_test import SamplerTest
 
 _DRAWS = "the sampler's draws"
+_EXACT_BUT = "the formula is exact, but the sampler could not confirm it: "
 
 
 def judge_modelled(
@@ -50,7 +51,11 @@ def judge_modelled(
     if test.rejects and formulas.left_to_draws and claim.joint is None:
         checklist.report(cross_check(test, run))
     elif test.findings:
-        checklist.report(*test.findings)
+        # The formula's own evidence stands, whatever became of the sampler.
+        opening = "" if formulas.left_to_draws else _EXACT_BUT
+        for found in test.findings:
+            unsettled = found.verdict.severity == 1
+            checklist.report(found.reworded(opening + found.message) if unsettled else found)
     else:
         for item in formulas.left_to_draws:
             checklist.confirm(item)

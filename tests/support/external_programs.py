@@ -1,7 +1,8 @@
-"""CmdStan, JAGS and R from conda-forge, and a quick way to compile every Stan program."""
+"""Helpers for the tests that run other programs: CmdStan, JAGS, R, and a sampler of our own."""
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,10 @@ import pytest
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from checks.model.variables import density_of
+from checks.samplers.target import Target
+
+_MANUAL = Path(__file__).parents[2] / "docs" / "other-languages.md"
 _DISPATCH = """
 stan::model::model_base& new_model(stan::io::var_context& data, unsigned seed, std::ostream* out) {
   const std::string name = std::getenv("STAN_PROGRAM");
@@ -45,6 +50,30 @@ def activate(patch, name, *packages):
         if variable != "PYTEST_CURRENT_TEST":
             patch.setenv(variable, value)
     patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
+def target_of(entry):
+    problem = entry.problem()
+    return Target(density_of(problem.model), problem.portable)
+
+
+def shell(script, folder):
+    command = ["bash", "-ec", script]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=1200)
+
+
+def follow_manual(heading, folder, edits=None):
+    """Save a section's files under the names in their first lines, and run its commands."""
+    section = _MANUAL.read_text("utf-8").partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    for old, new in (edits or {}).items():
+        section = section.replace(old, new)
+    commands = ""
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", section, re.M | re.S):
+        if language == "sh":
+            commands += code
+        else:
+            (folder / re.search(r"\w+\.\w+", code)[0]).write_text(code)
+    return shell(commands, folder)
 
 
 def compile_together(programs, folder, optimisation=0):
