@@ -40,7 +40,7 @@ class Constraint:
         return replace(self, ndim=2)
 
     def check(self, name: str, value: ArrayLike) -> Array:
-        """`value` as float64, or a ValueError naming the argument, the value and the rule."""
+        """Return `value` as float64, or raise a ValueError that names it and the rule."""
         array = np.float64(value) if type(value) in (int, float) else _numbers(name, value)  # type: ignore[arg-type]
         if array.ndim < self.ndim:
             kind = "vector" if self.ndim == 1 else "matrix"
@@ -50,7 +50,10 @@ class Constraint:
 
 
 def require(holds: Array, name: str, value: Array, rule: str, **others: Array) -> None:
-    """Raise, naming the first offender, unless `holds` everywhere. `others` are quoted too."""
+    """Raise a ValueError that quotes the first offender and `others`, unless `holds` everywhere.
+
+    The error is a `NotFinite` if the offender is NaN or infinite.
+    """
     if every(holds):
         return
     shape = np.shape(holds)

@@ -1,1 +1,1 @@
-"""Whatever a user gives as a claim, as laws of one form."""
+"""Read whatever a user gives as a claim into distributions of one form."""

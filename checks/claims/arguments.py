@@ -1,4 +1,4 @@
-"""Calling a user's function with the values that it names."""
+"""Call a user's function with the values that its arguments name."""
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
@@ -11,7 +11,7 @@ from checks.core.signatures import signature_of
 
 
 class Values(dict[str, Any]):
-    """Copies of named arrays, as `values["y"]` or `values.y`. It notes which ones are read.
+    """Copies of named arrays, as `values["y"]` or `values.y`, with a note of which were read.
 
     Those in `more` are supplied only when asked for.
     """
@@ -24,7 +24,7 @@ class Values(dict[str, Any]):
         self.read: set[str] = set()
 
     def has(self, name: str) -> bool:
-        """Whether the name is given, or can be supplied."""
+        """Return whether the name is given, or can be supplied."""
         return name in self or name in self.more
 
     def __getitem__(self, name: str) -> Any:
@@ -40,7 +40,7 @@ class Values(dict[str, Any]):
 
 
 class _Sole(np.ndarray):
-    """The only value that there is. It can be used as an array, or as a dict that holds it."""
+    """The value of a lone variable, which serves both as an array and as a dict that holds it."""
 
     _values: Values
 
@@ -75,7 +75,7 @@ def with_integers(points: Mapping[str, Array], discrete: Collection[str]) -> dic
 
 
 def required(function: Callable[..., Any]) -> list[str]:
-    """The names of the arguments that have no default."""
+    """Return the names of the function's arguments that have no default."""
     return [
         parameter.name
         for parameter in signature_of(function).parameters.values()

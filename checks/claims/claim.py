@@ -1,4 +1,4 @@
-"""A claim in the one form that draws are held to."""
+"""The form of a claim that draws are tested against."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,21 +14,21 @@ from closed_form.distributions.law import Law
 
 @dataclass(frozen=True)
 class Prediction:
-    """A claimed law of something that follows from the parameters, and the model's own values."""
+    """The claimed distribution of a quantity that the model derives from its parameters."""
 
     name: str
     law: Law
     draw: Callable[[Points, np.random.Generator], Array]
-    """One value for each point."""
+    """A function that gives the model's own value of the quantity at each point."""
     independent: bool = True
-    """False if a batch of laws claims only the marginal of each element."""
+    """Whether the elements are claimed to be independent, and not only their marginals."""
     replicates: str | None = None
-    """The variable that it is a new value of. None for a Deterministic."""
+    """The observed variable that this is a new value of, or None for a Deterministic."""
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A joint law, marginal laws and predictions. Any of them may be missing."""
+    """A joint distribution, marginal distributions and predictions, any of which may be missing."""
 
     joint: Joint | None
     marginals: Mapping[str, Law] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class Claim:
 
     @property
     def drawable(self) -> Joint:
-        """A law to draw from. Where only marginals are claimed, independent ones will do."""
+        """The joint distribution to draw from, or else the marginals taken as independent."""
         return self.joint or independent(self.marginals)
 
     @property

@@ -16,13 +16,13 @@ from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 
 _COMPARED = 3
-"""Points at which one call for all of them is compared with single calls."""
+"""The number of points at which one call for all of them is compared with single calls."""
 _KEPT, _KEPT_NUMBERS = 1024, 2**22
-"""The most laws to remember, and the most numbers in them if each has a covariance matrix."""
+"""The most results to cache, and the most numbers in them if each has a covariance matrix."""
 
 
 class Conditional:
-    """Wraps a user's function of one point so that it takes many, as `Joint` requires."""
+    """A user's function of one point, wrapped so that it takes many, as `Joint` requires."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Conditional:
         self.parents, self._discrete = required(function), discrete
         self._most_kept = min(_KEPT, _KEPT_NUMBERS // prod(shapes[name]) ** 2)
         self._laws: dict[bytes, Law] = {}
-        """By point, since a claim's own draws are then probed at the same parents."""
+        """Results are cached by point, since a claim's own draws are tested at the same ones."""
 
     def __call__(self, **values: Array) -> Law:
         parent, values = self.parents[0], with_integers(values, self._discrete)
@@ -47,7 +47,7 @@ class Conditional:
         return self._at_once(values) or self._one_by_one(values)
 
     def at(self, point: Points) -> Law:
-        """Call the function at one point, and read its result as a law."""
+        """Call the function at one point, and read its result as a distribution."""
         key = b"".join(np.asarray(point[name], float).tobytes() for name in self.parents)
         if key in self._laws:
             return self._laws[key]
@@ -61,7 +61,7 @@ class Conditional:
         return law
 
     def _at_once(self, points: Points) -> Law | None:
-        """Try one call for all the points, and keep it if it gives the laws that single calls give.
+        """Try one call for all the points, and return its result if single calls confirm it.
 
         No signature tells whether a function takes arrays, and one call a point is far slower. Each
         parent gets the axes that it needs to broadcast against the variable. Whatever the function
@@ -94,12 +94,12 @@ class Conditional:
 
 
 def calls_the_user(claim: Joint) -> bool:
-    """Whether each point may cost a call of a user's function."""
+    """Return whether each point may cost a call of a user's function."""
     return any(isinstance(factor, Conditional) for factor in claim.factors.values())
 
 
 class _Stack(Law):
-    """One law for each point. Where there is none, the density is NaN."""
+    """A batch with one distribution for each point. Where there is none, the density is NaN."""
 
     def __init__(self, laws: Sequence[Any]) -> None:
         self._laws, first = laws, laws[0]

@@ -1,4 +1,4 @@
-"""PyMC's `.dist()` objects, evaluated without compilation."""
+"""Read PyMC's `.dist()` objects as claims, without compiling them."""
 
 import threading
 from collections.abc import Callable
@@ -71,7 +71,7 @@ _OURS: dict[str, Callable[..., Law]] = {
 
 
 def pymc_law(dist: Any) -> Law:
-    """Convert a `.dist()` to our own law of that family if there is one, and else wrap it."""
+    """Return a `.dist()` as our own distribution of that family, or else wrap it."""
     op = getattr(dist.owner, "op", None)
     if getattr(op, "name", None) in _OURS and isinstance(op, MeasurableOp):
         return _ours(dist)
@@ -88,7 +88,7 @@ def _wrapped(dist: Any) -> Law:
 
 
 def _ours(dist: Any) -> Law:
-    """Our own law with the same parameters, broadcast to the shape of the `.dist()`."""
+    """Return our own distribution with the same parameters, in the shape of the `.dist()`."""
     op = dist.owner.op
     parameters = [floats(value) for value in evaluate(_fixed([*op.dist_params(dist.owner)]))]
     law = _OURS[op.name](*parameters)
@@ -116,7 +116,7 @@ def _require_finite_parameters(dist: Any) -> None:
 
 
 class _Graphs:
-    """The log density, the draws and the log CDF of a `.dist()`, as programs."""
+    """The interpreters of the log density, the draws and the log CDF of a `.dist()`."""
 
     def __init__(self, dist: Any) -> None:
         self.dist, self._value = dist, dist.type()
@@ -149,13 +149,13 @@ class _Graphs:
 
 
 def _graphs_of(dist: Any) -> tuple[_Graphs, dict[Any, Array]]:
-    """The programs of a `.dist()`, and the values to substitute for their parameters.
+    """Return the interpreters of a `.dist()`, and the values to substitute for its parameters.
 
-    A dependent factor returns a new `.dist()` at every point. Building programs takes far longer
-    than running them, so plain laws that differ only in their parameters share one set.
+    A dependent factor returns a new `.dist()` at every point. Building interpreters takes far
+    longer than running them, so distributions that differ only in their parameters share one set.
     """
     op = getattr(dist.owner, "op", None)
-    # Some laws with array parameters, such as pm.Interpolated, need them to be constants.
+    # Some distributions with array parameters, such as pm.Interpolated, need them to be constants.
     if (
         isinstance(op, RandomVariable)
         and not is_user_written(dist)
@@ -183,7 +183,7 @@ def _shared_graphs(
 
 
 class _Wrapped(Law):
-    """A law whose density and draws come from PyMC's graphs."""
+    """A distribution whose density and draws come from PyMC's graphs."""
 
     def __init__(self, graphs: _Graphs, parameters: dict[Any, Array]) -> None:
         self._graphs, self._parameters = graphs, parameters
@@ -253,7 +253,7 @@ class _Wrapped(Law):
 
 
 class _Scalar(_Wrapped, ScalarLaw):
-    """A wrapped law of single numbers, which may have a CDF too."""
+    """A wrapped distribution of single numbers. If PyMC has no CDF for it, one is integrated."""
 
     def _normal_scores(self, x: Array, rng: np.random.Generator) -> Array:
         """Return normal scores, spread over the jump of the CDF where a value has its own mass."""

@@ -1,4 +1,4 @@
-"""SciPy's distributions. Those that we have become ours, which keep their digits at any size."""
+"""Read SciPy's distributions as claims, using our own more precise ones where we can."""
 
 from collections.abc import Callable
 from typing import Any
@@ -43,7 +43,7 @@ _SCALAR: dict[str, Callable[..., Law | None]] = {
 
 
 def scipy_law(claim: Any) -> Law:
-    """Convert a SciPy distribution to our own law of that family, or else wrap it."""
+    """Return a SciPy distribution as our own of that family, or else wrap it."""
     if isinstance(claim, stats.rv_continuous | stats.rv_discrete):
         if claim.numargs or claim.name in vars(stats):
             raise ValueError(f"call scipy.stats.{claim.name} with its parameters")
@@ -117,7 +117,7 @@ def _grid(claim: Any, loc: Any) -> Grid | None:
 
 
 def with_loc_for_scale(law: Law) -> list[Law]:
-    """The laws that were meant, if a positional `loc` was intended as a scale or as a rate."""
+    """Return what the user meant, if a positional `loc` was meant as a scale or a rate."""
     if not isinstance(law, _Frozen) or law.discrete or "loc" in law.claim.kwds:
         return []
     shapes, loc, scale = law.claim.dist._parse_args(*law.claim.args, **law.claim.kwds)
@@ -131,7 +131,7 @@ def _is_scipys(kind: type) -> bool:
 
 
 class _Scalar(ScalarLaw):
-    """What SciPy's two styles of univariate distribution share."""
+    """The base of the wrappers for SciPy's two styles of univariate distribution."""
 
     def __init__(self, claim: Any, discrete: bool) -> None:
         self.claim, self.discrete = claim, discrete
@@ -196,7 +196,7 @@ class _Frozen(_Scalar):
 
 
 class _Zipf(_Frozen):
-    """SciPy sums this CDF term by term, which never ends at the values that a heavy tail draws."""
+    """The Zipf distribution, whose CDF SciPy sums term by term even at a draw of 1e12."""
 
     _quantile = ScalarLaw._quantile
 
@@ -216,7 +216,7 @@ class _NewStyle(_Scalar):
         self.mixed = isinstance(claim, stats.Mixture)
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        # Not logcdf, which SciPy integrates numerically for a law that has only a plain CDF.
+        # Not logcdf, which SciPy integrates numerically where it has only a plain CDF.
         return np.log(self.claim.cdf(x)), np.log(self.claim.ccdf(x))
 
     def _quantile(self, q: Array, upper: bool) -> Array:

@@ -65,7 +65,7 @@ def vector_law(claim: Any) -> Law:
 
 
 class _Vector(Law):
-    """Any other law of a vector or a matrix: it has a density and draws, but no CDF."""
+    """Any other distribution of a vector or a matrix, which has draws but no CDF."""
 
     def __init__(self, claim: Any) -> None:
         self.claim, self.discrete = claim, hasattr(claim, "logpmf")
@@ -75,7 +75,9 @@ class _Vector(Law):
             raise ValueError(f"{self!r} has no density")
         draws = claim.rvs(size=2, random_state=0)
         if isinstance(draws, tuple):
-            raise ValueError(f"{self!r} is a law of two variables: write it as a closed_form.Joint")
+            raise ValueError(
+                f"{self!r} is a distribution of two variables: write it as a closed_form.Joint"
+            )
         self.event_shape = draws.shape[1:]
         super().__init__(())
 

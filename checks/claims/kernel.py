@@ -1,4 +1,4 @@
-"""A claim that is a log density."""
+"""Read a user's log density function as a claim."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -49,11 +49,11 @@ class Kernel:
         except Exception as error:
             hint = "" if set(required(self.function)) <= set(point) else f". {self._reading}"
             raise ValueError(f"{raised(self.label, error, point)}{hint}") from error
-        raise ValueError(f"the claim for {self.label} returns a law. {self._reading}")
+        raise ValueError(f"the claim for {self.label} returns a distribution. {self._reading}")
 
     @property
     def _reading(self) -> str:
-        """Tells the user how the function's signature was read."""
+        """A sentence that tells the user how the function's signature was read."""
         return (
             f"It takes {', '.join(required(self.function))}, so it is read as a log density. A "
             "function of the data names its arguments after observed variables and pm.Data"

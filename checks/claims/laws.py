@@ -1,4 +1,4 @@
-"""Whatever a user gives as a law, as a `closed_form` law of the variable's shape."""
+"""Convert whatever a user gives as a distribution to our own type, in the variable's shape."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,19 +15,19 @@ from closed_form.distributions.vector_mixture import VectorMixture
 
 
 def is_law(claim: Any) -> bool:
-    """Whether `as_law` knows this kind of object."""
+    """Return whether `as_law` knows this kind of object."""
     return isinstance(claim, Law) or _library(claim) is not None
 
 
 def is_function(claim: Any) -> bool:
-    """Whether a claim is a function. SciPy's distributions are callable too."""
+    """Return whether a claim is a function, and not one of SciPy's callable distributions."""
     return callable(claim) and not is_law(claim)
 
 
 def as_law(claim: Any, name: str, shape: Shape | None = None) -> Law:
-    """Our law, a SciPy one (frozen or new style) or a PyMC `.dist()`, as the law of `name`.
+    """Convert a distribution of ours, of SciPy's or of PyMC's into the `Law` of `name`.
 
-    With `shape`, the result has `batch_shape + event_shape == shape`: a smaller law is repeated
+    With `shape`, the result has `batch_shape + event_shape == shape`: a smaller one is repeated
     as independent elements. A claim that does not fit raises a `ValueError` that names `name`:
     `NotNormalised`, if its density is the user's own and does not come to one.
 
@@ -39,8 +39,9 @@ def as_law(claim: Any, name: str, shape: Shape | None = None) -> Law:
     """
     if not is_law(claim):
         raise ValueError(
-            f"the claim for {name} must be a closed_form law, a SciPy distribution with its "
-            f"parameters or a PyMC .dist(), not {getattr(claim, '__name__', type(claim).__name__)}"
+            f"the claim for {name} must be a closed_form distribution, a SciPy distribution with "
+            "its parameters or a PyMC .dist(), not "
+            f"{getattr(claim, '__name__', type(claim).__name__)}"
         )
     law = claim
     try:
@@ -53,14 +54,14 @@ def as_law(claim: Any, name: str, shape: Shape | None = None) -> Law:
 
             law = pymc_law(claim)
     except ValueError as error:
-        raise ValueError(f"the claim for {name} is not a valid law: {error}") from error
+        raise ValueError(f"the claim for {name} is not a valid distribution: {error}") from error
     if _user_written(law) and isinstance(law, ScalarLaw):
         require_normalised(law, name, getattr(law, "has_sampler", True))
     return law if shape is None else _shaped(law, name, tuple(shape))
 
 
 def known_to_be_normalised(law: Law) -> bool:
-    """Whether a law is a library's, or a user's own that has been summed or integrated to one."""
+    """Return whether the density is a library's, or has been found to have a mass of one."""
     law = law.law if isinstance(law, Repeated) else law
     if not _user_written(law):
         return True
@@ -69,19 +70,19 @@ def known_to_be_normalised(law: Law) -> bool:
 
 
 def is_mixture(law: Law) -> bool:
-    """Whether a law has components, of which a light one may be missed by all its draws."""
+    """Return whether a distribution has components, of which its draws may miss a light one."""
     law = law.law if isinstance(law, Repeated) else law
     return isinstance(law, VectorMixture) or getattr(law, "mixed", False)
 
 
 def shape_of(law: Law) -> Shape:
-    """The shape of one draw."""
+    """Return the shape of one draw."""
     return law.batch_shape + law.event_shape
 
 
 @np.errstate(all="ignore")
 def log_density(joint: Joint, points: Mapping[str, Array]) -> Array:
-    """The joint log density of each point. A batch of laws stands for independent elements."""
+    """Return the joint log density of each point. A batch stands for independent elements."""
     total = np.zeros(count(points))
     for place, part in chunks(points):
         for name, law in joint.conditionals(part).items():
@@ -90,7 +91,7 @@ def log_density(joint: Joint, points: Mapping[str, Array]) -> Array:
 
 
 def element_law(law: Law) -> Any | None:
-    """The scalar laws of a law's elements, if it knows them."""
+    """Return the marginal distributions of the elements, or None if they are not known."""
     try:
         return law.marginals() if law.event_shape else law
     except NotImplementedError:
@@ -98,7 +99,7 @@ def element_law(law: Law) -> Any | None:
 
 
 def has_cdf(law: Law) -> bool:
-    """Whether a law can give normal scores, which the tests on draws need."""
+    """Return whether a distribution can give normal scores, which the tests of draws need."""
     try:
         law.normal_scores(law.rvs(rng=0), rng=0)
     except NotImplementedError:
@@ -107,13 +108,13 @@ def has_cdf(law: Law) -> bool:
 
 
 class Factors(Joint):
-    """A joint law whose variables each have their own shape, as in a model.
+    """A joint distribution whose variables each have their own shape, as in a model.
 
-    In a plain `Joint` the batch axes of the laws are a batch of joints, which they must share.
+    In a plain `Joint`, the factors must share their batch axes, which then form a batch of joints.
     """
 
     def __init__(self, factors: Mapping[str, Any], parents: Mapping[str, Sequence[str]]) -> None:
-        """`parents` are those of the factors that are functions. They come earlier in `factors`."""
+        """Take the factors in order, each after its parents, and the parents of the functions."""
         self.names, self.factors = tuple(factors), dict(factors)
         self.parents = {name: tuple(parents.get(name, ())) for name in factors}
 
@@ -127,12 +128,12 @@ class Factors(Joint):
 
 
 def independent(laws: Mapping[str, Law]) -> Joint:
-    """The joint law of independent variables."""
+    """Return the joint distribution of independent variables."""
     return Factors(laws, {})
 
 
 class Repeated(Law):
-    """Independent copies of a law, to fill a larger batch."""
+    """Independent copies of a distribution, to fill a larger batch."""
 
     def __init__(self, law: Any, batch_shape: Shape) -> None:
         self.law, self.event_shape = law, law.event_shape
@@ -143,7 +144,7 @@ class Repeated(Law):
         return self.law.logpdf(x) + np.zeros(self.batch_shape)
 
     def _rvs(self, shape: Shape, rng: np.random.Generator) -> Array:
-        # One draw of the whole law for each place, of which that place keeps its own element.
+        # Each place gets a whole draw, and keeps only its own element of it.
         inner = self.law.batch_shape
         lead = shape[: len(shape) - len(inner)]
         if lead + inner == shape:
@@ -165,7 +166,7 @@ class Repeated(Law):
         return self.law.var()
 
     def marginals(self) -> ScalarLaw:
-        """The law of each element."""
+        """Return the marginal distribution of each element."""
         return _RepeatedScalar(self.law.marginals(), shape_of(self))
 
     def __repr__(self) -> str:
@@ -189,7 +190,7 @@ class _RepeatedScalar(Repeated, ScalarLaw):
 
 
 class Reshaped(Law):
-    """A law whose draws are rearranged into another shape. `order` is where each element goes."""
+    """A distribution whose draws are put into another shape. `order` places each element."""
 
     def __init__(self, law: Law, event_shape: Shape, order: Array | None = None) -> None:
         self.law, self.event_shape = law, event_shape
@@ -231,7 +232,7 @@ class Reshaped(Law):
 
 
 def _user_written(law: Law) -> bool:
-    """Whether a user wrote the density: an adapter knows, and otherwise the law's class tells."""
+    """Return whether a user wrote the density. A wrapper says so, and otherwise the class does."""
     ours = type(law).__module__.partition(".")[0] in ("closed_form", "checks")
     return bool(getattr(law, "user_written", not ours))
 
@@ -243,7 +244,7 @@ def _library(claim: Any) -> str | None:
 
 
 def _shaped(law: Law, name: str, shape: Shape) -> Law:
-    """Broadcast a law to a variable's shape, or raise if it does not fit."""
+    """Broadcast a distribution to a variable's shape, or raise if it does not fit."""
     if shape_of(law) == shape:
         return law
     cut = len(shape) - len(law.event_shape)

@@ -1,4 +1,4 @@
-"""Normal and t laws of a matrix, with one covariance for its rows and one for its columns."""
+"""Normal and t distributions of a matrix, with one covariance for rows and one for columns."""
 
 import numpy as np
 from scipy import special
@@ -11,7 +11,7 @@ from closed_form.distributions.wishart import InverseWishart
 
 
 class _Matrix(Centred):
-    """A law of a matrix about `loc`, with a spread for its rows and one for its columns."""
+    """The base of distributions of a matrix about `loc`, with a row and a column covariance."""
 
     rows: Spread
     columns: Spread
@@ -21,7 +21,7 @@ class _Matrix(Centred):
         return self.rows.inverse_factor @ (x - self.loc) @ self.columns.inverse_factor.mT
 
     def _log_volume(self) -> Array:
-        """The log Jacobian of undoing `_white`."""
+        """Return the log Jacobian of undoing `_white`."""
         return (
             self.columns.size * self.rows.log_det() + self.rows.size * self.columns.log_det()
         ) / 2
@@ -31,7 +31,10 @@ class _Matrix(Centred):
 
 
 class MatrixNormal(_Matrix):
-    """cov(x[i, j], x[k, l]) = rowcov[i, k] × colcov[j, l]. Both are given as Cholesky factors."""
+    """The matrix normal distribution, given by the Cholesky factors of its two covariances.
+
+    The covariance of x[i, j] and x[k, l] is rowcov[i, k] × colcov[j, l].
+    """
 
     def __init__(self, mean: Array, rows: Array, columns: Array) -> None:
         self.loc, self.rows, self.columns = mean, Spread(rows), Spread(columns)

@@ -1,4 +1,4 @@
-"""The log density of one scalar as a law, where there is no model to derive one from."""
+"""Normalise the log density of one scalar, for a comparison that has no model."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from closed_form.distributions.scalar import ScalarLaw
 from closed_form.distributions.tabulated import MAX_VALUES, TabulatedCounts
 
 _NODES, _REACH = 8001, 16.0
-"""Of the grid, which is even in sinh⁻¹ of the distance from the draws' median."""
+"""The size and half-width of a grid that is even in sinh⁻¹ of the distance from the median."""
 _NEGLIGIBLE = 1e-6
 _IMPROPER = "the log density of {} does not fall away: return -inf where it should be zero"
 
@@ -28,8 +28,8 @@ def normalised(kernel: Kernel, points: Points) -> ScalarLaw:
     (name, values), *others = points.items()
     if others or values.ndim > 1:
         raise ValueError(
-            "with no model, a log density can be normalised only for one scalar: give laws, "
-            "or give checks.verify the model and the sampler"
+            "with no model, a log density can be normalised only for one scalar: give "
+            "distributions, or give checks.verify the model and the sampler"
         )
     some = np.sort(values[np.isfinite(values)][:: 1 + len(values) // 200]).astype(float)
 
@@ -48,7 +48,7 @@ def normalised(kernel: Kernel, points: Points) -> ScalarLaw:
 
 
 def _counts(name: str, log_density: _Function, inside: Array) -> ScalarLaw:
-    """Tabulate a law of whole numbers, over a range that grows until its ends hold nothing."""
+    """Tabulate a distribution of whole numbers, widening the range until its ends are empty."""
     margin = 50 + inside[-1] - inside[0]
     while (size := inside[-1] - inside[0] + 2 * margin) < MAX_VALUES:
         values = inside[0] - margin + np.arange(size)
@@ -80,7 +80,7 @@ def _end(log_density: _Function, centre: float, side: int) -> float:
 
 
 class _Gridded(ScalarLaw):
-    """A continuous law, interpolated between the nodes of the trapezoid rule."""
+    """A continuous distribution that is interpolated between the nodes of the trapezoid rule."""
 
     @np.errstate(all="ignore")
     def __init__(self, name: str, log_density: _Function, axis: Axis, inside: Array) -> None:

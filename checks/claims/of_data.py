@@ -1,4 +1,4 @@
-"""Claims that are functions of the data."""
+"""Evaluate claims that are functions of the data."""
 
 from collections.abc import Mapping
 from dataclasses import replace

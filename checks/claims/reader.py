@@ -1,4 +1,4 @@
-"""The one reader of claims: from what a user wrote to a law, or to a message on what is amiss."""
+"""Read what a user wrote as a claim into distributions, or say what is wrong with it."""
 
 import difflib
 from collections.abc import Collection, Mapping
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Variables:
-    """What a claim may speak of: the free variables of a model, or those of some draws."""
+    """The variables that a claim may name: the free ones of a model, or those of some draws."""
 
     shapes: Mapping[str, Shape]
     others: Mapping[str, str] = field(default_factory=dict)
@@ -36,6 +36,7 @@ class Variables:
 
     @classmethod
     def of(cls, space: Space) -> Self:
+        """Return the variables of a model's space."""
         kinds = {
             "is data": space.model.data_vars,
             "is a Deterministic": space.model.deterministics,
@@ -57,7 +58,7 @@ class Variables:
 
 
 def read_posterior(claim: Any, variables: Variables) -> Joint | Kernel:
-    """Read a claim about all the variables together, as a joint law or as a log density."""
+    """Read a claim about all the variables, as a joint distribution or as a log density."""
     names, built_in = list(variables.shapes), isinstance(claim, ConjugateModel)
     claim = _unwrapped(claim)
     if is_function(claim):
@@ -73,8 +74,8 @@ def read_posterior(claim: Any, variables: Variables) -> Joint | Kernel:
         variables.require(name, "the claim names")
     if missing := [name for name in names if name not in factors]:
         raise ValueError(
-            f"the claim has no law for {', '.join(missing)}: it must cover every free variable "
-            f"({', '.join(names)}). To claim only some of them, use marginals="
+            f"the claim has no distribution for {', '.join(missing)}: it must cover every free "
+            f"variable ({', '.join(names)}). To claim only some of them, use marginals="
         )
     if len(factors) == 1 and is_function(function := factors[names[0]]):
         return Kernel(function, names, variables.discrete)
@@ -91,7 +92,7 @@ def read_posterior(claim: Any, variables: Variables) -> Joint | Kernel:
 
 
 def stated_marginals(claim: Any, joint: Joint) -> dict[str, Law]:
-    """The marginals that a posterior claim gives: a conjugate model's own, or a joint's roots."""
+    """Return the marginals that a claim states: a conjugate model's, or a joint's roots."""
     laws = {name: joint.marginal(name) for name in joint.names if not joint.parents[name]}
     if isinstance(claim, ConjugateModel):
         for name in joint.names:
@@ -122,9 +123,9 @@ def read_claim(claims: Claims, shapes: Mapping[str, Shape], points: Points | Non
 
 
 def own_shapes(claim: Any, sole: Collection[str] = ()) -> dict[str, Shape]:
-    """The variables that a claim speaks of, with the shapes that its own laws have.
+    """Return the variables that a claim names, with the shapes that its distributions have.
 
-    `sole` is the one variable that a lone law can mean, if there is only one.
+    `sole` is the one variable that a lone distribution can mean, if there is only one.
     """
     claim = _unwrapped(claim)
     if isinstance(claim, Joint):
@@ -133,10 +134,10 @@ def own_shapes(claim: Any, sole: Collection[str] = ()) -> dict[str, Shape]:
         return dict.fromkeys(sole or required(claim), ())
     if not isinstance(claim, Mapping) and not (is_law(claim) and sole):
         raise ValueError(
-            "laws must be a dict from each variable's name to its law, a Joint or a posterior, "
-            f"and marginals such a dict, not {claim!r:.80}"
+            "laws must be a dict from each variable's name to its distribution, a Joint or a "
+            f"posterior, and marginals such a dict, not {claim!r:.80}"
         )
-    factors = by_name(claim, sole, "the dict of laws")
+    factors = by_name(claim, sole, "the dict of distributions")
     if len(factors) == 1 and is_function(*factors.values()):
         return dict.fromkeys(factors, ())
     point: Points = {}
@@ -151,7 +152,7 @@ def own_shapes(claim: Any, sole: Collection[str] = ()) -> dict[str, Shape]:
 
 
 def by_name(claim: Any, candidates: Collection[str], argument: str) -> dict[str, Any]:
-    """Read claims as a dict by variable. A lone law will do if it could mean only one."""
+    """Return claims as a dict by variable. A lone claim will do if it could mean only one."""
     if isinstance(claim, Joint):
         return dict(claim.factors)
     if isinstance(claim, Mapping):
@@ -167,18 +168,18 @@ def by_name(claim: Any, candidates: Collection[str], argument: str) -> dict[str,
 
 
 def _unwrapped(claim: Any) -> Any:
-    """The joint law of a conjugate model or of what `derive` returns; any other claim as it is."""
+    """Return the joint of a conjugate model or a derivation, and any other claim as it is."""
     return claim if isinstance(claim, dict) else getattr(claim, "joint", claim)
 
 
 def _parents(factors: Mapping[str, Any], variables: Variables) -> dict[str, list[str]]:
-    """The variables that each factor is a function of, with parents before their children."""
+    """Return the variables that each factor is a function of, with parents before children."""
     parents = {name: required(f) if is_function(f) else [] for name, f in factors.items()}
     for name, names in parents.items():
         if name in names:
             raise ValueError(
-                f"the claim for {name} takes {name} itself: give a law, or give the posterior "
-                "as one log density of all the variables"
+                f"the claim for {name} takes {name} itself: give a distribution, or give the "
+                "posterior as one log density of all the variables"
             )
         for parent in names:
             variables.require(parent, f"the claim for {name} takes")
@@ -187,5 +188,5 @@ def _parents(factors: Mapping[str, Any], variables: Variables) -> dict[str, list
     except CycleError as error:
         raise ValueError(
             f"the claims for {' and '.join(error.args[1][1:])} depend on each other, so they are "
-            "no joint law. Check full conditionals with verify_conditional"
+            "no joint distribution. Check full conditionals with verify_conditional"
         ) from None

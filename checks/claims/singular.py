@@ -1,4 +1,4 @@
-"""A normal law with a singular covariance, as the posterior of a `ZeroSumNormal` has."""
+"""The normal distribution with a singular covariance, as in the posterior of a `ZeroSumNormal`."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _NULL = 1e-13
 
 
 def normal_law(mean: Array, cov: Array) -> Law:
-    """The multivariate normal, singular or not."""
+    """Return the multivariate normal distribution, whether or not it is singular."""
     sds = np.sqrt(np.diag(cov))
     sds = sds + (sds == 0)
     values = np.linalg.eigvalsh(cov / np.outer(sds, sds))
@@ -21,7 +21,7 @@ def normal_law(mean: Array, cov: Array) -> Law:
 
 
 class SingularNormal(Law):
-    """A normal law on a subspace. Its density is per volume of that, as in SciPy and PyMC."""
+    """A normal distribution on a subspace, with a density there as in SciPy and PyMC."""
 
     def __init__(self, mean: Array, cov: Array, rank: int) -> None:
         values, vectors = np.linalg.eigh(cov)
@@ -30,6 +30,7 @@ class SingularNormal(Law):
         super().__init__((), mean=mean, cov=cov)
 
     def cov(self) -> Array:
+        """Return the covariance matrix."""
         return self.params["cov"]
 
     def _logpdf(self, x: Array) -> Array:
@@ -55,5 +56,5 @@ class SingularNormal(Law):
 
     def marginals(self) -> Normal:
         if not self._var().all():
-            raise NotImplementedError("an element of this normal law is constant")
+            raise NotImplementedError("an element of this normal distribution is constant")
         return Normal(self.loc, np.sqrt(self._var()))

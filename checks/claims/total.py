@@ -1,4 +1,4 @@
-"""The total mass of a scalar law whose density a user wrote, by summing or integrating it."""
+"""Find the total mass of a scalar density that a user wrote, by summing or integrating it."""
 
 import numpy as np
 
@@ -26,17 +26,17 @@ def require_normalised(law: Law, name: str, has_sampler: bool) -> None:
         digits = int(np.clip(-np.log10(error.flat[place] / total.flat[place] + 1e-9), 1, 7))
         verb = "probabilities sum" if law.discrete else "density integrates"
         raise NotNormalised(
-            f"the claim for {name} is not a law: "
+            f"the claim for {name} is not a distribution: "
             f"its {verb} to {total.flat[place]:.{digits}g}, not 1"
         )
 
 
 @np.errstate(all="ignore")
 def total_mass(law: Law, has_sampler: bool) -> tuple[Array, Array]:
-    """Each element's total, and its error, which is infinite where the mass could not be found.
+    """Return each element's total mass and its error, which is infinite if no mass was found.
 
     Draws show where the mass is. But SciPy's generic sampler may never return from a density
-    that falls short of one, so they are taken only from a law that has its own.
+    that falls short of one, so they are taken only from a distribution that has its own.
     """
     if np.prod(law.batch_shape) > _ELEMENTS:
         return np.ones(1), np.full(1, np.inf)
@@ -47,7 +47,7 @@ def total_mass(law: Law, has_sampler: bool) -> tuple[Array, Array]:
 
 
 def _around(law: Law, centre: Array) -> Array:
-    """Sorted points inside the support, ever closer together near `centre` and each bound."""
+    """Return sorted points in the support, ever closer together near `centre` and each bound."""
     low, high = law.support()
     offsets = _OFFSETS.reshape(-1, *[1] * len(law.batch_shape))
     x = np.concatenate([low + offsets, high - offsets, centre - offsets, centre + offsets])

@@ -1,1 +1,1 @@
-"""Test a distribution's density against its own draws, CDF and transform."""
+"""Check that a distribution's density, draws, CDF and transform agree with each other."""

@@ -1,4 +1,4 @@
-"""Points of a continuous law that have mass of their own, such as a censored variable's bounds."""
+"""Test the point masses of a continuous distribution, such as a censored variable's bounds."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ _MOST = 4
 
 
 class Atoms:
-    """How often each unit hits its first few atoms, beside the mass that logp gives them."""
+    """The counts of draws on each component's first few point masses."""
 
     def __init__(self, components: IndependentComponents) -> None:
         self.components = components
@@ -26,16 +26,18 @@ class Atoms:
             places.append(left.min(axis=0))
             left = np.where(left == places[-1], np.inf, left)
         self._places = np.reshape(places, (len(places), components.count))
-        """(atom, unit), and inf where a unit has no more."""
+        """The points, by atom and component, with inf where a component has no more."""
         self.in_pilot = (pilot[:, None, :, 0] == self._places).any(axis=1)
         self._hits: Array = np.zeros(self._places.shape)
         self._draws = 0
 
     def add(self, values: Array) -> None:
+        """Count a batch of draws."""
         self._hits += (values[:, None, :, 0] == self._places).sum(axis=0)
         self._draws += len(values)
 
     def tests(self) -> Iterator[FitTest]:
+        """Yield a binomial test of each count against the mass that logp gives that point."""
         components = self.components
         for places, hits in zip(self._places, self._hits, strict=True):
             (there,) = np.nonzero(np.isfinite(places))
@@ -52,7 +54,7 @@ class Atoms:
                 )
 
     def _test(self, quantity: str, at: str, hits: Array, mass: Array) -> FitTest:
-        """A binomial tail also bounds that of trials with unequal chances (Hoeffding 1956)."""
+        """Test a count. The binomial tail also bounds that of unequal trials (Hoeffding 1956)."""
         trials, count = self._draws * len(hits), hits.sum()
         law = stats.binom(trials, min(1.0, mass.mean()))
         return FitTest(

@@ -1,4 +1,4 @@
-"""A distribution at fixed parameters, cut into the independent units that its logp declares."""
+"""Split a distribution into independent components, each with one log-density term."""
 
 from functools import cached_property
 
@@ -19,9 +19,10 @@ _LOG_COARSE = np.log(1e-12)
 
 
 class IndependentComponents:
-    """Values are arrays (point, unit, coordinate), and `logp` has one term a unit.
+    """A distribution at fixed parameters, with values as (point, component, coordinate).
 
-    `Normal.dist(shape=3)` has three units of one coordinate, and a Dirichlet one unit of three.
+    `Normal.dist(shape=3)` has three components of one coordinate, and a Dirichlet has one of three.
+    `count` is the number of components, and `width` the number of coordinates in each.
     """
 
     def __init__(
@@ -29,7 +30,7 @@ class IndependentComponents:
     ) -> None:
         self.functions = functions
         self.window = (-np.inf, np.inf)
-        """The density is taken as zero outside it."""
+        """The range outside which the density is taken as zero."""
         count = pilot or int(
             np.clip(_PILOT_ELEMENTS // max(1, functions.size), _LEAST_PILOT, _PILOT)
         )
@@ -48,18 +49,19 @@ class IndependentComponents:
         """Weights found by subtraction from 1 have no digits left near the edge."""
 
     def cut(self, values: Array) -> Array:
-        """Reshape values from the variable's shape to (point, unit, coordinate)."""
+        """Reshape values from the variable's shape to (point, component, coordinate)."""
         return values.reshape(len(values), self.count, -1)
 
     def whole(self, values: Array) -> Array:
-        """Undo `cut`."""
+        """Reshape values from (point, component, coordinate) to the variable's shape."""
         return values.reshape(len(values), *self.functions.shape)
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Return new draws, as (point, component, coordinate)."""
         return self.cut(self.functions.draw(count, rng).astype(float))
 
     def logp(self, values: Array, jitter: np.random.Generator | None = None) -> Array:
-        """Each unit's log density. NaN becomes -inf, as a sampler would take it."""
+        """Return each component's log density. NaN becomes -inf, as in a sampler."""
         with np.errstate(invalid="ignore"):
             terms = self.cut(self.functions.logp(self.whole(values), jitter)).sum(axis=2)
         low, high = self.window
@@ -77,7 +79,7 @@ class IndependentComponents:
 
     @np.errstate(all="ignore")
     def singular(self, values: Array, logp: Array) -> tuple[Array, Array]:
-        """Which units sit on an atom, and which were rounded where floats are too coarse.
+        """Return which values lie on a point mass, and which where floats are too coarse.
 
         A continuous draw never lands exactly on a jump of logp, unless that point has mass.
         """
@@ -98,7 +100,7 @@ class IndependentComponents:
         return jumps & ~coarse & np.isfinite(logp), coarse
 
     def _independent_terms(self, draws: Array, rng: np.random.Generator) -> int:
-        """How many terms logp has, or 1 unless each depends on its own elements alone."""
+        """Return the number of terms in logp, or 1 if any depends on another's elements."""
         terms = self.functions.logp(draws)
         count = terms.shape[1]
         if count not in np.cumprod(self.functions.shape):
@@ -111,11 +113,11 @@ class IndependentComponents:
 
 
 def _lattice(values: Array, whole: Array) -> bool:
-    """Whether the first element takes more whole values than a few atoms would explain."""
+    """Return whether the first element takes more whole values than a few atoms would explain."""
     return len(np.unique(values[whole[:, 0, 0], 0, 0])) > 2
 
 
 def on_edge(values: Array) -> Array:
-    """Vectors with a coordinate that is zero up to rounding, as on the edge of a simplex."""
+    """Return which vectors have a coordinate that is zero up to rounding, as a simplex may."""
     size = abs(values)
     return np.asarray(size.min(axis=-1) < 1e-12 * size.max(axis=-1))

@@ -1,4 +1,4 @@
-"""Hold the parts of one distribution to each other, at fixed parameters, and name the odd one."""
+"""Compare each part of one distribution with its log density, at fixed parameters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,22 +25,22 @@ _FIRST_DRAWS = 8000
 _LEAST_DRAWS = 200
 _FIRST_ELEMENTS = 300_000
 _BUDGET = 8_000_000
-"""Draws times elements."""
+"""The most draws times elements, which keeps one test to some seconds."""
 _MOST_GROWTH = 9
 """The largest factor by which the draws grow before their resolution is estimated again."""
 
 
 @dataclass
 class DistributionEvidence:
-    """What one distribution showed. Every check compares one part with logp."""
+    """The evidence on one distribution. Each check compares one part with logp."""
 
     kernel: MetropolisKernel
     checks: list[Check] = field(default_factory=list)
     integrals: list[Integral] = field(default_factory=list)
     fit: GoodnessOfFitResult | None = None
-    """Of the draws. None if a check named `DRAWS` has already failed."""
+    """The test of the draws, or None if logp has ruled some of them out."""
     log_mass: tuple[float, float] | None = None
-    """The mean log of the total mass of some units, and its tolerance."""
+    """The mean log of the total mass of some components, and its tolerance."""
 
     @property
     def components(self) -> IndependentComponents:
@@ -57,16 +57,19 @@ class DistributionEvidence:
 
     @property
     def recast(self) -> bool:
+        """Whether the values were read as counts although their dtype is float."""
         return self.components.discrete and not self.components.functions.integer
 
     @property
     def draws_differ(self) -> bool:
+        """Whether the draws were found not to follow logp."""
         return self.fit is None or self.fit.rejects
 
 
 def examine(
     functions: DistributionFunctions, policy: Policy, rng: np.random.Generator
 ) -> DistributionEvidence:
+    """Compare the transform, the CDFs, the draws and a total mass of 1 with logp."""
     components = IndependentComponents(functions, rng)
     checks, usable = [], None
     if functions.transform is not None and not components.discrete:
@@ -92,7 +95,7 @@ def examine(
 
 
 def _integrals(components: IndependentComponents, rng: np.random.Generator) -> list[Integral]:
-    """Of a few evenly spread elements, and of the one whose mass seems furthest from 1."""
+    """Integrate a few evenly spread elements, and the one whose mass seems furthest from 1."""
     if components.width > 1 or components.count > _NO_INTEGRAL_ABOVE:
         return []
     count = 1 if components.count > _ONE_ELEMENT_ABOVE else _ELEMENTS
@@ -116,7 +119,7 @@ def _draws_against_density(
 
 
 def worst_of_each(checks: Sequence[Check]) -> list[Check]:
-    """One check of each name: the one that failed, if any did."""
+    """Return the worst check of each name: a failure, else an unknown, else the loosest pass."""
     names = dict.fromkeys(check.name for check in checks)
     return [max((c for c in checks if c.name == name), key=_badness) for name in names]
 

@@ -1,4 +1,4 @@
-"""For a law of one variable: the integral of its density against 1, logcdf, logccdf and icdf."""
+"""Integrate a scalar density, and compare the result with 1, logcdf, logccdf and icdf."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,7 +16,9 @@ CONSTANT = "normalising constant"
 _TAILS = np.array([1e-4, 1e-3, 0.01, 0.03])
 _PROBABILITIES = np.concatenate([_TAILS, np.linspace(0.0713, 0.9321, 13), 1 - _TAILS[::-1]])
 _TOLERANCE = 1e-6
+"""The error in a probability that counts. PyTensor's single-precision constants give 1e-7."""
 _USELESS = 1e-2
+"""An integral with a larger numerical error than this is not used."""
 _EVALUATIONS = 20_000_000
 _WINDOWS = ((1.0, np.inf), (0.0, 1.0), (0.0, np.inf))
 
@@ -33,7 +35,7 @@ class Element:
         return self.components.labels[self.index]
 
     def logp(self, points: Array, jitter: np.random.Generator | None = None) -> Array:
-        """The other elements are held at a draw."""
+        """Return this element's log density at the points, with the others held at a draw."""
         step = max(1, 1_000_000 // self.components.count)
         functions = [
             self.components.logp(self._among_others(points[start : start + step]), jitter)[
@@ -44,6 +46,7 @@ class Element:
         return np.concatenate(functions)
 
     def cumulative(self, name: str, points: Array) -> Array:
+        """Return this element's logcdf, logccdf or icdf at the points."""
         function, shape = (
             self.components.functions.cumulative[name],
             self.components.functions.shape,
@@ -61,7 +64,7 @@ class Element:
 
 @dataclass(frozen=True)
 class Integral:
-    """An element's density, integrated, with the places at which to compare it."""
+    """The integral of an element's density, and the points at which to compare it."""
 
     element: Element
     mass: Mass
@@ -71,6 +74,7 @@ class Integral:
 
     @property
     def normalised(self) -> bool:
+        """Whether the total mass is 1, to within the tolerance."""
         return abs(self.mass.total - 1) <= self.tolerance
 
     @property
@@ -90,6 +94,7 @@ class Integral:
         return float(abs(claimed - (share if part == "logcdf" else 1 - share)).max())
 
     def checks(self) -> Iterator[Check]:
+        """Yield the check of the total mass, and one of each CDF or quantile function."""
         name, total = self.element.name, self.mass.total
         verb = "sums" if self.element.components.discrete else "integrates"
         amount = f"{total:.7g}" if total < 1e6 else "more than a million"
@@ -132,7 +137,7 @@ class Integral:
         )
 
     def _stray(self) -> str:
-        """A hint for a logp that has no check of its support."""
+        """Return a hint if logp has mass below 0 where no draw goes, and else nothing."""
         least = self.element.components.pilot[:, self.element.index].min()
         if least >= 0 and self.mass.at(np.zeros(1))[0][0] > 0.1:
             return ", with mass below 0, where no draw goes: it must be -inf outside the support"
@@ -147,10 +152,11 @@ class Integral:
 
 
 def integral_of(element: Element, rng: np.random.Generator) -> Integral | None:
-    """None if floats or the budget do not allow it.
+    """Return the integral of an element's density, or None if floats or the budget forbid it.
 
-    A logp need not check its support if its values cannot leave it: data, or a transformed
-    variable. If it integrates to 1 over that support alone, that becomes the units' window.
+    A logp need not check its support if its values cannot leave it, as data and transformed
+    variables cannot. If it integrates to 1 over such a support, that becomes the components'
+    window.
     """
     components = element.components
     whole_line = _integral(element, rng)
@@ -167,7 +173,7 @@ def integral_of(element: Element, rng: np.random.Generator) -> Integral | None:
 
 @np.errstate(all="ignore")
 def constant_without_draws(functions: DistributionFunctions) -> list[Check]:
-    """The total mass of the first element, over the line or a usual support, if it can be had."""
+    """Check the total mass of the first element where it can be found without draws."""
 
     def logp(points: Array, others: float | None = None) -> Array:
         values = np.repeat(points[:, None], functions.size, axis=1)
@@ -214,6 +220,7 @@ def _within(logp: Callable[[Array], Array], low: float, high: float, points: Arr
 
 
 def _supports(components: IndependentComponents) -> list[tuple[float, float]]:
+    """Return the ranges to which the values may be confined by a transform or by being data."""
     if transform := components.functions.transform:
         with np.errstate(all="ignore"):
             ends = transform.backward(
@@ -229,6 +236,7 @@ def _supports(components: IndependentComponents) -> list[tuple[float, float]]:
 
 @np.errstate(all="ignore")
 def _integral(element: Element, rng: np.random.Generator) -> Integral | None:
+    """Integrate over the present window, or return None if the error would be too large."""
     components = element.components
     draws = components.pilot[:, element.index, 0]
     atom, coarse = (

@@ -1,4 +1,4 @@
-"""A density against its own draws: a walk made from the density must leave their law as it is."""
+"""Test draws against a density: a Metropolis kernel made from it must leave them invariant."""
 
 import numpy as np
 
@@ -12,15 +12,15 @@ from checks.distributions.metropolis_kernel import MetropolisKernel
 from checks.distributions.reversibility import ReversibilityTest
 
 _BATCH = 200_000
-"""Array elements."""
+"""The array elements that are handled at a time, which bounds memory."""
 
 
 class ImpossibleDraws(Exception):
-    """Draws to which logp gives no density."""
+    """Some draws lie where logp is not finite."""
 
 
 class DetailedBalanceTest(Experiment):
-    """The evidence so far, to which more draws can be added."""
+    """An experiment that moves each draw by the kernel, and compares start and end."""
 
     def __init__(self, kernel: MetropolisKernel, rng: np.random.Generator) -> None:
         self._rng = rng
@@ -57,7 +57,7 @@ class DetailedBalanceTest(Experiment):
         return self._reversal.fit(level, [*self._atoms.tests(), self._extremes.test()])
 
     def _still(self, values: Array, logp: Array) -> Array:
-        """The units that a walk of a density cannot move."""
+        """Return which values the kernel cannot move, or raise if logp rules one out."""
         atom, coarse = self.components.singular(values, logp)
         if (impossible := ~np.isfinite(logp) & ~coarse).any():
             raise ImpossibleDraws(_impossible(self.components, values, impossible))
@@ -73,4 +73,5 @@ def _impossible(components: IndependentComponents, values: Array, where: Array) 
 
 
 def _with_logp(values: Array, logp: Array) -> Array:
+    """Return the values as rows, with their total log density as a last column."""
     return np.column_stack([rows(values), np.where(np.isfinite(logp), logp, 0).sum(axis=1)])

@@ -1,4 +1,4 @@
-"""The parts of one PyMC distribution as NumPy functions: draws, logp, logcdf, icdf, transform."""
+"""Turn the parts of a PyMC distribution into NumPy functions: draws, logp, CDFs and transform."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -37,20 +37,21 @@ from checks.model.space import named_like
 from checks.model.transforms import default_transform
 
 DEFAULT = object()
-"""Stands for the transform that PyMC would choose."""
+"""This stands for the transform that PyMC would choose."""
 
 
 class Uncheckable(Exception):
-    """A distribution that lacks a part without which nothing can be said."""
+    """A distribution lacks a part without which it cannot be checked."""
 
 
 def is_improper(rv: Any) -> bool:
+    """Return whether the variable has one of PyMC's improper priors."""
     op = getattr(rv.owner.op, "core_op", rv.owner.op)
     return isinstance(op, (pm.Flat, pm.HalfFlat, pm.ICAR))
 
 
 class Transform:
-    """A variable's transform, over a leading axis of points."""
+    """A variable's transform, as functions over a leading axis of points."""
 
     def __init__(self, transform: Any, rv: Any, parents: Mapping[Any, Any]) -> None:
         def function(method: Callable[..., Any], like: Any) -> Callable[[Array], Array]:
@@ -67,11 +68,11 @@ class Transform:
         self.log_jacobian = function(transform.log_jac_det, free)
         links = getattr(transform, "transform_list", [transform])
         self.orders = any(isinstance(link, Ordered) for link in links)
-        """True if it is meant to narrow the support, to vectors that are in order."""
+        """Whether it is meant to narrow the support to vectors that are in order."""
 
 
 class DistributionFunctions:
-    """One variable, with shared variables in place of its parents.
+    """The functions of one variable, with shared variables in place of its parents.
 
     Each graph is built once for all values of the parents. By default nothing is compiled.
     """
@@ -101,6 +102,7 @@ class DistributionFunctions:
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
+        """The shape of one draw."""
         shape: tuple[Any, ...] = self._rv.type.shape
         if None in shape:
             lengths = constant_fold(tuple(tensor(self._rv).shape), raise_not_constant=False)
@@ -112,12 +114,12 @@ class DistributionFunctions:
         return self._draws(count, rng)
 
     def logp(self, values: Array, jitter: np.random.Generator | None = None) -> Array:
-        """The terms of the log density at each point, one flat row a point."""
+        """Return the terms of the log density, with one flat row for each point."""
         return self._logp(values, jitter).reshape(len(values), -1)
 
     @cached_property
     def cumulative(self) -> dict[str, Callable[[Array], Array]]:
-        """Those of logcdf, logccdf and icdf that it has. Each takes one value of the variable."""
+        """Whichever of logcdf, logccdf and icdf exist, each as a function of one value."""
         functions = {}
         for name, method in (("logcdf", pm.logcdf), ("logccdf", _own_logccdf), ("icdf", pm.icdf)):
             value = self._value.type() if name != "icdf" else self._value.astype("float64").type()
@@ -132,6 +134,7 @@ class DistributionFunctions:
 
     @cached_property
     def transform(self) -> Transform | None:
+        """The transform that samplers use for the variable, if there is one."""
         transform = default_transform(self._rv) if self._transform is DEFAULT else self._transform
         return (
             None
@@ -187,11 +190,12 @@ class DistributionFunctions:
 
     @property
     def size(self) -> int:
+        """The number of elements in one draw."""
         return prod(self.shape)
 
 
 def _compiled(rv: Any, mode: str) -> Callable[[np.random.Generator], Array]:
-    """Draws by the code that `pm.draw` runs. The variable's own generators are left as they are."""
+    """Return a function that draws by the code that `pm.draw` runs, with its own generators."""
     shared = [root for root in graph_inputs([rv]) if isinstance(root, SharedVariable)]
     copies = [type(root)(root.type, root.get_value(), strict=False) for root in shared]
     current = GraphInterpreter([], shared)  # It seeds the generators, and reads substituted values.
@@ -211,5 +215,5 @@ def _first_output(program: GraphInterpreter, dtype: str) -> Callable[[Array], Ar
 
 
 def _own_logccdf(rv: Any, value: Any) -> Any:
-    """`pm.logccdf` falls back on 1 - exp(logcdf), which is no second witness."""
+    """Return the op's own logccdf. `pm.logccdf` would fall back on logcdf, and prove nothing."""
     return _logccdf(rv.owner.op, value, *rv.owner.inputs)

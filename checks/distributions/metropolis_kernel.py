@@ -1,4 +1,4 @@
-"""A Metropolis walk made from a density. It leaves the density's own draws as they are, in law."""
+"""A Metropolis kernel made from a density, which leaves that density's draws invariant."""
 
 import numpy as np
 
@@ -13,10 +13,10 @@ _DIRECTIONS = 4
 
 
 class MetropolisKernel:
-    """Each unit moves on its own, in the unconstrained space if there is a transform.
+    """A kernel that moves each component alone, in the unconstrained space if there is one.
 
-    Most proposals add the difference of two pilot draws (ter Braak 2006). That is symmetric,
-    has the law's own scale and correlations, jumps between modes, and keeps integers whole and
+    Most proposals add the difference of two pilot draws (ter Braak 2006). That is symmetric, has
+    the distribution's own scale and correlations, jumps between modes, and keeps integers whole and
     sums fixed. The rest move along one axis, and so reach places that the draws miss.
     """
 
@@ -46,11 +46,12 @@ class MetropolisKernel:
 
     @property
     def on_a_surface(self) -> bool:
-        """Whether the draws fill fewer dimensions than the walk has."""
+        """Whether the draws fill fewer dimensions than the kernel moves in."""
         return self._fixed_sum or self._symmetric
 
     @np.errstate(all="ignore")
     def unconstrain(self, values: Array) -> Array:
+        """Return the values in the space in which the kernel moves."""
         if self.transform is None:
             return values
         return self.components.cut(self.transform.forward(self.components.whole(values)))
@@ -84,7 +85,7 @@ class MetropolisKernel:
         return values, logp
 
     def _increments(self, count: int, rng: np.random.Generator) -> Array:
-        """Draw a symmetric proposal step for each unit of each point."""
+        """Draw a symmetric proposal step for each component of each point."""
         components, width = np.arange(self.components.count), self.width
         shape = (count, len(components))
         one, other = rng.integers(len(self._pilot), size=(2, *shape))
@@ -116,7 +117,10 @@ class MetropolisKernel:
 
 
 def _main_directions(pilot: Array, scale: Array) -> Array:
-    """(unit, direction, coordinate): one sd along each first principal axis, and along the sum."""
+    """Return steps of one sd along the first principal axes, and along the sum.
+
+    The result has the shape (component, direction, coordinate).
+    """
     centred = np.nan_to_num(pilot - np.median(pilot, axis=0), posinf=0, neginf=0)
     z = (centred / scale).clip(-5, 5).swapaxes(0, 1)
     z = z - z.mean(axis=1, keepdims=True)

@@ -1,4 +1,4 @@
-"""Estimates of normalising constants, for where quadrature is impossible or too slow."""
+"""Estimate normalising constants where quadrature is impossible or too slow."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -16,17 +16,20 @@ _DRAWS = 20_000
 _ELEMENTS = 1_000_000
 _CELLS = 128
 _ERRORS = 6.0
-"""Standard errors: two in a billion right constants lie further out."""
+"""The tolerance in standard errors. Two in a billion right constants lie further out."""
 _LEAST_SHARED = 400
-"""With fewer draws than this in common to the two laws, the standard error is not to be trusted."""
+"""With fewer draws than this where the two densities overlap, the standard error is unreliable."""
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """An estimate of the log of a density's total mass, and the most that it could be off by."""
+
     log_mass: float
     tolerance: float
 
     def check(self, name: str) -> Check:
+        """Return the check that the total mass is 1."""
         passed = abs(self.log_mass) <= self.tolerance
         margin = f"{np.expm1(self.tolerance):.1%}"
         message = (
@@ -44,7 +47,7 @@ class Estimate:
 def estimate_constant(
     kernel: MetropolisKernel, rng: np.random.Generator, most: int = _DRAWS
 ) -> Estimate | None:
-    """Of the first unit, from draws that match its shape. None if the draws cannot show it."""
+    """Estimate the first component's mass from draws of the right shape, or return None."""
     components = kernel.components
     draws = components.draw(min(most, _ELEMENTS // components.functions.size + 1), rng)
     if components.discrete:
@@ -61,7 +64,7 @@ def estimate_constant(
 
 @np.errstate(all="ignore")
 def rough_masses(components: IndependentComponents) -> Array:
-    """Of every scalar unit at once, to a few percent, on a grid that follows each one's draws."""
+    """Return every scalar component's mass to a few percent, on a grid that follows its draws."""
     marks = np.quantile(components.pilot[..., 0], np.linspace(0, 1, _CELLS), axis=0)
     span = marks[-1] - marks[0] + components.discrete
     if components.discrete:
@@ -76,7 +79,7 @@ def rough_masses(components: IndependentComponents) -> Array:
 
 
 def _by_counting(components: IndependentComponents, draws: Array) -> Estimate | None:
-    """The mass that logp gives to the values in the pilot, over the share of draws among them."""
+    """Divide the mass that logp gives the pilot's values by the share of draws among them."""
     seen, first = np.unique(components.pilot[:, 0], axis=0, return_index=True)
     counts = Counter(map(tuple, draws[:, 0].tolist()))
     hits = sum(counts[value] for value in map(tuple, seen.tolist()))
@@ -89,7 +92,7 @@ def _by_counting(components: IndependentComponents, draws: Array) -> Estimate | 
 
 @np.errstate(all="ignore")
 def _by_bridge(kernel: MetropolisKernel, draws: Array, rng: np.random.Generator) -> Estimate | None:
-    """Bridge sampling to a normal law (Meng and Wong 1996). Its terms are bounded."""
+    """Estimate the mass by bridge sampling to a normal distribution (Meng and Wong 1996)."""
     pilot = kernel.unconstrain(kernel.components.pilot)[:, 0]
     pilot = pilot[np.isfinite(pilot).all(axis=1)]
     distance = abs(pilot - np.median(pilot, axis=0))

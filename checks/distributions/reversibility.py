@@ -1,8 +1,9 @@
-"""Are the two ends of a reversible walk exchangeable? They are if it starts in its own law.
+"""Test whether the start and the end of a reversible kernel's moves are exchangeable.
 
-Then f(end) − f(start) is as likely to have either sign, whatever f is. Given the sizes of the
-differences d, P(Σd ≥ t √Σd²) is at most 3.18 times the normal tail (Bentkus and Dzindzalieva
-2015). That holds for any number of draws, and for any rule of stopping that reads only sizes.
+They are if the start follows the kernel's stationary distribution. Then f(end) − f(start) is as
+likely to have either sign, whatever f is. Given the sizes of the differences d, P(Σd ≥ t √Σd²) is
+at most 3.18 times the normal tail (Bentkus and Dzindzalieva 2015). That holds for any number of
+draws, and for any stopping rule that reads only those sizes.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -29,19 +30,21 @@ _TESTS_KEPT = 6
 
 @dataclass(frozen=True)
 class _Feature:
+    """A function of the normal scores whose mean is compared between start and end."""
+
     aspect: str
     labels: Sequence[str]
     of: Callable[[Array], Array]
-    """From scores to one row a label."""
+    """A function from the scores to one row for each label."""
     words: Callable[[float, float], str]
-    """From its mean at the start and at the end."""
+    """A function from its means at the start and at the end to a description."""
 
 
 class ReversibilityTest:
-    """Sums over pairs, which are added in batches. The last column of each row is logp."""
+    """Running sums over pairs of a start and an end. The last column of a row is logp."""
 
     def __init__(self, name: str, labels: Sequence[str], pilot: Array, on_atom: Array) -> None:
-        """`on_atom` marks the pilot's elements that no walk moves, and that are counted instead."""
+        """Fix the scores on a pilot. `on_atom` marks its elements that lie on a point mass."""
         size = len(labels)
         watched = np.unique(np.linspace(0, size - 1, min(size, _WATCHED)).round().astype(int))
         self._columns = np.append(watched, size)
@@ -60,6 +63,7 @@ class ReversibilityTest:
         self.pairs = 0
 
     def add(self, start: Array, end: Array) -> None:
+        """Add a batch of pairs to the sums."""
         before, after = self._score(start), self._score(end)
         for feature, sums in zip(self._features, self._sums, strict=True):
             first, last = feature.of(before), feature.of(after)
@@ -68,6 +72,7 @@ class ReversibilityTest:
         self.pairs += len(start)
 
     def fit(self, level: float, others: Sequence[FitTest] = ()) -> GoodnessOfFitResult:
+        """Return the result of all the tests, with `others` that were made elsewhere."""
         tests = [*self._tests(), *others]
         counts = {aspect: sum(test.aspect == aspect for test in tests) for aspect in _SHARES}
         share = {aspect: _SHARES[aspect] / max(1, counts[aspect]) for aspect in _SHARES}
@@ -99,7 +104,7 @@ class ReversibilityTest:
         )
 
     def _score(self, rows: Array) -> Array:
-        """One row a column. A value outside the pilot's range scores 1 beyond its end."""
+        """Return a row of scores for each column. Beyond the pilot's range, 1 is added."""
         values, (low, high) = rows[:, self._columns], self._range
         beyond = ((values > high).astype(int) - (values < low)) * (self._normal.levels > 1)
         return np.ascontiguousarray((self._normal(values) + beyond).T)
@@ -122,9 +127,9 @@ class ReversibilityTest:
                 )
 
     def _resolution(self, index: int, level: float) -> float:
-        """The error in the mean of a feature f that would show.
+        """Return the error in the mean of a feature f that would have been detected.
 
-        Tilting the law by exp(εf) moves that mean by ε var f, and makes E d = −ε E d² / 2.
+        Tilting the distribution by exp(εf) moves that mean by ε var f, and makes E d = −ε E d² / 2.
         """
         varying = self._varying[index]
         if not varying.any():
@@ -141,14 +146,14 @@ class ReversibilityTest:
 
 
 def _variances(values: Array, moves: Array) -> Array:
-    """Of each row and of their mean, counting only the spread among the values that can move."""
+    """Return the variance of each row and of their mean, among the values that can move."""
     centre = (values * moves).sum(axis=1, keepdims=True) / moves.sum(axis=1, keepdims=True).clip(1)
     rows = np.where(moves, values, centre)
     return np.vstack([rows, rows.mean(axis=0)][: min(2, len(rows))]).var(axis=1)
 
 
 def _features(name: str, labels: Sequence[str], spread: Array) -> Iterator[_Feature]:
-    """Location first, then scale: the resolution reads these two."""
+    """Yield the features to test. Location and scale come first, as the resolution needs."""
     size, few = len(labels), len(labels) <= SINGLY
 
     def each(
@@ -158,7 +163,7 @@ def _features(name: str, labels: Sequence[str], spread: Array) -> Iterator[_Feat
         names: Sequence[str] = labels,
         singly: bool = few,
     ) -> _Feature:
-        """A row for each element, and a last row for their mean."""
+        """Return a feature with a row for each element, and a last row for their mean."""
         if len(names) == 1:
             return _Feature(aspect, names, of, words)
 

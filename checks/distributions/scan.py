@@ -103,7 +103,7 @@ def _is_reliable(
     finite, (atom, coarse) = np.isfinite(logp), components.singular(pilot, logp)
     if coarse.any() or not np.isfinite(pilot).all() or (setting.beyond_prior and not finite.any()):
         return False
-    if (abs(jittered - logp)[finite & ~atom] > _NOISE).mean() > 0.01:
+    if ((abs(jittered - logp) > _NOISE) & finite & ~atom).mean() > 0.01:
         return False
     # A draw that logp rules out is evidence, unless that comes of rounding or overflow.
     ruled_out = components.whole(pilot[~finite.all(axis=1)][:3])

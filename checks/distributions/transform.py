@@ -1,4 +1,4 @@
-"""Is a transform one to one, does it reach every draw, and is its Jacobian what it says?"""
+"""Check that a transform is one to one, reaches every draw, and has the Jacobian that it states."""
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _FAR_TOLERANCE = 1e-2
 def check_transform(
     components: IndependentComponents, transform: Transform, rng: np.random.Generator
 ) -> Check:
+    """Return the first fault that the transform shows, or else a check that passes."""
     draws = components.whole(components.pilot)
     free = rng.uniform(-2, 2, (_POINTS, *transform.forward(draws[:1]).shape[1:]))
     error = abs(transform.forward(transform.backward(free)) - free).max()
@@ -73,7 +74,7 @@ def _failed(message: str) -> Check:
 
 
 def unreached(components: IndependentComponents, transform: Transform) -> Array:
-    """Which units of the pilot draws do not come back from the unconstrained space."""
+    """Return which components of the pilot draws do not come back from the unconstrained space."""
     values = components.pilot
     free = transform.forward(components.whole(values))
     back = components.cut(transform.backward(free))
@@ -85,7 +86,7 @@ def unreached(components: IndependentComponents, transform: Transform) -> Array:
 
 
 def _log_volumes(transform: Transform, free: Array, count: int, step: float) -> Array:
-    """log |det| of backward by central differences: (convention, point, unit).
+    """Return log |det| of backward by central differences, as (convention, point, component).
 
     A density on a surface is written either for its area, as ZeroSumNormal's is, or for its
     first free coordinates, as the Dirichlet's is. The two are the same for a square Jacobian.
@@ -108,7 +109,7 @@ def _log_volumes(transform: Transform, free: Array, count: int, step: float) -> 
 
 
 def _first_independent(matrix: Array) -> list[int]:
-    """The rows that are no combination of the rows before them."""
+    """Return the rows that are no linear combination of the rows before them."""
     chosen: list[int] = []
     basis = np.empty((0, matrix.shape[1]))
     for index, row in enumerate(matrix):

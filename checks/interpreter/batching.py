@@ -1,7 +1,7 @@
 """Whole-array forms of the batched operations that PyTensor runs one point at a time.
 
 Mixtures and topic models spend most of their time in these: indexing by labels, the gradient of
-that, and drawing the labels and their chances. Splits and diagonals come up in other gradients.
+that, and drawing labels and their probabilities. Splits and diagonals come up in other gradients.
 """
 
 from abc import abstractmethod
@@ -29,7 +29,7 @@ from checks.interpreter.pointwise import RaggedBatch
 
 
 class WholeBatchOp(Op):  # type: ignore[misc]
-    """An operation that is written for a leading axis of points, of which its inputs have one."""
+    """An operation whose code handles a whole leading axis of points at once."""
 
     def __init__(self, types: Sequence[Any]) -> None:
         self._types = types
@@ -43,11 +43,12 @@ class WholeBatchOp(Op):  # type: ignore[misc]
             cell[0] = values[0]
 
     @abstractmethod
-    def on_batch(self, *inputs: Array) -> list[Array]: ...
+    def on_batch(self, *inputs: Array) -> list[Array]:
+        """Return the outputs for inputs that each have a leading axis of points."""
 
 
 def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
-    """A function from the node's inputs to its outputs, or None if PyTensor's own will do."""
+    """Return a NumPy function that runs the node for all points, or None if we have none."""
     op = node.op
     if type(op) is CategoricalRV:
         return _categorical
@@ -81,21 +82,24 @@ def whole_batch(node: Any) -> Callable[..., list[Any]] | None:
 
 
 def _leading_integers(op: Any, indices: list[Any]) -> bool:
+    """Return whether the op indexes its leading axes, and with integers alone."""
     leading = tuple(op.idx_list) == tuple(range(len(indices)))
     return leading and all("int" in index.dtype for index in indices)
 
 
 def _widened(values: Array, ndim: int) -> Array:
-    """With new axes after the batch axis, as broadcasting would add them before a single point."""
+    """Return the values with new axes after the batch axis, as broadcasting one point adds."""
     return np.expand_dims(values, tuple(range(1, 1 + ndim - values.ndim)))
 
 
 def _index(size: int, indices: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Return an index that applies each point's own indices to that point."""
     ndim = max(index.ndim for index in indices)
     return tuple(_widened(index, ndim) for index in (np.arange(size), *indices))
 
 
 def _split(op: Any, values: Array, lengths: Array) -> list[Array]:
+    """Split each point's values, which must all be cut at the same places."""
     if (lengths != lengths[0]).any():
         raise RaggedBatch(np.unique(lengths, axis=0, return_inverse=True)[1])
     sizes, total = lengths[0], values.shape[1 + op.axis]
@@ -113,6 +117,7 @@ def _gather(values: Array, *indices: Array) -> list[Array]:
 
 
 def _scatter(dtype: str, base: Array, increments: Array, *indices: Array) -> list[Array]:
+    """Add increments at each point's own indices, as the gradient of indexing does."""
     size = max(map(len, (base, increments, *indices)))
     total = np.broadcast_to(base, (size, *base.shape[1:])).astype(dtype)
     index = _index(size, indices)
@@ -121,13 +126,17 @@ def _scatter(dtype: str, base: Array, increments: Array, *indices: Array) -> lis
 
 
 def _categorical(rng: np.random.Generator, size: Array | None, p: Array) -> list[Any]:
+    """Draw labels by inverting the cumulative probabilities of all rows at once."""
     uniform = rng.random(p.shape[:-1] if size is None else tuple(size))
     labels = (p.cumsum(axis=-1)[..., :-1] <= uniform[..., None]).sum(axis=-1)
     return [rng, np.asarray(labels)]
 
 
 def _dirichlet(rng: np.random.Generator, size: Array | None, alpha: Array) -> list[Any]:
-    """Gamma(α) is Gamma(α + 1) U^(1/α), whose log does not underflow however small α is."""
+    """Draw Dirichlet vectors from the logs of gamma draws, which do not underflow.
+
+    A Gamma(α) variable is a Gamma(α + 1) variable times U^(1/α), for a uniform U.
+    """
     if not (alpha > 0).all():
         raise ValueError("alpha <= 0")
     shape = alpha.shape if size is None else (*size, alpha.shape[-1])

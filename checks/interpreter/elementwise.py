@@ -42,7 +42,7 @@ _PLAIN_TYPES = {"float64", "int64", "bool"}
 
 
 def whole_elements(node: Any) -> Callable[..., list[Any]] | None:
-    """A NumPy function for an elementwise node, where that is quicker than PyTensor's own."""
+    """Return a quicker NumPy function for an elementwise node, or None if we have none."""
     if not isinstance(node.op, Elemwise) or len(node.outputs) > 1:
         return None
     kind, dtype = type(node.op.scalar_op), np.dtype(node.out.dtype)

@@ -27,7 +27,7 @@ from checks.interpreter.pointwise import RaggedBatch, point_by_point
 from checks.interpreter.rewrites import simplified, tensor
 
 CHUNK = 250_000
-"""Array elements that one pass may hold in each intermediate result."""
+"""The most elements that one pass may hold in an intermediate result, which bounds memory."""
 _LONGER_STEP = 512
 """The most points in a pass whose size is chosen from the results of a smaller one."""
 _GENERATORS = RandomGeneratorType, XRandomGeneratorType
@@ -36,14 +36,14 @@ _SATURATING = (
     *(ps.Erf, ps.Erfc, ps.GammaInc, ps.GammaIncC, ps.BetaInc),
     *(ps.Sigmoid, ps.Tanh, ps.Exp, ps.Expm1),
 )
-"""Functions that round onto their limit, such as a CDF onto 1, without ever reaching it."""
+"""These functions round onto their limit, such as a CDF onto 1, but never truly reach it."""
 _SUBNORMAL = np.finfo(float).smallest_subnormal
 _substitutes: ContextVar[Mapping[Any, Array]] = ContextVar("substitutes")
 
 
 @contextmanager
 def substituted(values: Mapping[Any, Array]) -> Iterator[None]:
-    """Programs read these values in place of those of shared variables, which stay as they are."""
+    """Make interpreters read these values for shared variables, without changing those."""
     token = _substitutes.set({**_substitutes.get({}), **values})
     try:
         yield
@@ -52,16 +52,17 @@ def substituted(values: Mapping[Any, Array]) -> Iterator[None]:
 
 
 def is_random(outputs: Sequence[Any]) -> bool:
+    """Return whether the graph draws random numbers."""
     return any(isinstance(root.type, _GENERATORS) for root in graph_inputs(outputs))
 
 
 def evaluate(outputs: Sequence[Any], rng: np.random.Generator | None = None) -> list[Array]:
-    """The values of a graph that has no inputs."""
+    """Return the values of a graph that has no inputs."""
     return GraphInterpreter([], simplified([tensor(output) for output in outputs]))(rng=rng)
 
 
 class GraphInterpreter:
-    """A graph, run node by node. Shared variables are read at each call and never written."""
+    """An interpreter that runs a graph node by node, and only reads its shared variables."""
 
     def __init__(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
         nodes = list(toposort(outputs, blockers=inputs))
@@ -114,7 +115,7 @@ class GraphInterpreter:
         same_data: bool = False,
         sizes: list[int] | None = None,
     ) -> list[Array]:
-        """Run once. `rng` feeds the graph's random variables.
+        """Run the graph and return its outputs. `rng` feeds its random variables.
 
         With `jitter`, every inexact result is moved by up to one unit of rounding, so that the
         spread of the output measures its rounding error (Parker's Monte Carlo arithmetic).
@@ -151,7 +152,7 @@ class GraphInterpreter:
 
 
 class BatchedInterpreter:
-    """A graph with a leading axis over points added to its inputs and outputs."""
+    """An interpreter whose inputs and outputs have a leading axis of points."""
 
     def __init__(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
         batched = [
@@ -235,7 +236,7 @@ def vectorised(
 
 
 def _whole_array_thunk(node: Any, cells: Mapping[Any, list[Any]]) -> Callable[[], None] | None:
-    """A step that runs on whole arrays, for an op that PyTensor would loop over in Python."""
+    """Return a step that runs the node with our own code, or None to leave it to PyTensor."""
     function = whole_elements(node) or whole_batch(node) or whole_matrices(node)
     function = function or point_by_point(node)
     if function is None:
@@ -250,7 +251,7 @@ def _whole_array_thunk(node: Any, cells: Mapping[Any, list[Any]]) -> Callable[[]
 
 
 def _drawn_afresh(outputs: Sequence[Any], zero: Any) -> list[Any]:
-    """The graph with `zero` added to a parameter of every random variable.
+    """Return the graph with `zero` added to a parameter of every random variable.
 
     Once `zero` is batched, a variable with fixed parameters gets a new draw at each point too.
     """
@@ -265,6 +266,7 @@ def _drawn_afresh(outputs: Sequence[Any], zero: Any) -> list[Any]:
 
 
 def current_value(root: Any) -> Any:
+    """Return the value of a constant or a shared variable, allowing for `substituted`."""
     if not isinstance(root, SharedVariable):
         return root.data
     return _substitutes.get({}).get(root, root.get_value(borrow=True))
@@ -273,7 +275,7 @@ def current_value(root: Any) -> Any:
 def _jitterer(
     node: Any, cells: Mapping[Any, list[Any]]
 ) -> Callable[[np.random.Generator], Array] | None:
-    """Make a function that changes the rounding error of a node's result. None for an exact op."""
+    """Return a function that perturbs a node's result by rounding error, or None if it is exact."""
     if not isinstance(node.op, _ROUNDING):
         return None
     op, result = getattr(node.op, "scalar_op", None), cells[node.outputs[0]]
@@ -293,7 +295,7 @@ def _jitterer(
 
 
 def nudged(values: Array, rng: np.random.Generator) -> Array:
-    """The values, each moved at random by up to two units of rounding."""
+    """Return the values, each moved at random by up to two units of rounding."""
     if values.dtype != np.float64:
         return values
     unit = np.maximum(np.finfo(float).eps * abs(values), _SUBNORMAL)

@@ -30,7 +30,7 @@ from checks.interpreter.pointwise import point_by_point
 
 
 def whole_matrices(node: Any) -> Callable[..., list[Any]] | None:
-    """A function from the node's inputs to its outputs, or None if PyTensor's own will do."""
+    """Return a NumPy function that runs the node for all points, or None if we have none."""
     if not isinstance(node.op, Blockwise) or not node.op.batch_ndim(node):
         return None
     if not is_library_op(core := node.op.core_op):
@@ -92,6 +92,7 @@ def _run(
 
 
 def _cholesky(op: Any, matrices: Array) -> Array | None:
+    """Factorise all the matrices, or return None if any is not positive definite."""
     try:
         return np.linalg.cholesky(matrices)
     except np.linalg.LinAlgError:  # PyTensor gives NaN for those that are not positive definite.
@@ -99,7 +100,7 @@ def _cholesky(op: Any, matrices: Array) -> Array | None:
 
 
 def _solve(op: Any, matrices: Array, sides: Array) -> Array | None:
-    """Substitution, one row at a time for all points."""
+    """Solve the triangular systems of all points together, or return None if that would not pay."""
     size, count = matrices.shape[-1], max(len(matrices), len(sides))
     if (count < size and len(matrices) > 1) or not matrices.diagonal(axis1=1, axis2=2).all():
         return None
@@ -124,16 +125,19 @@ def _reshaped(op: Any, values: Array, shape: Array) -> Array:
 
 
 def _filled(op: Any, values: Array, *shape: int) -> Array:
+    """Broadcast each point's values to the shape."""
     return np.moveaxis(np.broadcast_to(np.moveaxis(values, 0, -1), (*shape, len(values))), -1, 0)
 
 
 def _indexed(op: Any, values: Array, *indices: Array) -> Array:
+    """Apply one index to the values of every point."""
     index = tuple(unflatten_index_variables(indices, op.idx_list))
     chosen: Array = np.moveaxis(values, 0, -1)[index]
     return np.moveaxis(chosen, -1, 0)
 
 
 def _updated(op: Any, base: Array, values: Array, *indices: Array) -> Array:
+    """Set or increment the same elements of every point."""
     shape = (*base.shape[1:], max(len(base), len(values)))
     result = np.broadcast_to(np.moveaxis(base, 0, -1), shape).copy()
     index = tuple(unflatten_index_variables(indices, op.idx_list))

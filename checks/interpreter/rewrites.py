@@ -25,12 +25,12 @@ _COUNTED = BinomialRV, BetaBinomialRV, MultinomialRV
 
 
 def tensor(variable: Any) -> Any:
-    """A plain tensor, also from one with named dimensions."""
+    """Return the variable as a plain tensor, even if it has named dimensions."""
     return pt.as_tensor(variable, allow_xtensor_conversion=True)
 
 
 def simplified(outputs: Sequence[Any]) -> list[Any]:
-    """The same graph in double precision, with inner graphs inlined and failed checks as -inf.
+    """Return the graph in double precision, with inner graphs inlined and failed checks as -inf.
 
     PyTensor stores the literal 2 as int8 and 2.5 as float32, and then computes their
     reciprocals and log-gammas in single precision, which would drown the identity check.
@@ -96,18 +96,19 @@ def simplified(outputs: Sequence[Any]) -> list[Any]:
 
 
 def draws_in_a_loop(outputs: Sequence[Any]) -> bool:
-    """Whether a graph has a `scan` that draws random numbers."""
+    """Return whether a graph has a `scan` that draws random numbers."""
     loops = [node for node in toposort(outputs) if isinstance(node.op, Scan)]
     return any(isinstance(v.type, RandomGeneratorType) for node in loops for v in node.inputs)
 
 
 def _upper_tail(op: Any, inputs: Sequence[Any]) -> Any | None:
+    """Return a form of log1mexp that does not underflow, or None if there is none."""
     is_complement = type(getattr(op, "scalar_op", None)) is ps.Log1mexp
     return log_complement(inputs[0]) if is_complement else None
 
 
 def without_named_dims(outputs: Sequence[Any]) -> list[Any]:
-    """A graph from `pymc.dims`, in plain tensors."""
+    """Return a graph from `pymc.dims` rewritten in plain tensors."""
     if not any(isinstance(variable, XTensorVariable) for variable in ancestors(outputs)):
         return list(outputs)
     lowered: list[Any] = rewrite_graph(

@@ -1,4 +1,4 @@
-"""The upper tail of a distribution, rewritten so that it does not underflow.
+"""Rewrite the upper tail of a distribution so that it does not underflow.
 
 For most distributions PyMC has only log F, and gets the log survival function of `Censored` and
 `Truncated` as log(1 − exp(log F)). That is lost wherever F rounds to 1.
@@ -17,7 +17,7 @@ _TINY = np.finfo(float).tiny
 
 
 def log_complement(log_p: Any) -> Any | None:
-    """log(1 − p) from the graph of log p. None if that graph offers nothing better to use."""
+    """Return a graph of log(1 − p) from that of log p, or None if none beats log1mexp."""
     if log_p.owner and isinstance(log_p.owner.op, _SHAPING):
         inner = log_complement(log_p.owner.inputs[0])
         return None if inner is None else log_p.owner.op(inner, *log_p.owner.inputs[1:])
@@ -49,6 +49,7 @@ def log_complement(log_p: Any) -> Any | None:
 
 
 def _where_near_one(log_p: Any, complement: Any) -> Any:
+    """Return the log of `complement` where p is above 1/2, and log1mexp elsewhere."""
     return pt.switch(log_p > -np.log(2), pt.log(complement), pt.log1mexp(log_p))
 
 
@@ -73,7 +74,7 @@ def _is_one(value: Any) -> bool:
 
 
 def _parts(value: Any) -> tuple[type | None, list[Any]]:
-    """The kind of elementwise operation that gives a value, and its inputs."""
+    """Return the kind of elementwise operation that gives a value, and its inputs."""
     if value.owner is None or not isinstance(value.owner.op, pt.elemwise.Elemwise):
         return None, []
     return type(value.owner.op.scalar_op), value.owner.inputs

@@ -1,1 +1,1 @@
-"""A PyMC model as a density to evaluate, start from and simulate. Nothing here is compiled."""
+"""Evaluate, start and simulate a PyMC model, without compiling it."""

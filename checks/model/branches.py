@@ -1,4 +1,4 @@
-"""The parts of a log density that can be invisible at most points and dominant at a few.
+"""Find the parts of a log density that are invisible at most points and dominant at a few.
 
 A smooth density that matches a claim near its mode matches it everywhere. So a narrow mode can
 hide in only two ways: as a summand exp(g) that is lost to rounding, like a mixture's component, or
@@ -29,7 +29,7 @@ _LINEAR = (
 
 
 class Branches:
-    """Scores the branches of one term. A score is negative where its branch has no effect."""
+    """The scores of one term's branches. A score is negative where its branch has no effect."""
 
     def __init__(self, scores: Sequence[Any]) -> None:
         inputs = list(explicit_graph_inputs(scores))
@@ -39,16 +39,16 @@ class Branches:
         )
 
     def __call__(self, points: Mapping[str, Array]) -> Array:
-        """One row for each point of the model's free variables, and one column a branch."""
+        """Return the scores, with a row for each point and a column for each branch."""
         return np.hstack([rows(s) for s in self._scores(*(points[k] for k in self._names))])
 
 
 _built: WeakKeyDictionary[Any, Branches | None] = WeakKeyDictionary()
-"""By term, since the full conditionals at many states share their terms."""
+"""Branches are kept by term, since the full conditionals at many states share their terms."""
 
 
 def branches_of(density: Density) -> list[Branches]:
-    """The branches of each term that has any. Most models have none."""
+    """Return the branches of each term that has any. Most models have none."""
     potentials = {potential.name for potential in density.model.potentials}
     for name, term in density.terms.items():
         if term not in _built:
@@ -80,7 +80,7 @@ def _exponents(sums: list[Any]) -> list[Any]:
 
 
 def _violation(condition: Any, wanted: bool) -> Any | None:
-    """The squared distance to where the condition is as wanted, or None if it has no such measure.
+    """Return the squared distance to where the condition is as wanted, or None if it has none.
 
     This is the branch distance of search-based testing (Korel 1990).
     """
@@ -99,18 +99,18 @@ def _violation(condition: Any, wanted: bool) -> Any | None:
 
 
 def _is(variable: Any, *kinds: type) -> bool:
-    """Whether the variable is the result of one of these operations."""
+    """Return whether the variable is the result of one of these operations."""
     op = variable.owner and variable.owner.op
     return isinstance(getattr(op, "scalar_op", op), kinds)
 
 
 def _is_impossible(side: Any) -> bool:
-    """Whether one side of a switch is the constant -inf."""
+    """Return whether one side of a switch is the constant -inf."""
     while _is(side, pt.elemwise.DimShuffle, ps.Cast):
         side = side.owner.inputs[0]
     return isinstance(side, Constant) and bool(np.all(side.data == -np.inf))
 
 
 def _varies(score: Any) -> bool:
-    """Whether a score depends on a continuous variable."""
+    """Return whether a score depends on a continuous variable."""
     return any(value.dtype == "float64" for value in explicit_graph_inputs([score]))

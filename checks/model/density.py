@@ -30,25 +30,30 @@ from checks.model.space import Section, Space
 _PRIOR_SAMPLE = 32
 _NOISE_PASSES = 3
 _OFF_SIMPLEX = 1e-6
+"""Weights whose sum is further from 1 than this are off the simplex, and not just rounded."""
 _LOG_UNDERFLOW = np.log(np.finfo(float).tiny)
 REFUSALS = (IndexError, ValueError, AssertionError, ArithmeticError, np.linalg.LinAlgError)
 
 
 class Density:
-    """log p(parameters, data), with no transforms and no Jacobians. The model is only read."""
+    """The log density of parameters and data, with no Jacobians. It never changes the model."""
 
     def __init__(self, model: Any, space: Space | None = None) -> None:
         self.model = model
         self.space = space or Space(model)
         self.names = self.space.names
         self.compiled: dict[Hashable, Any] = {}
-        """Whatever has been built from the model's graph, and so serves for any of its data."""
+        """A cache of what was built from the model's graph, and so serves for any data."""
         self._before_rewrites: dict[Any, Any] = {}
 
     def __call__(
         self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
     ) -> Array:
-        """The log density at each point: -inf outside the support."""
+        """Return the log density at each point, which is -inf outside the support.
+
+        A point is outside it if a library op has no value there. An exception in a user's own op
+        raises `GraphError`. With `jitter`, rounding errors are drawn anew, which shows their size.
+        """
         try:
             return self.strictly(points, jitter)
         except DomainError, GraphError:
@@ -119,13 +124,14 @@ class Density:
 
     @property
     def differentiable(self) -> bool:
+        """Whether PyTensor can differentiate the log density."""
         try:
             return bool(self._gradient)
         except NotImplementedError, NullTypeGradError:
             return False
 
     def gradient(self, points: Mapping[str, Array]) -> Points:
-        """The gradient of the log density, for each continuous variable."""
+        """Return the gradient of the log density for each continuous variable."""
         continuous = [name for name in self.names if name not in self.space.discrete]
         arguments = [np.asarray(points[value.name], value.dtype) for value in self.space.values]
         # Point by point: the points are few, and vectorising a matrix gradient takes seconds.
@@ -133,13 +139,13 @@ class Density:
         return stack([dict(zip(continuous, slope, strict=True)) for slope in slopes])
 
     def unconstrained(self, flat: Array) -> Array:
-        """The log density of unconstrained rows, Jacobians included. -inf where it overflows."""
+        """Return the log density of unconstrained rows with Jacobians, or -inf on overflow."""
         with np.errstate(invalid="ignore"):
             logp = self(self.space.constrain(flat)) + sum(self.space.log_jacobians(flat).values())
         return np.where(logp < np.inf, logp, -np.inf)
 
     def unreliable(self, points: Mapping[str, Array]) -> Array:
-        """True where the log density is mostly rounding error, as after a huge cancellation."""
+        """Return where the log density is mostly rounding error, as after a huge cancellation."""
         logp, rng = self(points), np.random.default_rng(0)
         with np.errstate(invalid="ignore"):
             noise = np.max([abs(self(points, rng) - logp) for _ in range(_NOISE_PASSES)], axis=0)
@@ -151,7 +157,7 @@ class Density:
         return type(self.space) is not Space
 
     def of_terms(self, terms: Mapping[str, Any]) -> Density:
-        """The sum of other terms over the same variables."""
+        """Return the density that sums these terms, over the same variables."""
         key = ("terms", *terms.items())
         density: Density = self.compiled.setdefault(key, Density(self.model, self.space))
         density.terms, density.prior_sample = dict(terms), self.prior_sample
@@ -159,7 +165,10 @@ class Density:
         return density
 
     def involving(self, names: Sequence[str]) -> Density:
-        """Only the terms that hold these variables. The rest add nothing to them but rounding."""
+        """Return the density of only the terms that depend on these variables.
+
+        The other terms would add nothing but a constant and rounding error.
+        """
         values = {self.space.values[self.names.index(name)] for name in names}
         return self.of_terms(
             {
@@ -171,11 +180,12 @@ class Density:
 
     @property
     def prior(self) -> Density:
-        """Only the free variables' own terms."""
+        """The density of the free variables' own terms, without the likelihood."""
         return self.of_terms({name: self.terms[name] for name in self.names})
 
     @property
     def data_size(self) -> int:
+        """The number of elements in the largest array that the density reads."""
         return self._logp.program.data_size
 
     @property
@@ -184,7 +194,7 @@ class Density:
         return self._logp.program.constants
 
     def prior_draws(self, size: int, rng: np.random.Generator) -> Points | None:
-        """Draws from the prior, or None if PyMC cannot draw from it (a flat prior, for one)."""
+        """Return draws from the prior, or None if PyMC cannot make them, as for a flat prior."""
         draws = []
         for _ in range(size):
             try:
@@ -195,7 +205,7 @@ class Density:
 
     @cached_property
     def prior_sample(self) -> Points | None:
-        """A few draws from the prior, to probe at."""
+        """A few draws from the prior, for use as test points."""
         return self.prior_draws(_PRIOR_SAMPLE, np.random.default_rng(0))
 
     def reload(self) -> None:
@@ -253,7 +263,7 @@ class Density:
 
 
 class ConditionalDensity(Density):
-    """The density of some variables with the others held at `state`: their full conditional."""
+    """The full conditional density of some variables, with the others held at `state`."""
 
     space: Section
 

@@ -1,4 +1,4 @@
-"""Whether each element of a Deterministic is a function of a single element of a variable."""
+"""Find out whether each element of a Deterministic depends on one element of a variable."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ _PICKS = DimShuffle, Subtensor, AdvancedSubtensor
 
 
 def elementwise_source(output: Any, value: Any) -> Any | None:
-    """The array that `output` is an elementwise function of, or None if it mixes elements.
+    """Return the array that `output` is an elementwise function of, or None if it mixes them.
 
     That is `value` itself, or the result of the last indexing on the way, as in `1 / p[0]`.
     """

@@ -1,4 +1,4 @@
-"""`model.logp()` and its gradient, as a function of one unconstrained vector."""
+"""Turn `model.logp()` and its gradient into a function of one unconstrained vector."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ type LogpAndGrad = Callable[[Array], tuple[float, Array]]
 
 
 def plain_logp(space: Space) -> tuple[list[Any], Any]:
-    """The value variables and their log density, in plain tensors also for `pymc.dims`."""
+    """Return the value variables and their log density, as plain tensors even for `pymc.dims`."""
     model = space.model
     values = [pt.tensor(shape=v.type.shape, dtype=v.dtype) for v in model.value_vars]
     plain = {v: named_like(v, value) for v, value in zip(model.value_vars, values, strict=True)}
@@ -28,7 +28,7 @@ def plain_logp(space: Space) -> tuple[list[Any], Any]:
 
 
 def flat_gradient(space: Space, values: list[Any], logp: Any) -> Any:
-    """The gradient as one vector, with zeros for discrete variables."""
+    """Return the gradient as one vector, with zeros for discrete variables."""
     continuous = [
         v for name, v in zip(space.names, values, strict=True) if name not in space.discrete
     ]
@@ -39,7 +39,7 @@ def flat_gradient(space: Space, values: list[Any], logp: Any) -> Any:
 
 
 def interpreted(space: Space, values: list[Any], logp: Any, with_gradient: bool) -> LogpAndGrad:
-    """The graph from `plain_logp`, evaluated by NumPy. A gradient that is left out is NaN."""
+    """Return a function that runs the graph with NumPy. A gradient that is left out is NaN."""
     gradient = flat_gradient(space, values, logp) if with_gradient else pt.full(space.dim, np.nan)
     return _of_vector(space, values, GraphInterpreter(values, simplified([logp, gradient])))
 

@@ -1,4 +1,4 @@
-"""The jitter of 1e-6 that `pm.gp` adds to the diagonal of every covariance matrix."""
+"""Make the jitter of 1e-6 that `pm.gp` adds to every covariance matrix into a variable."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,16 +11,16 @@ from pymc.gp.util import JITTER_DEFAULT
 from pytensor.graph import Constant, ancestors, graph_replace
 
 JITTER = pytensor.shared(np.float64(JITTER_DEFAULT), name="GP jitter")
-"""Stands for the jitter in a model's graph, so that a program can be run without it."""
+"""This stands for the jitter in a model's graph, so that the graph can be run without it."""
 
 
 def has_jitter(model: Any) -> bool:
-    """Whether any covariance of the model has PyMC's default jitter added."""
+    """Return whether any covariance of the model has PyMC's default jitter added."""
     return bool(_jittered([*model.basic_RVs, *model.potentials, *model.deterministics]))
 
 
 def with_variable_jitter(outputs: Sequence[Any]) -> list[Any]:
-    """The same graph with `JITTER` for the number, before PyMC folds that into other constants."""
+    """Return the graph with `JITTER` for the number, before PyMC folds it into constants."""
     if found := _jittered(outputs):
         new = {product: JITTER * product.owner.inputs[1] for product in found}
         return list(graph_replace(list(outputs), new, strict=False))
@@ -28,7 +28,7 @@ def with_variable_jitter(outputs: Sequence[Any]) -> list[Any]:
 
 
 def _jittered(outputs: Sequence[Any]) -> list[Any]:
-    """Each product of the jitter and an identity matrix."""
+    """Return each product of the jitter and an identity matrix."""
     return [value for value in ancestors(outputs) if value.owner and _is_jitter(value.owner)]
 
 

@@ -1,4 +1,4 @@
-"""One new observation of a model."""
+"""Evaluate and draw one new observation of a model, given its parameters."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from checks.model.density import Density
 
 
 class Observation:
-    """One new observation given the parameters, by PyMC's own density and generator."""
+    """The distribution of one new observation, by PyMC's own density and generator."""
 
     def __init__(self, density: Density, dist: Any) -> None:
         self._names = density.names
@@ -29,12 +29,12 @@ class Observation:
     def logp(
         self, points: Points, outcomes: Array, jitter: np.random.Generator | None = None
     ) -> Array:
-        """The log likelihood of each outcome at its own point."""
+        """Return the log likelihood of each outcome at its own point."""
         (logp,) = self._logp(*(points[name] for name in self._names), outcomes, jitter=jitter)
         return np.where(np.isnan(logp), -np.inf, logp)
 
     def draw(self, points: Points, rng: np.random.Generator) -> Array:
-        """One outcome for each point."""
+        """Return one outcome for each point."""
         return self._draw(*(points[name] for name in self._names), rng=rng)[0]
 
 

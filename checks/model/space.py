@@ -23,7 +23,7 @@ def named_like(rv: Any, value: Any) -> Any:
 
 
 class Space:
-    """A model's free variables, as named `points` and as flat unconstrained `rows`."""
+    """A model's free variables, as named values (points) or as unconstrained vectors (rows)."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -45,7 +45,7 @@ class Space:
         """The same inputs by variable, each with that variable's named dimensions, if any."""
 
     def support_point(self, rng: np.random.Generator | None = None) -> Points:
-        """PyMC's initial point, before jitter, in the natural space."""
+        """Return PyMC's initial point, before jitter, in the natural space."""
         values = self._support_point(rng=rng or np.random.default_rng(0))
         return dict(zip(self.names, values, strict=True))
 
@@ -55,6 +55,7 @@ class Space:
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each variable in the natural space."""
         return {name: value.shape for name, value in self.support_point().items()}
 
     @cached_property
@@ -86,24 +87,24 @@ class Space:
         }
 
     def log_jacobians(self, flat: Array) -> Points:
-        """What each variable's transform adds to the log density of rows."""
+        """Return what each variable's transform adds to the log density of each row."""
         return dict(zip(self.names, self._jacobians(*self.unpack(flat)), strict=True))
 
     @cached_property
     def columns(self) -> dict[str, Array]:
-        """The places of each variable in a row."""
+        """The columns of a row that each variable takes up."""
         places = self.unpack(np.arange(self.dim))
         return {name: np.ravel(part) for name, part in zip(self.names, places, strict=True)}
 
     @cached_property
     def whole(self) -> Array:
-        """True at the places of discrete variables."""
+        """A mask of the columns that belong to discrete variables."""
         flags = [np.full(len(part), name in self.discrete) for name, part in self.columns.items()]
         return np.concatenate(flags)
 
     @cached_property
     def angles(self) -> Array:
-        """True at the places of circular variables, where the density repeats every turn."""
+        """A mask of the columns of circular variables, whose density repeats every turn."""
         circular = self._transformed_by("circular")
         return np.concatenate(
             [np.full(len(part), name in circular) for name, part in self.columns.items()]
@@ -184,7 +185,7 @@ class Space:
 
 
 class Section(Space):
-    """Some of the variables of a space, with the others held at `state`."""
+    """The space of some of a model's variables, with the others held at `state`."""
 
     def __init__(self, full: Space, names: Sequence[str], state: Points) -> None:
         self.full, self.model, self.state = full, full.model, state
@@ -195,7 +196,7 @@ class Section(Space):
         self._row = full.unconstrain({name: value[None] for name, value in state.items()})
 
     def completed(self, points: Mapping[str, Array]) -> Points:
-        """The points, with the held variables beside them."""
+        """Return the points with the values of the held variables added."""
         return {
             name: points[name]
             if name in self.names

@@ -1,4 +1,4 @@
-"""A user's model and data, written out for a report."""
+"""Write out a user's model and data for a report."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ _NAMES = {
     "NegativeBinomial": ("n", "p"),
     "MultivariateNormal": ("", "cov"),
 }
-"""Of parameters that books write in several ways. PyMC holds a rate as its reciprocal."""
+"""The names of parameters that books write in several ways. PyMC stores a rate inverted."""
 _OPERATORS = {"Add": (" + ", 1), "Sub": (" - ", 1), "Mul": (" * ", 2), "TrueDiv": (" / ", 2)}
 _OPERATORS |= {"Pow": (" ** ", 3), "Dot": (" @ ", 2)}
 _FUNCTIONS = {"Exp", "Log", "Log1p", "Sqrt", "Abs", "Sigmoid", "Softplus", "Sin", "Cos", "Sign"}
@@ -33,7 +33,7 @@ _DEEPEST, _SHOWN, _MOST_LINES = 8, 6, 40
 
 
 def description_of(model: Any) -> Description:
-    """The model, a line for each variable, and its data.
+    """Return the model, with a line for each variable, and its data.
 
     >>> import pymc as pm
     >>> with pm.Model() as model:
@@ -60,18 +60,20 @@ def data_text(data: Mapping[str, Any]) -> str:
 
 
 class _Writer:
-    """Writes a model's graph as formulas, down to the named variables."""
+    """A writer of a model's graph as formulas in its named variables."""
 
     def __init__(self, model: Any) -> None:
         self.named = set(model.named_vars.values())
         self.random = set(model.basic_RVs)
 
     def line(self, variable: Any) -> str:
+        """Write the line that defines a variable."""
         if variable in self.random:
             return f"{variable.name} ~ {self.law(variable, 0)}"
         return f"{variable.name} = {self.operation(variable, 0, 0)}"
 
     def law(self, variable: Any, depth: int) -> str:
+        """Write the distribution of a random variable."""
         op = variable.owner.op
         values = [v for v in variable.owner.inputs if hasattr(v.type, "dtype")]
         if isinstance(op, TruncatedRV):
@@ -83,6 +85,7 @@ class _Writer:
         return self.call(op, values[len(getattr(op, "extra_dims", ())) :], depth)
 
     def call(self, op: Any, values: Sequence[Any], depth: int) -> str:
+        """Write a distribution's name with its parameters."""
         name = getattr(op, "_print_name", None) or (type(op).__name__.removesuffix("RV"),)
         labels = _NAMES.get(name[0], ())
         labels = labels if len(labels) == len(values) else ("",) * len(values)
@@ -94,7 +97,7 @@ class _Writer:
         return f"{name[0]}({', '.join(parts)})"
 
     def rate(self, scale: Any) -> Any:
-        """The reciprocal of a scale, as the user wrote it if PyMC inverted it."""
+        """Return the reciprocal of a scale, as the user wrote it if PyMC inverted it."""
         while _kind(scale) in _SEE_THROUGH and scale not in self.named:
             scale = scale.owner.inputs[0]
         inverted = _kind(scale) == "Reciprocal" and scale not in self.named
@@ -111,6 +114,7 @@ class _Writer:
         return self.operation(variable, binding, depth + 1)
 
     def operation(self, variable: Any, binding: int, depth: int) -> str:
+        """Write the operation that gives a variable, even if the variable has a name."""
         if variable.owner is None or depth > _DEEPEST:
             return self.vaguely(variable)
         kind, inputs = _kind(variable), variable.owner.inputs
@@ -139,7 +143,7 @@ class _Writer:
         return f"f({', '.join(sorted({v.name or 'noise' for v in self.inputs(variable)}))})"
 
     def inputs(self, variable: Any) -> list[Any]:
-        """The named and the random variables that it is computed from."""
+        """Return the named and the random variables that a variable is computed from."""
         above = ancestors([variable], blockers=self.named - {variable})
         return [
             v
@@ -150,13 +154,13 @@ class _Writer:
 
 
 def _kind(variable: Any) -> str:
-    """The name of the operation that gives a variable."""
+    """Return the name of the operation that gives a variable."""
     op = variable.owner.op if variable.owner else None
     return type(getattr(op, "scalar_op", None) or getattr(op, "core_op", op)).__name__
 
 
 def _numbers(values: Array) -> str:
-    """A number; or the first few of many, and their shape."""
+    """Write a number, or the first few of many with their shape."""
     values = np.asarray(values)
     spec = f".{8 if values.size == 1 else 6}g" if values.dtype.kind in "biuf" else ""
     first = ", ".join(format(value, spec) for value in values.flat[:_SHOWN])

@@ -1,4 +1,4 @@
-"""Draws of a model's free variables, with the model's coords, data and Deterministics."""
+"""Gather draws of a model's free variables with its coords, data and Deterministics."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from checks.model.variables import data_of, function_of
 
 
 def tracer(density: Density, draws: Draws, predicted: Points) -> Callable[[], Trace]:
-    """A function that makes the trace, under the data and coords that the model has now."""
+    """Return a function that makes the trace later, under the data and coords of this moment."""
     model, data = density.model, Data(density)
     held = {name: slot.get_value(borrow=True) for name, slot in data.slots.items()}
     dims, deterministics = dict(model.named_vars_to_dims), list(model.deterministics)

@@ -22,7 +22,7 @@ def model():
         ({}, "nothing is claimed"),
         ({"posterior": {}}, "posterior is empty"),
         ({"posterior": N}, "must be a dict.*mu, tau"),
-        ({"posterior": {"mu": N}}, "no law for tau"),
+        ({"posterior": {"mu": N}}, "no distribution for tau"),
         ({"posterior": {"mu": N, "taus": G}}, "taus.*Did you mean tau"),
         ({"posterior": {"mu": N, "sigma": G}}, "sigma, which is a Deterministic"),
         ({"posterior": {"mu": stats.norm([0, 0, 0]), "tau": G}}, r"mu has shape \(2,\)"),
