@@ -36,7 +36,8 @@ class LogpGraph:
 
     @cached_property
     def _conditions(self) -> GraphInterpreter:
-        of_value, conditions = {self._value}, []
+        of_value = {self._value}
+        conditions: list[Any] = []
         for node in self._nodes:
             if of_value.intersection(node.inputs):
                 of_value.update(node.outputs)

@@ -148,7 +148,7 @@ def _transform_sign(components: IndependentComponents) -> float:
     transform = components.functions.transform
     if transform is None or transform.orders or components.discrete:
         return 0.0
-    return 2.0 * unreached(components, transform).sum()
+    return 2.0 * int(unreached(components, transform).sum())
 
 
 def _new_branches(

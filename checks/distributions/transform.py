@@ -26,7 +26,7 @@ def check_transform(
     """Return the first fault that the transform shows, or else a check that passes."""
     draws = components.whole(components.pilot)
     free = rng.uniform(-2, 2, (_POINTS, *transform.forward(draws[:1]).shape[1:]))
-    error = abs(transform.forward(transform.backward(free)) - free).max()
+    error: float = abs(transform.forward(transform.backward(free)) - free).max()
     if not error < 1e-4:
         return _failed(f"forward does not undo backward: it misses by up to {error:.2g}")
     if not transform.orders and (missed := unreached(components, transform)).any():
@@ -42,11 +42,11 @@ def check_transform(
         message = f"a Jacobian of more than {_WIDEST} coordinates is not differentiated"
         return Check(name=NAME, passed=None, message=message)
     gap, noise = _gaps(transform, free)
-    error, tolerance = abs(gap).max(), _TOLERANCE + 10 * noise.max()
+    error, tolerance = float(abs(gap).max()), _TOLERANCE + 10 * noise.max()
     if error <= tolerance:
         gap, noise = _gaps(transform, np.concatenate([free, *(by * free for by in _FURTHER)]))
         if len(wrong := gap[(noise < _TOLERANCE) & (abs(gap) > _FAR_TOLERANCE)]):
-            gap, error = np.append(0, wrong), abs(wrong).max()
+            gap, error = np.append(0, wrong), float(abs(wrong).max())
     code = ""
     if error <= tolerance:
         message = f"log_jac_det matches the derivative of backward to {tolerance:.0e}"

@@ -186,13 +186,12 @@ def _test(
                 )
             try:
                 evidence = examine(functions, policy, rng)
+                of_draws = [_check_of_draws(evidence.fit, policy)] if evidence.fit else []
+                checks = [*evidence.checks, *of_draws]
             except NotImplementedError:
                 checks = [] if functions.improper else constant_without_draws(functions)
                 hint = "" if functions.improper else "; give a CustomDist `random` or `dist`"
                 evidence, checks = None, [*checks, unknown(f"PyMC has no draws of it{hint}")]
-            else:
-                of_draws = [_check_of_draws(evidence.fit, policy)] if evidence.fit else []
-                checks = [*evidence.checks, *of_draws]
             blame = assign_blame(checks, evidence)
         except Uncheckable as error:
             return SettingResult(setting, [unknown(error)])
