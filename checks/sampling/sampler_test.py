@@ -17,6 +17,7 @@ from checks.samplers import NotApplicable
 from checks.sampling.control import blame_rounding, rejection_of_exact_draws
 from checks.sampling.overflow_regions import unreachable_region
 from checks.sampling.sampler_run import SamplerRun, SamplingTask
+from checks.stats.summary import MIN_ESS
 
 _MARGIN = 1.4
 """A run that falls short is thrown away, so each aims well past the length that it needs."""
@@ -24,6 +25,11 @@ _LEAST_GROWTH, _ROUND_TO = 1.5, 500
 """Lengths are round numbers, since a JAX sampler compiles its loop again for each new one."""
 _FEWEST_CALLS = 6
 """A run that is too long for one call is cut into at least this many, so that it can stop early."""
+_FURTHEST_FORECAST, _OPTIMISM = 16, 2
+"""The ESS of a run up to 16 times as long is forecast, at twice what proportion would give.
+
+A shorter run than that may be mostly the chains' approach to the posterior, and says too little.
+"""
 _CONTROL_LEVEL = 1e-4
 """The level at which the claim's own draws must fail for a rejection to be blamed on the claim."""
 
@@ -75,7 +81,12 @@ class SamplerExperiment(Experiment):
         return fit
 
     def limit(self, fit: GoodnessOfFitResult) -> float:
-        return self.longest_call if _needs_longer_chains(self.run, fit) else math.inf
+        if not _needs_longer_chains(self.run, fit):
+            return math.inf
+        # Chains that could not mix at the longest length can neither agree nor be convicted.
+        room = self.longest_call / self.size
+        hopeless = room <= _FURTHEST_FORECAST and _OPTIMISM * room * fit.ess < MIN_ESS
+        return 0 if hopeless else self.longest_call
 
     def _start(self, total: int) -> _Calls:
         """Begin a run of `total` draws a chain, in several calls if one could not hold them."""
@@ -162,7 +173,7 @@ class SamplerTest:
         # More coordinates mean more tests, and a run that falls short is wasted.
         first = policy.draws * min(1 + self.task.target.dim, 4) // 2
         first = min(first, policy.budget, experiment.longest_call)
-        # A sampler that is too slow to agree may still be convicted, so none is given up early.
+        # A sampler that mixes too slowly to agree may still be convicted, so only `limit` stops it.
         growth = Growth(first, policy.budget, _MARGIN, patience=math.inf)
         run_experiment(experiment, Retests(policy), growth, self._trial)
         return self._with_unreachable_region(self._findings_of_trial())
