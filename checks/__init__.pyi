@@ -3,6 +3,7 @@ from .api.calibration import calibrate as calibrate
 from .api.comparison import compare as compare
 from .api.conditional import verify_conditional as verify_conditional
 from .api.derivation import derive as derive
+from .api.derivation import derive_conditionals as derive_conditionals
 from .api.distribution import verify_distribution as verify_distribution
 from .api.ranks import Calibration as Calibration
 from .api.result import Record as Record
@@ -18,6 +19,8 @@ from .invariance.kernels import VectorStep as VectorStep
 from .runs.runner import run as run
 from .samplers.base import NotApplicable as NotApplicable
 from .samplers.target import Target as Target
+from .symbolic.conditionals import Conditional as Conditional
+from .symbolic.conditionals import Conditionals as Conditionals
 from .teach.grading import Grade as Grade
 from .teach.grading import grade_conditional as grade_conditional
 from .teach.grading import grade_metropolis as grade_metropolis

@@ -45,6 +45,7 @@ from closed_form.distributions.transformed import LogLomax as LogLomax
 from closed_form.distributions.transformed import LogStudentT as LogStudentT
 from closed_form.distributions.transformed import RootInverseGamma as RootInverseGamma
 from closed_form.distributions.transformed import ShiftedBetaBinomial as ShiftedBetaBinomial
+from closed_form.distributions.truncated import TruncatedNormal as TruncatedNormal
 from closed_form.distributions.vector_mixture import VectorMixture as VectorMixture
 from closed_form.distributions.wishart import InverseWishart as InverseWishart
 from closed_form.distributions.wishart import Wishart as Wishart

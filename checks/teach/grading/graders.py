@@ -21,6 +21,7 @@ _STARTS, _WARM_UP, _DRAWS = (0.5, 1.5, 2.5, 4.0), 500, 10_000
 _STEPS_A_CALL = 250
 _SWEEPS = 10_000
 _PROPOSALS = 200
+_LAST_STATES = 8
 
 
 def grade_metropolis(
@@ -66,11 +67,13 @@ def grade_conditional(
         result = verify_conditional(model, name, claim, seed=0)
         if result.verdict != Verdict.FORMULA_MISMATCH:
             return Grade(result.verdict == Verdict.AGREE, result.reason)
-        message = f"that is not the law of {name} given the rest"
-        law, state = claims[-1]
-        if seen := symptom(model, name, law, state):
-            message += f". At {describe(state)}, yours is {seen}" if state else f": it is {seen}"
-        hint = f"Hold your law against each term of the log density that has {name} in it."
+        message = f"that is not the distribution of {name} given the rest"
+        # The check stops soon after the state at which the claim fails.
+        for law, state in claims[: -_LAST_STATES - 1 : -1]:
+            if seen := symptom(model, name, law, state):
+                message += f". At {describe(state)}, yours is {seen}" if state else f": it is {seen}"
+                break
+        hint = f"Compare your distribution with each term of the log density that has {name} in it."
         return Grade(False, message, hint, answer=result.reason)
 
     return _graded(code, grade)
@@ -102,7 +105,7 @@ def grade_step(
         rejected = test and result.findings[0].code == STEP_NOT_INVARIANT.name
         seen = f"{test.quantity}: {test.finding}" if test and rejected else result.reason
         message = f"exact posterior draws are no longer exact after your sweep. {seen}"
-        hint = "Check each draw: its law, and that it is given `data` and the newest values."
+        hint = "Check each draw: its distribution, and that it is given `data` and the newest values."
         return Grade(False, message, hint, answer=result.reason)
 
     return _graded(code, grade)

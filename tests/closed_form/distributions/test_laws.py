@@ -11,6 +11,8 @@ import closed_form as cf
 pytestmark = pytest.mark.filterwarnings("error")
 
 SCALAR = [
+    cf.TruncatedNormal(1, 2, -0.5, 4),
+    cf.TruncatedNormal(-3, 1, 0),
     cf.Beta(4, 8),
     cf.Beta(0.7, 3),
     cf.Beta(0.6, 0.8),
