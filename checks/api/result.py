@@ -13,17 +13,19 @@ from jinja2 import Template
 from pydantic import PrivateAttr
 
 from checks.core import record
+from checks.core.decision import decide_on
 from checks.core.draws import Trace
 from checks.core.evidence import Panel, Row
-from checks.core.files import write_atomically
 from checks.core.outcome import Outcome
 from checks.core.policy import Policy
 from checks.core.problem import Problem
 from checks.core.progress import listener
 from checks.core.record import NO_SAMPLER, CaseResult, Verdict
-from checks.core.running import running
+from checks.core.running import keeps_going, record_result
 from checks.core.text import printable
+from checks.findings.finding import Finding
 from checks.interpreter.errors import GraphError
+from checks.model.threads import warning_filters_kept
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,7 +67,8 @@ class Result(CaseResult):
         """Run one check, and return its result. Every public function ends here."""
         if not isinstance(progress, bool):
             raise ValueError(f"progress must be True or False, not {progress!r}")
-        with nullcontext() if progress else listener.set(lambda words, share: None):
+        shown = nullcontext() if progress else listener.set(lambda words, share: None)
+        with shown, warning_filters_kept():
             try:
                 outcome = judge(problem, policy)
             except GraphError as error:
@@ -74,7 +77,7 @@ class Result(CaseResult):
 
     @classmethod
     def of(cls, problem: Problem, policy: Policy, outcome: Outcome) -> Self:
-        """The result of a judged problem. A command that is running a user's file is told of it."""
+        """Return the result of a judged problem, and tell any run that is collecting checks."""
         described = {key: value for key, value in asdict(problem.description).items() if value}
         result = cls(
             id=problem.id,
@@ -83,9 +86,15 @@ class Result(CaseResult):
             **{"sampler": NO_SAMPLER, **outcome.evidence, **described},
         )
         result._trace, result._panels = outcome.trace, outcome.panels
-        if run := running.get():
-            run.listener(result)
+        record_result(result, outcome.cpu_seconds)
         return result
+
+    @classmethod
+    def stopped_by(
+        cls, finding: Finding, id: str = "", sampler: str = NO_SAMPLER, **fields: Any
+    ) -> Self:
+        """Return the result of a case that a finding stopped before it verified anything."""
+        return cls(id=id, sampler=sampler, **vars(decide_on(finding)), **fields)
 
     @property
     def case(self) -> CaseResult:
@@ -114,7 +123,7 @@ class Result(CaseResult):
         return self._idata
 
     def summary(self) -> Any:
-        """`az.summary` of the draws, with the exact mean, sd and quantiles beside it."""
+        """Return `az.summary` of the draws, with the exact mean, sd and quantiles beside it."""
         from checks.stats.table import beside_exact
 
         return beside_exact(self.idata, self.sampling.summary if self.sampling else [])
@@ -123,11 +132,11 @@ class Result(CaseResult):
         """Raise `AssertionError` unless the verdict is `agree`. `inconclusive` fails too."""
         __tracebackhide__ = True
         # Under `closed-form verify` the record holds the verdict, and later checks must still run.
-        if not self and not running.get():
+        if not self and not keeps_going():
             raise AssertionError(str(self))
 
     def plot(self) -> Figure:
-        """Draws from the model under each claimed density, and the difference of their CDFs."""
+        """Plot draws from the model under each claimed density, and how their CDFs differ."""
         from matplotlib.text import Text
 
         from checks.plots import plot_panels
@@ -140,7 +149,7 @@ class Result(CaseResult):
         return figure
 
     def detached(self, keep_draws: bool = False) -> Result:
-        """A copy that no longer needs the model, to pass to another process.
+        """Return a copy that no longer needs the model, to pass to another process.
 
         A failure always keeps its draws, and a wrong formula its pictures.
         """
@@ -151,22 +160,18 @@ class Result(CaseResult):
             copy._trace = partial(Trace, **vars(self._trace()))
         return copy
 
-    def saving_draws(self, folder: Path, name: str) -> Self:
-        """Write the draws as NetCDF to `folder / name`, and give a copy that says so."""
-        if self._trace is None:
-            return self
-        content = bytes(self._trace().datatree().to_netcdf(engine="h5netcdf"))
-        write_atomically(folder / name, content)
-        return self.model_copy(update={"draws_file": name})
+    def trace(self) -> Trace | None:
+        """Return the draws that are held in memory, as plain arrays."""
+        return self._trace() if self._trace else None
 
     def located(self, folder: Path) -> Self:
-        """A copy that looks for its `draws_file` in this folder."""
+        """Return a copy that looks for its `draws_file` in this folder."""
         copy = self.model_copy()
         copy._folder = folder.resolve()
         return copy
 
     def __bool__(self) -> bool:
-        """So that `assert result` cannot pass on a mismatch."""
+        """Return whether the verdict is `agree`, so that `assert result` fails on a mismatch."""
         return self.verdict == Verdict.AGREE
 
     def __eq__(self, other: object) -> bool:
@@ -205,7 +210,7 @@ class Result(CaseResult):
         return table
 
     def _table(self) -> list[Sequence[str]]:
-        """The headings, and then a row for each element."""
+        """Return the headings, and then a row for each element."""
         rows = self.sampling.summary if self.sampling else []
         return [_HEADINGS, *map(_cells, rows)] if rows else []
 

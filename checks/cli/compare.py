@@ -1,4 +1,4 @@
-"""`closed-form compare`."""
+"""`closed-form compare`, which tests draws that are in files."""
 
 import shlex
 from pathlib import Path
@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from checks.cli.common import DEFAULT_OUT, Seed, bad_input
+from checks.cli.common import (
+    DEFAULT_OUT,
+    Baseline,
+    FailOnSlower,
+    Label,
+    Seed,
+    Unsupported,
+    bad_input,
+    stoppable,
+)
 
 
 def command(
@@ -22,7 +31,11 @@ def command(
     ] = None,
     var: Annotated[
         list[str] | None,
-        typer.Option(metavar="YOURS=OURS", help="Read one variable as another. Repeatable."),
+        typer.Option(
+            metavar="YOURS=OURS",
+            help="Read one variable as another: theta=p, tau=1/sigma2, z=z+1 or b[j,i]=b. "
+            "Repeatable.",
+        ),
     ] = None,
     weights: Annotated[
         str | None,
@@ -54,70 +67,63 @@ def command(
             show_default=f"{DEFAULT_OUT} for a folder of cases",
         ),
     ] = None,
-    baseline: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="An earlier record: fail only on what is new since."),
-    ] = None,
+    baseline: Baseline = None,
+    fail_on_slower: FailOnSlower = False,
+    unsupported: Unsupported = None,
+    label: Label = None,
 ) -> None:
     """Test draws from any sampler against the exact posterior of a case, or of many.
 
     Exits 0 if they agree, 1 if they disagree, 2 on bad input, 3 if they cannot settle it.
     """
-    from checks import catalogue
-    from checks.core.policy import ONE_LOOK, RUN_ALPHA
-    from checks.core.record import CaseResult, Record
-    from checks.readers.formats import is_store
-    from checks.report import terminal, write_reports
-    from checks.report.baseline import against_baseline
-    from checks.report.provenance import empty_record
-    from checks.runs import folder
+    from checks.core.record import Request
+    from checks.report import terminal
+    from checks.report.commands import report_options
+    from checks.runs.comparison import Comparison, is_folder
+    from checks.runs.folder import Reading
+    from checks.runs.output import BrokenInput, outdating
 
+    out = out or (DEFAULT_OUT if case is None else None)
+    request = Request(
+        resolution=resolution,
+        baseline=str(baseline or ""),
+        out=str(out or ""),
+        unsupported=unsupported or [],
+        fail_on_slower=fail_on_slower,
+    )
     options = [
         ("--case", case),
         *(("--var", pair) for pair in var or ()),
         ("--weights", weights),
         ("--log-weights", log_weights),
         ("--warmup", warmup or None),
+        *(("--unsupported", mark) for mark in request.unsupported),
         ("--resolution", resolution),
         ("--seed", seed),
     ]
     again = ["closed-form", "compare", *map(str, files), *(["--no-weights"] if no_weights else [])]
     again += [str(part) for option in options if option[1] is not None for part in option]
-    with bad_input():
+    again += report_options(request)
+    with stoppable("Stopped."), bad_input():
         if (weights is not None) + (log_weights is not None) + no_weights > 1:
             raise ValueError("give only one of --weights, --log-weights and --no-weights")
-        reading = folder.Reading(
-            _renames(var or []), False if no_weights else weights, log_weights, warmup
-        )
-        policy = ONE_LOOK.but(seed=seed).at(resolution)
-        earlier = Record.load(baseline) if baseline else None
-        is_folder = len(files) == 1 and files[0].is_dir() and not is_store(files[0])
-        results: list[CaseResult]
+        column = False if no_weights else weights
+        reading = Reading(_renames(var or []), column, log_weights, warmup)
+        comparison = Comparison(request, reading, seed, label, shlex.join(again))
         if case is not None:
-            pattern, entry = case, catalogue.find(case)
-            chains = (folder.draws_in(files[0]) or files) if is_folder else files
-            results = [folder.compare_case(entry, chains, reading, policy)]
-        elif is_folder:
-            pattern, cases = folder.cases_in(files[0])
-            policy, out = policy.but(case_alpha=RUN_ALPHA / len(cases)), out or DEFAULT_OUT
-            results = folder.compare_cases(cases, reading, policy, _announce)
+            record = comparison.of_case(case, files)
+            typer.echo(str(record.cases[0]))
+        elif is_folder(files):
+            terminal.show(record := comparison.of_folder(files[0], _announce))
         elif not files[0].exists():
-            raise ValueError(f"{files[0]}: no such file or folder")
+            with outdating(out):
+                raise BrokenInput(f"{files[0]}: no such file or folder")
         else:
             raise ValueError("give --case ID with files of draws, or give one folder of cases")
-        results = [result.model_copy(update={"command": shlex.join(again)}) for result in results]
-        record = empty_record(policy).model_copy(update={"cases": results})
-        difference = against_baseline(earlier, record, [pattern]) if earlier else None
-        record = record.model_copy(update={"difference": difference})
-        if case is None:
-            terminal.show(record)
-        else:
-            typer.echo(str(results[0]))
-        if difference is not None:
-            typer.echo(f"\nAgainst {baseline}:\n{difference}\n")
-        if out is not None:
-            record.save(out / "record.json")
-            typer.echo(f"Report: {write_reports(record, out)[0]}")
+    if record.difference is not None:
+        typer.echo(f"\nAgainst {baseline}:\n{record.difference}\n")
+    if out is not None:
+        typer.echo(f"Report: {out / 'report.html'}")
     raise typer.Exit(record.exit_code)
 
 

@@ -1,4 +1,4 @@
-"""`closed-form list`."""
+"""`closed-form list`, which shows the built-in cases."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`closed-form report`."""
+"""`closed-form report`, which renders a record again or makes a baseline of it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -28,6 +28,10 @@ def command(
         if baseline_out is not None:
             if baseline_out.resolve() == record.resolve():
                 raise ValueError(f"--baseline-out would overwrite the record {record}")
+            if loaded.unfinished:
+                raise ValueError(
+                    f"the run of {record} has not finished, so it cannot be a baseline"
+                )
             write_baseline(loaded, baseline_out)
             typer.echo(baseline_out)
         if baseline_out is None or out is not None:

@@ -1,18 +1,25 @@
-"""`closed-form verify`."""
+"""`closed-form verify`, which checks built-in cases and files of checks."""
 
-import os
-import signal
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from checks.cli.common import DEFAULT_OUT, Hard, Patterns, Seed, Suite, bad_input
+from checks.cli.common import (
+    DEFAULT_OUT,
+    Baseline,
+    FailOnSlower,
+    Hard,
+    Label,
+    Patterns,
+    Seed,
+    Suite,
+    Unsupported,
+    bad_input,
+    stoppable,
+)
 from checks.samplers import BUILT_IN
-
-INTERRUPTED = 130
 
 
 def command(
@@ -37,10 +44,10 @@ def command(
     out: Annotated[Path, typer.Option(help="The folder for the record and reports.")] = DEFAULT_OUT,
     hard: Hard = False,
     suite: Suite = None,
-    baseline: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="An earlier record: fail only on what is new since."),
-    ] = None,
+    baseline: Baseline = None,
+    fail_on_slower: FailOnSlower = False,
+    unsupported: Unsupported = None,
+    label: Label = None,
     timeout: Annotated[
         float | None,
         typer.Option(
@@ -55,51 +62,47 @@ def command(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
     ] = None,
 ) -> None:
-    """Check each case's formula against its PyMC twin, and a sampler against the formula.
+    """Check each formula against its PyMC reference model, and a sampler against the formula.
 
     A pattern that ends in .py is a file of your own checks.
 
     Exits 0 if all agree, 1 on any mismatch, 2 on bad usage, 3 if a case gave no answer.
     """
-    from checks.core.record import USAGE, Record
+    from checks.core.record import USAGE
     from checks.report import terminal
     from checks.report.baseline import is_file, no_match
-    from checks.runs import runner
+    from checks.runs import output, runner
     from checks.runs.cluster import dask_executor
 
-    sys.path.append(os.getcwd())  # For --sampler module:callable.
-    try:
-        with bad_input(), ExitStack() as stack:
-            # Stopping a job in CI ends the children too, as Ctrl-C does.
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            stack.callback(signal.signal, signal.SIGTERM, before)
-            noun = "file" if patterns and all(map(is_file, patterns)) else "case"
-            progress, activity = stack.enter_context(terminal.progress(noun))
-            record = runner.run(
-                patterns or (),
-                samplers=sampler or (),
-                seed=seed,
-                resolution=resolution,
-                hard=hard,
-                suite=suite,
-                out=out,
-                baseline=baseline,
-                resume=resume,
-                keep_draws=False,
-                timeout=timeout,
-                workers=workers,
-                executor=stack.enter_context(dask_executor(scheduler)) if scheduler else None,
-                progress=progress,
-                activity=activity,
-            )
-    except KeyboardInterrupt:
-        typer.echo(f"Stopped. Finished cases are kept in {out}: add --resume to go on.", err=True)
-        raise typer.Exit(INTERRUPTED) from None
+    stopped = f"Stopped. Finished cases are kept in {out}: add --resume to go on."
+    with stoppable(stopped), bad_input(), ExitStack() as stack:
+        noun = "file" if patterns and all(map(is_file, patterns)) else "case"
+        progress, activity = stack.enter_context(terminal.progress(noun))
+        record = runner.run(
+            patterns or (),
+            samplers=sampler or (),
+            seed=seed,
+            resolution=resolution,
+            hard=hard,
+            suite=suite,
+            out=out,
+            baseline=baseline,
+            fail_on_slower=fail_on_slower,
+            unsupported=unsupported or (),
+            label=label,
+            resume=resume,
+            keep_draws=False,
+            timeout=timeout,
+            workers=workers,
+            executor=stack.enter_context(dask_executor(scheduler)) if scheduler else None,
+            progress=progress,
+            activity=activity,
+        )
     terminal.show(record)
     if baseline is not None and record.difference is not None:
         if record.exit_code == USAGE:
             with bad_input():
-                raise ValueError(no_match(baseline, Record.load(baseline)))
+                raise ValueError(no_match(baseline, output.load_baseline(baseline)))
         typer.echo(f"\nAgainst {baseline}:\n{record.difference}\n")
     typer.echo(f"Report: {out / 'report.html'}")
     raise typer.Exit(record.exit_code)

@@ -9,6 +9,22 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from checks.core.crashes import is_users_file
+from checks.findings.finding import Finding
+
+SCRIPT = "script"
+"""The name of whatever a file does outside its tests."""
+_CHILD_STARTS = ("BaseProcess._bootstrap", "_fixup_main_from_path", "spawn_main", "_serve_one")
+"""The functions of `multiprocessing` in which a child starts, or imports the main module again."""
+
+
+class Place(NamedTuple):
+    """A test, or the part of a file that is outside its tests."""
+
+    file: str
+    name: str = SCRIPT
+    line: int | None = None
+    nodeid: str = ""
+    """What pytest calls the test."""
 
 
 class Caller(NamedTuple):
@@ -47,10 +63,6 @@ class Origin:
         return cls(callers, threaded or child, "<module>" in names[: began or 0])
 
 
-_CHILD_STARTS = ("BaseProcess._bootstrap", "_fixup_main_from_path", "_fixup_main_from_name")
-"""The functions of `multiprocessing` in which a child starts, or imports the main module again."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Event:
     """Something that happened in a job."""
@@ -86,7 +98,7 @@ class Raised(Event):
     """A check has ended in an exception."""
 
     token: str
-    finding: Any
+    finding: Finding
     traceback: str
 
 
@@ -97,3 +109,36 @@ class Made(Event):
     result: Any
     origin: Origin
     cpu_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Listed(Event):
+    """These tests are to be run. Each is an error unless it is entered and then left."""
+
+    tests: list[Place]
+
+
+@dataclass(frozen=True)
+class Entered(Event):
+    """A test has begun, or a file is being run. The events that follow belong to it."""
+
+    place: Place
+
+
+@dataclass(frozen=True)
+class Left(Event):
+    """The current test or file has been run to its end."""
+
+
+@dataclass(frozen=True)
+class Unjudged(Event):
+    """Something crashed, was skipped or was not run."""
+
+    finding: Finding
+    traceback: str = ""
+    place: Place | None = None
+    """By default, the current test."""
+    tokens: tuple[str, ...] = ()
+    """The checks that ended in the same exception. This event stands for them."""
+    excusable: bool = False
+    """Whether a check that failed earlier in the same test is explanation enough."""

@@ -1,4 +1,4 @@
-"""Progress of a long job on standard error. A quick one shows nothing."""
+"""Show the progress of a long job on standard error. A quick job shows nothing."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ listener: ContextVar[Callable[[str, float], None] | None] = ContextVar("listener
 
 @contextmanager
 def progress(words: str, total: float) -> Iterator[Callable[..., None]]:
-    """Gives `advance(amount=1)`. A terminal or notebook gets a bar, and a log a few lines."""
+    """Yield `advance(amount=1)`, which moves a bar in a terminal or adds a line to a log."""
     done, due = 0.0, time.monotonic() + _QUIET_SECONDS
     show: Callable[[float], None] | None = None
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ValidationError, field_validator
 
 from checks.core.evidence import Check, Panel, Pooled, Sampling, Schema, Typeset
-from checks.core.files import write_atomically
+from checks.core.files import require_replaceable, write_atomically
 from checks.core.policy import Policy
 from checks.core.text import counted, one_line
 from checks.findings.finding import Finding
@@ -24,12 +24,14 @@ USAGE = 2
 
 
 def exit_code(verdicts: Iterable[Verdict]) -> int:
-    """1 for any mismatch; else 3 if any case, or the whole run, gave no answer; else 0."""
+    """Return 1 for any mismatch; else 3 if a case, or the whole run, gave no answer; else 0."""
     seen = set(verdicts) - {Verdict.NOT_APPLICABLE}
     return (0, 3, 1)[max((verdict.severity for verdict in seen), default=1)]
 
 
 class CaseResult(Schema):
+    """The verdict of one case under one sampler, with its evidence, as a record holds it."""
+
     id: str
     sampler: str
     verdict: Verdict
@@ -59,11 +61,11 @@ class CaseResult(Schema):
     draws_file: str = ""
     """The saved draws, as NetCDF, relative to the record's folder."""
     traceback: str = ""
-    """Of the exception behind an `error`."""
+    """The traceback of the exception behind an `error`."""
     prior: str = ""
     data: str = ""
     laws: dict[str, str] = {}
-    """The claimed marginal law of each variable."""
+    """The claimed marginal distribution of each variable."""
     truth: str = ""
     """The model's own posterior, where the claim is wrong and that could be derived."""
     symbolic: list[Typeset] = []
@@ -77,15 +79,16 @@ class CaseResult(Schema):
 
     @property
     def key(self) -> str:
+        """The id and the sampler, which together are unique in a record."""
         return f"{self.id} {self.sampler}"
 
 
 class Timing(Schema):
-    """Wall-clock seconds: kept apart from the cases, which a seed reproduces exactly."""
+    """The seconds that a case took. They are kept apart from it, since no seed reproduces them."""
 
     total: float
     sampling: float | None = None
-    """Of the last run, warm-up included and compilation left out."""
+    """The time of the sampler's last run, with its warm-up and without compilation."""
     cpu: float | None = None
     """The CPU seconds of the last run, if the sampler's program reported them."""
 
@@ -136,15 +139,16 @@ class BaselineChange(Schema):
 
 
 class Difference(Schema):
-    """A run against a baseline."""
+    """How a run differs from its baseline."""
 
     compared: int
-    """Cases that are in both records."""
+    """The number of cases that are in both records."""
     changes: list[BaselineChange]
     exit_code: int
     """1 for a regression, and 2 if the baseline has none of the cases. Else new cases decide."""
 
     def of_kind(self, kind: str) -> list[BaselineChange]:
+        """Return the changes of one kind, such as "regression"."""
         return [change for change in self.changes if change.kind == kind]
 
     @property
@@ -158,7 +162,7 @@ class Difference(Schema):
         return f"{found}; {counted(self.compared, 'case')} compared"
 
     def lines(self) -> list[str]:
-        """A line for each change, the gravest first."""
+        """Return a line for each change, the gravest first."""
         starts = {"regression": "REGRESSION ", "slower": "SLOWER ", "known": "still failing "}
         return [
             one_line(f"{starts.get(kind, '')}{change}")
@@ -180,14 +184,14 @@ class Record(Schema):
     settings: Policy
     cases: list[CaseResult]
     timings: dict[str, Timing] = {}
-    """By `CaseResult.key`."""
+    """The time of each case, by `CaseResult.key`."""
     pooled: list[Pooled] = []
     """Each sampler's bias over all its cases."""
     request: Request = Request()
     modules: dict[str, str] = {}
     """A digest of each file or installed package that the user's samplers used, by path."""
     difference: Difference | None = None
-    """From the baseline, if the run had one."""
+    """How the run differs from its baseline, if it had one."""
     label: str = ""
     """The run's name in a history: by default, the git commit of the folder that it ran in."""
     sampler_versions: dict[str, str] = {}
@@ -208,7 +212,7 @@ class Record(Schema):
 
     @property
     def exit_code(self) -> int:
-        """That of the command: by the verdicts, or with a baseline, by what has changed."""
+        """The command's exit code. It follows the verdicts or, with a baseline, the changes."""
         if self.difference is not None:
             return self.difference.exit_code
         return 1 if self.biases else exit_code(case.verdict for case in self.cases)
@@ -225,12 +229,15 @@ class Record(Schema):
         return dict(sorted(counts.items(), key=lambda item: (-item[0].severity, item[0])))
 
     def ess_per_second(self, case: CaseResult) -> float | None:
+        """Return a case's effective draws for each second of sampling, if both are known."""
         timing = self.timings.get(case.key)
         if case.sampling is None or timing is None or not timing.sampling:
             return None
         return case.sampling.fits[-1].ess / timing.sampling
 
     def save(self, path: str | Path) -> None:
+        """Write the record as JSON. A file that closed-form did not write is never replaced."""
+        require_replaceable(Path(path))
         write_atomically(Path(path), as_json(self) + "\n")
 
     @classmethod
@@ -238,8 +245,17 @@ class Record(Schema):
         """Read a record. A damaged one, or one from a newer format, raises `ValueError`."""
         return cls.parse(Path(path).read_bytes(), path)
 
+    @staticmethod
+    def is_unfinished(path: Path) -> bool:
+        """Return whether a file is the record of a run that stopped early or is still going."""
+        try:
+            return _Versioned.model_validate_json(path.read_bytes()).unfinished
+        except ValidationError:
+            return False
+
     @classmethod
     def parse(cls, content: bytes, path: str | Path) -> Self:
+        """Read a record from the content of a file. `path` is for the messages."""
         try:
             version = _Versioned.model_validate_json(content).format_version
             if version <= FORMAT_VERSION:
@@ -257,7 +273,7 @@ class Record(Schema):
 
 
 def as_json(model: Schema, **options: Any) -> str:
-    """`model_dump_json`, with the undecodable bytes of any file name spelt out."""
+    """Return `model_dump_json`, with the undecodable bytes of any file name spelt out."""
     try:
         return model.model_dump_json(**options)
     except ValueError:
@@ -274,3 +290,4 @@ def _encodable(value: Any) -> Any:
 
 class _Versioned(BaseModel):
     format_version: int
+    unfinished: bool = False

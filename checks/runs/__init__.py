@@ -1,1 +1,1 @@
-"""Many checks as one run: jobs, child processes, the journal and users' files."""
+"""Runs, which make many checks in child processes and account for each in one record."""

@@ -1,6 +1,7 @@
 """The unit of work of a run, and how it is watched while a child process does it."""
 
 import os
+import pickle
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -9,31 +10,38 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from checks import catalogue
 from checks.api.result import Result
 from checks.core.channel import VARIABLE, Channel
-from checks.core.crashes import explain, traceback_of
+from checks.core.crashes import traceback_of
+from checks.core.events import Activity, Event, Made
+from checks.core.outcome import crash_finding
 from checks.core.policy import Policy
-from checks.core.record import Timing, Verdict
-from checks.core.running import Activity, Made, forward_progress
+from checks.core.record import Snapshot, Timing
+from checks.core.running import forward_progress
 from checks.core.text import counted
-from checks.runs import modules, workers
-from checks.samplers import Sampler
+from checks.findings.finding import Finding, FindingError
+from checks.findings.runs import TIMED_OUT
+from checks.runs import inputs, workers
+from checks.runs.ledger import Finished
+from checks.samplers.external.process import output_left_in
 
 TIMEOUT = 600.0
 """Seconds for one check at the default resolution."""
 
-type Finished = tuple[Result, Timing]
 type Listener = Callable[[str], None] | None
 
 
 @dataclass(frozen=True)
 class Done:
+    """The results of a job, and what they depend on."""
+
     finished: list[Finished]
     modules: set[Path] = field(default_factory=set)
     """The code that the child had loaded, other than this package's and Python's."""
+    snapshots: list[Snapshot] = field(default_factory=list)
+    """What else the sampler may have used. These have no digests yet."""
 
 
 class Watch:
@@ -41,18 +49,24 @@ class Watch:
 
     def __init__(self, job: Job, channel: Channel, activity: Listener) -> None:
         self.job, self.channel, self.activity = job, channel, activity
-        self.events: list[Any] = []
+        self.events: list[Event] = []
         self._made = 0
         self._since: float | None = None
 
     def __call__(self) -> None:
         self.gather()
         self._since = self._since or time.monotonic()
-        growth = self.job.policy.budget / Policy().budget
-        if time.monotonic() - self._since > (allowed := self.job.timeout or TIMEOUT * growth):
-            raise workers.WorkerFault(f"timed out after {allowed:g} s; --timeout allows more")
+        if time.monotonic() - self._since > self.job.seconds_allowed:
+            raise FindingError(TIMED_OUT("the check", seconds=self.job.seconds_allowed))
+
+    def explained(self, finding: Finding) -> Finding:
+        """Return a finding with the end of the output of any program that was cut short."""
+        output = output_left_in(self.channel.folder)
+        words = f"{finding.message}. Its output ends: {output}"
+        return finding.reworded(words) if output else finding
 
     def gather(self) -> None:
+        """Take in the events that have come, and pass on the job's progress."""
         for event in self.channel.receive():
             if not isinstance(event, Activity):
                 self.events.append(event)
@@ -81,22 +95,23 @@ class Job(ABC):
     def key(self) -> str:
         return f"{self.id} {self.sampler}"
 
+    @property
+    def seconds_allowed(self) -> float:
+        """The timeout of one check. By default it grows with the draws that may be needed."""
+        return self.timeout or TIMEOUT * self.policy.budget / Policy().budget
+
     @abstractmethod
     def perform(self, run: str, activity: Listener = None) -> Done:
         """Do the work in a child process. Whatever goes wrong there becomes the verdict `error`."""
 
-    def failed(self, reason: str, seconds: float = 0.0, traceback: str = "") -> Finished:
-        result = Result(
-            id=self.id,
-            sampler=self.sampler,
-            verdict=Verdict.ERROR,
-            reason=reason,
-            traceback=traceback,
-        )
+    def failed(self, finding: Finding, seconds: float = 0.0, traceback: str = "") -> Finished:
+        """Return the one result of a job that a finding has stopped."""
+        result = Result.stopped_by(finding, self.id, self.sampler, traceback=traceback)
         return result, Timing(total=seconds)
 
     @contextmanager
     def watched(self, activity: Listener) -> Iterator[Watch]:
+        """Open a channel for the job, and yield what watches it."""
         with TemporaryDirectory(prefix="closed-form-", ignore_cleanup_errors=True) as folder:
             yield Watch(self, Channel(Path(folder)), activity)
 
@@ -106,9 +121,10 @@ class CaseJob(Job):
     """One case of the catalogue under one sampler."""
 
     entry: catalogue.Entry
-    chosen: str | Sampler
+    chosen: str | bytes
+    """The sampler's name, or its pickled function."""
     keep_draws: bool = False
-    list_modules: bool = False
+    list_inputs: bool = False
 
     def perform(self, run: str, activity: Listener = None) -> Done:
         started = time.perf_counter()
@@ -116,20 +132,21 @@ class CaseJob(Job):
             try:
                 work = partial(self._guarded, watch.channel)
                 return workers.call(work, run=run, group=self.group, watch=watch)
-            except workers.WorkerFault as fault:
-                return Done([self.failed(str(fault), time.perf_counter() - started)])
+            except FindingError as error:
+                finding = watch.explained(error.finding)
+                return Done([self.failed(finding, time.perf_counter() - started)])
 
     def _guarded(self, channel: Channel) -> Done:
         os.environ[VARIABLE], started = str(channel.folder), time.perf_counter()
         forward_progress()
-        if self.list_modules:
-            modules.watch()
+        if self.list_inputs:
+            inputs.watch()
         try:
             finished = self._examine()
         except BaseException as error:  # A sampler may call sys.exit.
             seconds = time.perf_counter() - started
-            finished = self.failed(explain(error), seconds, traceback_of(error))
-        return Done([finished], modules.loaded() if self.list_modules else set())
+            finished = self.failed(crash_finding(self.sampler, error), seconds, traceback_of(error))
+        return Done([finished], *inputs.used()) if self.list_inputs else Done([finished])
 
     def _examine(self) -> Finished:
         import pytensor
@@ -140,7 +157,9 @@ class CaseJob(Job):
         pytensor.config.traceback__limit = 0
         started, problem = time.perf_counter(), self.entry.problem()
         policy = self.policy.but(seed=catalogue.seed_for(self.id, self.policy.seed))
-        outcome = judge(problem, policy, self.chosen)
+        sampler = self.chosen if isinstance(self.chosen, str) else pickle.loads(self.chosen)
+        outcome = judge(problem, policy, sampler)
         result = Result.of(problem, policy, outcome)
-        timing = Timing(total=time.perf_counter() - started, sampling=outcome.seconds)
+        seconds = time.perf_counter() - started
+        timing = Timing(total=seconds, sampling=outcome.seconds, cpu=outcome.cpu_seconds)
         return result.detached(self.keep_draws), timing

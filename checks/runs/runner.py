@@ -1,30 +1,24 @@
 """A run: many jobs, spread over processes, gathered into one record."""
 
-from collections.abc import Callable, Iterable, Sequence
+import uuid
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import ExitStack
 from pathlib import Path
 
-from filelock import FileLock
-
-from checks import catalogue
 from checks.api.result import Record, Result
-from checks.core.record import NO_SAMPLER, Request, Verdict
-from checks.core.running import running
-from checks.report import write_reports
-from checks.report.baseline import against_baseline, no_match
-from checks.report.words import badness
-from checks.runs.dispatch import dispatch
-from checks.runs.draws import keep_only, saved
-from checks.runs.jobs import CaseJob, Finished, Job
-from checks.runs.journal import Journal
-from checks.runs.plan import POOLED_ALPHA, plan
+from checks.core.record import NO_SAMPLER, Request
+from checks.core.running import record_result
+from checks.findings.samplers import POOLED_BIAS
+from checks.report.baseline import no_match
+from checks.runs import output
+from checks.runs.account import Account, Progress
+from checks.runs.dispatch import Dispatcher
+from checks.runs.jobs import CaseJob
+from checks.runs.plan import Plan, plan
+from checks.runs.unsupported import all_ids
+from checks.runs.workers import close
 from checks.samplers import Sampler
-from checks.sampling.pooling import pool
-
-type Progress = Callable[[Result | None, int, int], None]
-"""Told of each case as it finishes, and how many are done of how many; None at the start."""
 
 
 def run(
@@ -37,6 +31,9 @@ def run(
     suite: str | None = None,
     out: str | Path | None = None,
     baseline: str | Path | None = None,
+    fail_on_slower: bool = False,
+    unsupported: str | Sequence[str] = (),
+    label: str | None = None,
     resume: bool = False,
     keep_draws: bool = True,
     timeout: float | None = None,
@@ -66,8 +63,15 @@ def run(
         A folder for the record and reports. Finished cases are kept there as the run goes.
     baseline
         An earlier record. The reports and `exit_code` then follow what has changed since.
+    fail_on_slower
+        Count a sampler that is slower than in the baseline, beyond noise, as a regression.
+    unsupported
+        Patterns of cases that the samplers do not support, each perhaps followed by "=" and the
+        reason. They are not run, and the reports list them.
+    label
+        The run's name in a history. The default is the current folder's git commit.
     resume
-        Keep what an interrupted run in `out` finished.
+        Keep what an interrupted run in `out` finished, where that is shown to hold still.
     keep_draws
         Hold every case's draws in memory, for `idata`. Those of a failing case are always kept,
         and saved in `out`.
@@ -79,97 +83,58 @@ def run(
     executor
         Any `concurrent.futures` executor, in place of local threads.
     progress, activity
-        Told of each case as it finishes, and in words, of how far a long one has got.
+        Functions to call as each case finishes, and with words on how far a long one has got.
     """
     if (timeout is not None and not timeout > 0) or (workers is not None and workers < 1):
         raise ValueError(f"timeout and workers must be positive, not {timeout} and {workers}")
     if resume and out is None:
         raise ValueError("resume needs the folder of the earlier run, as out")
-    patterns = [patterns] if isinstance(patterns, str | Path) else patterns
     request = Request(
-        patterns=list(map(str, patterns)),
+        patterns=list(map(str, [patterns] if isinstance(patterns, str | Path) else patterns)),
         hard=hard,
         suite=suite,
         resolution=resolution,
         timeout=timeout,
+        baseline=str(baseline or ""),
+        out=str(out or ""),
+        unsupported=[unsupported] if isinstance(unsupported, str) else list(unsupported),
+        fail_on_slower=fail_on_slower,
     )
-    planned = plan(request, [samplers] if isinstance(samplers, str) else samplers, seed, keep_draws)
-    header, jobs = planned.header, planned.jobs
-    earlier = None if baseline is None else _baseline(baseline, header, jobs)
-    tell = progress or (lambda *_: None)
+    samplers = [samplers] if isinstance(samplers, str) or callable(samplers) else samplers
+    folder, token = None if out is None else Path(out), uuid.uuid4().hex
+    earlier = output.baseline_of(request)
     with ExitStack() as stack:
-        journal, kept = None, []
-        if out is not None:
-            Path(out).mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(Path(out) / ".lock"))  # A second run waits its turn.
-            journal = Journal(Path(out), header)
-            kept = [r for r in journal.recover() if _lasts(r[0])] if resume else []
-            journal.start(kept)
-        # Kept cases that this run did not ask for stay in the record: resuming loses nothing.
-        slots: dict[str, list[Finished]] = {job.key: [] for job in jobs}
-        slots |= {result.key: [(result, timing)] for result, timing in kept}
-        todo = [job for job in jobs if not slots[job.key]]
-        tell(None, 0, len(todo))
-        stream = stack.enter_context(closing(dispatch(todo, workers, executor, activity)))
-        for count, (job, done) in enumerate(stream, start=1):
-            if journal and out is not None:
-                stored = [(saved(result, Path(out)), timing) for result, timing in done.finished]
-                journal.add(done := replace(done, finished=stored))
-            for result, _ in done.finished:
-                tell(result, count, len(todo))
-            slots[job.key] = done.finished
-        record = _gathered(header, (found for results in slots.values() for found in results))
+        stack.callback(close, token)
+        with output.outdating(folder):
+            planned = plan(
+                request, samplers, seed=seed, keep_draws=keep_draws, label=label, run=token
+            )
         if earlier is not None:
-            difference = against_baseline(earlier, record, request.patterns, _left_out(jobs))
-            record = record.model_copy(update={"difference": difference})
-        if journal and out is not None:
-            record = record.model_copy(update={"modules": journal.modules})
-            journal.finish(record)
-            keep_only(record.cases, Path(out))
-            write_reports(record, out)
-    if outer := running.get():  # A file of checks made this run.
-        for case in record.cases:
-            outer.listener(case)
-        for bias in record.biases:
-            verdict = Verdict.SAMPLER_MISMATCH
-            outer.listener(Result(id="", sampler=bias.sampler, verdict=verdict, reason=bias.reason))
+            _require_a_match(earlier, planned)
+        account = Account(planned, progress)
+        if folder is not None:
+            stack.enter_context(output.claimed(folder))
+            account.keep_in(folder, resume, activity)
+        account.complete(Dispatcher(account.todo, token, workers, executor, activity))
+        left_out = all_ids() - {job.id for job in planned.jobs}
+        record = output.with_changes(account.record(), earlier, request.patterns, left_out)
+        if folder is not None:
+            output.publish(record, folder)
+    for case in record.cases:  # In case a test or a file of checks made this run.
+        record_result(case)
+    for bias in record.biases:
+        finding = POOLED_BIAS(bias.sampler, detail=bias.reason)
+        record_result(Result.stopped_by(finding, sampler=bias.sampler))
     return record
 
 
-def _baseline(path: str | Path, header: Record, jobs: Sequence[Job]) -> Record:
-    """Load a baseline. One that can match no case is refused before the work is done."""
-    earlier = Record.load(path)
+def _require_a_match(baseline: Record, planned: Plan) -> None:
+    """Refuse a baseline that can match no case, before the work is done."""
+    header, jobs = planned.header, planned.jobs
     ids = {job.id for job in jobs}
-    named = header.settings.samplers or earlier.settings.samplers
+    named = header.settings.samplers or baseline.settings.samplers
     keys = {job.key for job in jobs} | {f"{id} {NO_SAMPLER}" for id in ids}
     if all(isinstance(job, CaseJob) for job in jobs) and not any(
-        case.key in keys if named else case.id in ids for case in earlier.cases
+        case.key in keys if named else case.id in ids for case in baseline.cases
     ):
-        raise ValueError(no_match(path, earlier))
-    return earlier
-
-
-def _left_out(jobs: Sequence[Job]) -> set[str]:
-    """The cases that exist, and that this run was not asked for."""
-    suites = (catalogue.select(hard=True, suite=suite) for suite in (None, *catalogue.SUITES))
-    return {entry.id for entries in suites for entry in entries} - {job.id for job in jobs}
-
-
-def _lasts(case: Result) -> bool:
-    """Whether resuming keeps a case. A file is always run again, since it may read anything."""
-    return case.verdict != Verdict.ERROR and case.sampler != NO_SAMPLER and not case.file
-
-
-def _gathered(header: Record, finished: Iterable[Finished]) -> Record:
-    """The record of the finished checks, with their pooled findings.
-
-    A check that samples nothing is made under each sampler: its worst result is kept.
-    """
-    by_key: dict[str, Finished] = {}
-    for case, timing in finished:
-        if case.key not in by_key or badness(case.verdict) > badness(by_key[case.key][0].verdict):
-            by_key[case.key] = case, timing
-    cases = [case for case, _ in by_key.values()]
-    timings = {key: timing for key, (_, timing) in by_key.items()}
-    pooled = pool(cases, POOLED_ALPHA)
-    return header.model_copy(update={"cases": cases, "timings": timings, "pooled": pooled})
+        raise ValueError(no_match(header.request.baseline, baseline))

@@ -1,8 +1,8 @@
 """Run a job in a child process that can be killed, so that a crash or a hang costs one case.
 
 Children come from loky, which starts them afresh on every platform and does not import the caller's
-main module. They are kept for the length of a run, since each holds compiled twins. Each
-leads a process group, so that whatever it started ends with it.
+main module. They are kept for the length of a run, since each holds compiled models.
+Each leads a process group, so that whatever it started ends with it.
 """
 
 import gc
@@ -22,6 +22,9 @@ import loky
 import psutil
 
 from checks.core.channel import VARIABLE
+from checks.findings.finding import FindingError
+from checks.findings.runs import UNFINISHED
+from checks.runs.exit_status import died
 
 _IDLE_SECONDS = 3
 _POLL_SECONDS = 0.2
@@ -31,10 +34,6 @@ _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky takes the growth from importing PyMC for a leak, and would restart the child after each job.
 ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1.2e9"
-
-
-class WorkerFault(Exception):
-    """The child hung or died."""
 
 
 @dataclass
@@ -54,26 +53,31 @@ _lock = threading.Lock()
 def call[T](function: Callable[[], T], *, run: str, group: str, watch: Callable[[], None]) -> T:
     """Call `function` in one of the run's children: if it can, the last to serve `group`.
 
-    `watch` is called every so often once the child is up. It raises `WorkerFault` to give up.
+    `watch` is called every so often once the child is up. It raises `FindingError` to give up,
+    as this function does if the child dies.
     """
-    worker = _claim(run, group)
+    worker, process = _claim(run, group), None
     try:
         pid = worker.executor.submit(os.getpid).result()
         if pid != worker.pid:  # The last child was idle for long enough to exit.
             _kill_group(worker.pid)
             worker.pid = pid
+        process = next((p for p in multiprocessing.active_children() if p.pid == pid), None)
         future = worker.executor.submit(_in_child, function)
         while not wait([future], _POLL_SECONDS).done:
             watch()
             if _is_dead(pid):  # A fork of it may hold open the pipe that would tell loky so.
                 _kill_group(pid)
         result: T = future.result()
-    except loky.process_executor.TerminatedWorkerError as error:
+    except FindingError:
         _discard(worker)
-        codes = str(error).partition("exit codes of the workers are ")[2].partition("\n")[0]
-        raise WorkerFault(f"the process died {codes}".strip()) from None
-    except WorkerFault:
+        raise
+    except RuntimeError as error:  # loky raises this kind when its child dies or is shut down.
         _discard(worker)
+        if run in _closed:
+            raise FindingError(UNFINISHED(group)) from None
+        if isinstance(error, loky.process_executor.TerminatedWorkerError):
+            raise FindingError(died(process.exitcode if process else None)) from None
         raise
     finally:
         worker.busy = False
@@ -92,7 +96,7 @@ def close(run: str) -> None:
 def _claim(run: str, group: str) -> _Worker:
     with _lock:
         if run in _closed:
-            raise WorkerFault("the run was stopped")
+            raise FindingError(UNFINISHED(group))
         idle = [worker for worker in _workers if worker.run == run and not worker.busy]
         if not idle:
             # Dask's workers are daemons, which may not have children for fear of orphans.

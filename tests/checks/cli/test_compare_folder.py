@@ -1,10 +1,14 @@
 """`closed-form compare FOLDER`."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from checks import catalogue
 from checks.cli import app
 from checks.core.record import Record
 
@@ -27,20 +31,33 @@ def _exported(tmp_path, monkeypatch):
 
 def sample(file, beta=9, name="p", seed=0):
     draws = np.random.default_rng(seed).beta(3, beta, 3000)
-    pd.DataFrame({name: draws}).to_csv(f"cases/{BETA}/{file}")
+    (path := Path("cases", BETA, file)).parent.mkdir(exist_ok=True)
+    pd.DataFrame({name: draws}).to_csv(path)
+
+
+def sample_pareto():
+    draws = catalogue.find(PARETO).posterior().joint.rvs(3000, rng=np.random.default_rng(0))
+    pd.DataFrame(draws).to_csv(f"cases/{PARETO}/output.csv")
+
+
+def codes():
+    cases = Record.load("reports/latest/record.json").cases
+    return {case.id: case.findings[0].code for case in cases if case.findings}
 
 
 def test_one_record_shares_the_false_alarms_among_the_cases():
-    result = run("compare cases")
-    assert result.exit_code == 0 and "export's own exact draws" in result.stderr
+    sample("output.csv"), sample_pareto()
+    assert run("compare cases --label v1").exit_code == 0
     assert verdicts() == {BETA: "agree", PARETO: "agree"}
     record = Record.load("reports/latest/record.json")
     assert sum(case.sampling.fits[-1].level for case in record.cases) <= 1e-3
+    assert record.label == "v1"
     for part in ("cases/uniform_pareto", f"cases/{PARETO}"):
         assert run(f"compare {part}").exit_code == 0 and verdicts() == {PARETO: "agree"}
 
 
 def test_a_baseline_fails_only_on_what_is_new(tmp_path):
+    sample("draws.csv"), sample_pareto()
     run("compare cases --out good")
     run("report good/record.json --baseline-out good.json")
     sample("draws.csv", beta=11)
@@ -53,31 +70,54 @@ def test_a_baseline_fails_only_on_what_is_new(tmp_path):
     assert "vanished" in run("compare cases --baseline good.json").stdout
 
 
-def test_the_exact_draws_never_stand_in_for_a_sampler_that_writes_beside_them(tmp_path):
+def test_the_exact_draws_never_stand_in_for_a_samplers(tmp_path):
+    folder = tmp_path / "cases" / BETA
+    shutil.copy(folder / "draws.csv", folder / "copy.csv")
+    assert run("compare cases").exit_code == 3
+    assert codes() == {BETA: "no-draws", PARETO: "no-draws"}
+    assert run(f"compare cases/{BETA} --case {BETA}").exit_code == 3
     for chain in (1, 2):
         sample(f"output_{chain}.csv", name="theta", seed=chain)
-    (tmp_path / "cases" / BETA / "model.stan").write_text("model {}")
-    (tmp_path / "cases" / BETA / "output_1-stdout.txt").write_text("Iteration: 1")
-    assert run("compare cases --var theta=p").exit_code == 0
-    assert verdicts() == {BETA: "agree", PARETO: "not_applicable"}
+    (folder / "output_1-stdout.txt").write_text("Iteration: 1")
+    assert run("compare cases --var theta=p").exit_code == 3 and codes() == {PARETO: "no-draws"}
     assert Record.load("reports/latest/record.json").cases[0].sampling.fits[-1].chains == 2
+    mixed = run(f"compare cases/{BETA}/draws.csv cases/{BETA}/output_1.csv --case {BETA}")
+    assert mixed.exit_code == 2 and "exact draws" in mixed.stderr
     sample("draws.csv")
     assert "keep draws.csv or the others" in run("compare cases").stdout
 
 
-def test_a_case_that_cannot_be_read_does_not_stop_the_others(tmp_path):
-    sample("draws.csv", name="q")
+@pytest.mark.parametrize("name", ["chain.mine", "run1/output.csv", "mcmc_log.txt"])
+def test_draws_count_whatever_their_name(name):
+    sample(name, beta=12)
+    assert run(f"compare cases/{BETA} --case {BETA}").exit_code == 1
+
+
+def test_a_case_can_be_marked_as_unsupported(tmp_path):
+    sample("output.csv")
+    assert run("compare cases --unsupported uniform_pareto=bounded").exit_code == 0
+    assert codes() == {PARETO: "unsupported"}
+    (tmp_path / "cases" / PARETO / "unsupported.txt").write_text("no bounded parameters")
+    assert run("compare cases").exit_code == 0 and codes() == {PARETO: "unsupported"}
+    assert "no bounded parameters" in (tmp_path / "reports/latest/report.html").read_text()
+    assert run("compare cases --unsupported *").exit_code == 3
+    assert run("compare cases --unsupported uniform_paretto").exit_code == 2
+
+
+def test_a_case_that_cannot_be_read_does_not_stop_the_others():
+    sample("draws.csv", name="q"), sample_pareto()
     result = run("compare cases")
     assert result.exit_code == 3 and "p is missing" in result.stdout
     assert verdicts() == {BETA: "error", PARETO: "agree"}
-    (tmp_path / "cases" / BETA / "draws.csv").unlink()
-    assert "holds no draws" in run("compare cases").stdout
 
 
 def test_bad_folders_are_named(tmp_path):
+    sample("output.csv")
     assert "add --case" in run("compare .").stderr
     assert "give --case" in run(f"compare cases/{BETA}/draws.csv").stderr
     assert "no case here has" in run("compare cases --var a=b").stderr
     (tmp_path / "cases" / BETA).rename(tmp_path / "cases/beta_binomial/stan-bernouli")
     result = run("compare cases")
     assert result.exit_code == 2 and f"Did you mean {BETA}" in result.stderr
+    shutil.move("cases/beta_binomial/stan-bernouli/output.csv", "cases/beta_binomial/a.csv")
+    assert "in no case's folder" in run("compare cases").stderr

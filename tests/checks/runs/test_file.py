@@ -11,7 +11,9 @@ import pytest
 
 import checks
 from checks.core.record import Record
-from checks.report.words import command
+from checks.report.commands import command
+
+pytestmark = pytest.mark.slow
 
 CLOSED_FORM = str(Path(sys.executable).with_name("closed-form"))
 DRAWS = """
@@ -70,7 +72,7 @@ def check_thread_crash():
     thread = threading.Thread(target=lambda: 1 / 0)
     thread.start(); thread.join()
 def check_process():
-    process = multiprocessing.Process(target=ask, args=[1])
+    process = multiprocessing.Process(target=ask, args=[1])  # It imports this file again.
     process.start(); process.join()
 @pytest.mark.skip(reason="later")
 def test_skipped(): ask(1)
@@ -95,9 +97,13 @@ def verdicts(cases):
 def test_every_check_is_run_or_refused(tmp_path):
     (tmp_path / "lib.py").write_text(DRAWS + "def check_imported(): ask(1)\ndef check_array(a): 1")
     (tmp_path / "conftest.py").write_text(
-        "import pytest\n@pytest.fixture\ndef from_conftest(): return 1"
+        "import pytest\n@pytest.fixture\ndef from_conftest(cache): return cache.get('a/b', 1)\n"
+        "def pytest_configure(config): config.getoption('verbose')\n"
+        "def pytest_collection_modifyitems(items): del items[::2]"
     )
-    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -x -k plain")
+    (tmp_path / "pytest.ini").write_text(
+        "[pytest]\naddopts = -x -k plain\nstrict_config = true\ncache_dir = .c"
+    )
     record, cases = run(tmp_path, EVERY_FORM, seed=7, samplers=["slice"])
     late = cases.pop("check_late", None) or cases.pop("check-3")
     expected = {
@@ -120,31 +126,31 @@ def test_every_check_is_run_or_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("body", "expected", "words"),
+    ("body", "expected", "code"),
     [
-        ("ask(1)\n1 / 0", {"check-1": "disagree", "script": "error"}, "ZeroDivisionError"),
-        ("", {"script": "error"}, "made no check"),
+        ("ask(1)\n1 / 0", {"check-1": "disagree", "script": "error"}, "crashed"),
+        ("", {"script": "error"}, "no-check"),
         (
             "import pytest\ndef test_a(): ask(); pytest.exit('', 0)\ndef test_b(): ask(1)",
             {"test_a": "agree", "test_a-2": "error", "test_b": "error"},
-            "stopped before",
+            "not-run",
         ),
         (
             "ask()\nraise SystemExit\ndef check_after(): ask(1)",
             {"check-1": "agree", "check_after": "error"},
-            "the script ended before line",
+            "not-run",
         ),
         (
             "def check_a(): ask(1)\ndef check_b(): import os; os._exit(0)",
             {"check_a": "disagree", "check_b": "error"},
-            "died",
+            "process-died",
         ),
     ],
 )
-def test_a_file_that_stops_early_keeps_its_results_and_fails(tmp_path, body, expected, words):
+def test_a_file_that_stops_early_keeps_its_results_and_fails(tmp_path, body, expected, code):
     record, cases = run(tmp_path, body)
     assert verdicts(cases) == expected
-    assert words in record.cases[-1].reason
+    assert code in {found.code for case in record.cases for found in case.findings}
 
 
 def test_a_timeout_keeps_the_checks_that_finished(tmp_path, monkeypatch):
@@ -179,8 +185,11 @@ def test_the_options_reach_each_call_and_the_command_that_reproduces_it(tmp_path
         "    return {'p': np.random.default_rng(seed).beta(2, 4, (chains, draws))}"
     )
     body = """
-import priors
+import priors, numpy as np
+def exact(target, *, draws, tune, chains, seed):
+    return {'p': np.random.default_rng(seed).beta(4, 8, (chains, draws))}
 def check_sampled(): checks.verify(model, stats.beta(priors.ALPHA, 8))
+def check_own(): checks.verify(model, stats.beta(4, 8), sampler=exact)
 def check_unsampled(): checks.verify(model, stats.beta(4, 8), sample=False)
 """
     (tmp_path / "checks.py").write_text(MODEL + body)
@@ -194,13 +203,18 @@ def check_unsampled(): checks.verify(model, stats.beta(4, 8), sample=False)
 
     first = verify("closed-form verify checks.py --sampler smp:wide --seed 7 --resolution 0.2")
     found = [(case.sampler, case.verdict, case.seed) for case in first.cases]
-    assert found == [("smp:wide", "sampler_mismatch", 7), ("none", "agree", 7)]
+    assert found == [
+        ("smp:wide", "sampler_mismatch", 7),
+        ("__main__:exact", "agree", 7),
+        ("none", "agree", 7),
+    ]
     again = command(first, first.cases[0])
-    assert again == "closed-form verify checks.py --sampler smp:wide --seed 7 --resolution 0.2"
+    options = "--sampler smp:wide --seed 7 --resolution 0.2"
+    assert again == f"closed-form verify checks.py {options} --out reports/latest/again"
 
     first.save(tmp_path / "old.json")
     (tmp_path / "priors.py").write_text("ALPHA = 5.0")
-    second = verify(f"{again} --baseline old.json")
+    second = verify(f"closed-form verify checks.py {options} --baseline old.json")
     (regression,) = second.difference.regressions
     assert "sampler_mismatch → formula_mismatch" in regression.text
     assert second.cases[0].panels and "alpha=4" in second.cases[0].truth

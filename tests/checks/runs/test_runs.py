@@ -88,6 +88,7 @@ def test_bad_usage_exits_2_with_advice(arguments, advice, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_listing_and_importing_need_no_pymc():
     script = (
         "import sys, checks, checks.catalogue as c; c.entries(); assert 'pymc' not in sys.modules"
@@ -95,6 +96,7 @@ def test_listing_and_importing_need_no_pymc():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_record_however_the_work_is_spread(tmp_path):
     patterns = ["beta_binomial/example-[12]", "gamma_poisson/rental-cars"]
     result = verify(*patterns, "--seed", "5", "--workers", "1", out=tmp_path)
@@ -109,6 +111,7 @@ def test_a_seed_gives_one_record_however_the_work_is_spread(tmp_path):
     assert checks.run(patterns[1], seed=6).cases[0].sampling != saved.cases[2].sampling
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
     script.write_text("import checks\nprint(checks.run('beta_binomial/bent-coin').exit_code)\n")
@@ -116,20 +119,30 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert (result.stdout, result.returncode) == ("0\n", 0)
 
 
+@pytest.mark.slow
 def test_a_sampler_that_raises_hangs_or_dies_costs_one_case(tmp_path):
     arguments = "beta_binomial/example-[1-5]", "--sampler", "faulty_samplers:troubled"
     result = verify(*arguments, "--timeout", "15", out=tmp_path)
     assert result.returncode == 3
     assert verdicts(tmp_path) == ["agree", "error", "error", "error", "agree"]
-    for cause in ("RuntimeError: [bold]broken[/bold] on purpose", "timed out", "process died"):
+    for cause in (
+        "RuntimeError: [bold]broken[/bold] on purpose",
+        "timed out",
+        "process died of SIGTERM",
+    ):
         assert cause in result.stdout
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_resumes(stop, tmp_path):
     process = start_slow_run(tmp_path)
     process.send_signal(stop)
     assert process.wait() != 0
+    stopped = Record.load(tmp_path / "record.json")
+    assert stopped.unfinished and stopped.exit_code == 3 and len(stopped.cases) == 4
+    assert "agree" not in (tmp_path / "summary.md").read_text().splitlines()[0]
+    assert stop == signal.SIGKILL or stopped.cases[0].verdict == "agree"
     with (tmp_path / "unfinished.jsonl").open("a") as journal:
         journal.write('{"case": {"id": "cut sh')
     arguments = FOUR, "--sampler", "faulty_samplers:slow", "--resume"
@@ -141,6 +154,7 @@ def test_a_stopped_run_resumes(stop, tmp_path):
     assert (resumed.returncode, verdicts(tmp_path)) == (0, ["agree"] * 4)
 
 
+@pytest.mark.slow
 def test_resuming_is_refused_once_a_module_that_the_sampler_loads_has_changed(tmp_path):
     (tmp_path / "smp.py").write_text(
         "def sample(target, *, draws, tune, chains, seed):\n"
@@ -159,6 +173,7 @@ def test_resuming_is_refused_once_a_module_that_the_sampler_loads_has_changed(tm
     assert refused.returncode == 2 and "kernel.py has changed" in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_dead_sampler_takes_its_children_along_and_an_odd_name_stops_nothing(tmp_path):
     (tmp_path / "smp.py").write_text(
         """import os, time
@@ -180,6 +195,7 @@ def odd(target, **_):
         assert psutil.Process(int((tmp_path / "pid").read_text())).status() == "zombie"
 
 
+@pytest.mark.slow
 def test_a_bias_too_small_for_one_case_fails_the_run(tmp_path):
     samplers = ["faulty_samplers:exact", "faulty_samplers:barely_narrow"]
     cases = ["beta_binomial/example-*", "beta_binomial/[b-r]*"]
@@ -190,6 +206,7 @@ def test_a_bias_too_small_for_one_case_fails_the_run(tmp_path):
     assert spent + len(record.cases) * record.settings.case_alpha <= 1e-3
 
 
+@pytest.mark.slow
 def test_two_runs_into_one_folder_take_turns(tmp_path):
     first = start_slow_run(tmp_path)
     second = verify("beta_binomial/example-1", "--sampler", "faulty_samplers:narrow", out=tmp_path)
@@ -199,6 +216,7 @@ def test_two_runs_into_one_folder_take_turns(tmp_path):
     assert verdicts(tmp_path) == ["sampler_mismatch"]
 
 
+@pytest.mark.slow
 def test_dask_survives_a_lost_worker(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setenv("PYTHONPATH", str(TESTS), prepend=os.pathsep)
