@@ -5,15 +5,41 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from checks.conjugacy.conjugate import Derived, exact_posterior, why_not_conjugate
+from checks.api.arguments import require_whole
+from checks.conjugacy import conjugate
+from checks.conjugacy.conjugate import exact_posterior, why_not_conjugate
+from checks.model.density import Density
 from checks.model.variables import density_of
 
 if TYPE_CHECKING:
     from checks.symbolic.conditionals import Conditionals
+    from checks.symbolic.page import LatexSource
 
 
-def derive(model: Any = None, *, seed: int = 0) -> Derived:
-    """The exact posterior of a PyMC model, or `NotConjugate`. It is never an approximation.
+class Derived(conjugate.Derived):
+    """An exact posterior. `derived["p"]` is the marginal distribution of p."""
+
+    def __init__(self, found: conjugate.Derived, density: Density) -> None:
+        vars(self).update(vars(found))
+        self._density = density
+
+    def latex(self) -> LatexSource:
+        """Return the derivation in symbols, as an `align*` block that a notebook also shows.
+
+        It has prior × likelihood, the collected terms, the posterior, the predictive of a new
+        observation and the evidence. Each formula is first confirmed in numbers.
+        """
+        from checks.symbolic.posterior_steps import steps_of  # SymPy is slow to import.
+
+        return steps_of(self._density)
+
+    def markdown(self) -> str:
+        """Return the same block as displayed mathematics in Markdown."""
+        return self.latex().markdown()
+
+
+def derive(model: Any = None, *, seed: int | None = None) -> Derived:
+    """Return the exact posterior of a PyMC model, or raise `NotConjugate`. It never approximates.
 
     The families are beta, gamma, inverse gamma, Pareto, Dirichlet, Wishart, normal and multivariate
     normal; normal-inverse-gamma, normal-gamma and normal-Wishart; and independent products of them.
@@ -25,9 +51,10 @@ def derive(model: Any = None, *, seed: int = 0) -> Derived:
     >>> derive(model)["lam"]
     Gamma(shape=6, rate=101)
     """
+    require_whole("seed", seed := 0 if seed is None else seed, 0)
     density, rng = density_of(model), np.random.default_rng(seed)
     if derived := exact_posterior(density, rng):
-        return derived
+        return Derived(derived, density)
     raise why_not_conjugate(density, rng)
 
 

@@ -154,6 +154,30 @@ def log(value: Expr) -> Expr:
     return Log(value)
 
 
+def exponential(value: Expr) -> Expr:
+    """Return an exponential, with any multiple of a logarithm in it as a factor in front."""
+    factors, rest = [], []
+    for term in Add.make_args(value):
+        power, logarithm = separated(term, lambda factor: isinstance(factor, Log))
+        if logarithm == MINUS_INFINITY:
+            factors.append(Equal(power, ZERO))
+        elif isinstance(logarithm, Log) and power.is_Number:
+            factors.append(logarithm.args[0] ** power)
+        else:
+            rest.append(term)
+    return Mul(*factors, exp(Add(*rest)))
+
+
+def with_gamma_ratios(expr: Expr) -> Expr:
+    """Return a sum with log x in place of each log Γ(x + 1) − log Γ(x)."""
+    for term, weight in expr.as_coefficients_dict().items():
+        if isinstance(term, Call) and term.function == "gammaln":
+            x = term.args[1]
+            if expr.as_coefficients_dict().get(Call.of("gammaln", x + 1)) == -weight:
+                expr += weight * (Call.of("gammaln", x + 1) - term - log(x))
+    return expr
+
+
 def log_gamma(value: Expr) -> Expr:
     """Return the logarithm of the gamma function."""
     return ZERO if value in (1, 2) else Call.of("gammaln", value)

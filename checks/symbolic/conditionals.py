@@ -7,12 +7,15 @@ from typing import Any
 from sympy import Expr
 
 from checks.model.density import Density
+from checks.symbolic.appendix import Appendix
 from checks.symbolic.confirmation import confirmed
 from checks.symbolic.evaluation import Values
 from checks.symbolic.export import Exporter, parameters_of
 from checks.symbolic.joint import LogJoint
 from checks.symbolic.letters import Letters
 from checks.symbolic.marginals import Derivation, Marginal
+from checks.symbolic.page import LatexSource
+from checks.symbolic.sweep import source_of
 from closed_form.distributions.law import Law
 
 
@@ -60,6 +63,13 @@ class Conditional:
             raise ValueError(self.problem or f"{kernel_only}: see its log_kernel")
         return fit.law(Values.of(self.derivation.marginal.joint, state, data))
 
+    def latex(self) -> LatexSource:
+        """Return an `align*` block that states the distribution and its parameterisation."""
+        return _latex([self.derivation])
+
+    def _repr_latex_(self) -> str:
+        return self.latex()
+
     def __repr__(self) -> str:
         if self.family is None:
             return self.problem or f"log p({self.name} | rest) = {self.log_kernel} + constant"
@@ -106,5 +116,36 @@ class Conditionals(Mapping[str, Conditional]):
     def __len__(self) -> int:
         return len(self._found)
 
+    def latex(self) -> LatexSource:
+        """Return an `align*` block of all the conditionals. It needs only the amsmath package."""
+        return _latex([one.derivation for one in self.values()])
+
+    def markdown(self) -> str:
+        """Return the same block as displayed mathematics in Markdown."""
+        return self.latex().markdown()
+
+    def source(self, names: Sequence[str] | None = None) -> str:
+        """Return the text of a NumPy module whose `step(state, data, rng)` is one Gibbs sweep.
+
+        A variable in no standard family gets a slice or Metropolis step. `names` are the variables
+        to update, in order: by default all of them.
+        """
+        chosen = [names] if isinstance(names, str) else names or self
+        return source_of(self.joint, [self[name].derivation for name in chosen])
+
+    def _repr_latex_(self) -> str:
+        return self.latex()
+
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.values()))
+
+
+def _latex(found: Sequence[Derivation]) -> LatexSource:
+    page = Appendix(found[0].marginal.joint)
+    for one in found:
+        page.add(one)
+    if hidden := found[0].marginal.hidden:
+        names = ", ".join(page.notation.name(one.variable.symbol) for one in hidden)
+        page.group()
+        page.row(names, rf"\;\text{{{'is' if len(hidden) == 1 else 'are'} integrated out}}")
+    return page.latex()

@@ -1,6 +1,7 @@
 """Hold each derived distribution to PyMC's own log density, by the numerical identity check."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -11,11 +12,11 @@ from checks.core.arrays import Array, Points, rows
 from checks.interpreter.errors import GraphError
 from checks.numerics.identity import IdentityCheck
 from checks.numerics.probes import Probes
-from checks.symbolic.evaluation import Formula
+from checks.symbolic.evaluation import Formula, Values
 from checks.symbolic.families import integer_table
 from checks.symbolic.fits import Fit
 from checks.symbolic.joint import LogJoint
-from checks.symbolic.marginals import Derivation
+from checks.symbolic.marginals import Derivation, Marginal
 from checks.symbolic.reference import INVALID, Reference, cuts_for, is_ordinary
 from closed_form.distributions.law import Law
 
@@ -25,6 +26,8 @@ _DRAWS, _SINGLES = 8, 6
 """At each state: draws from the derived distribution, and changes of a single element."""
 _SLACK = 1e-9
 """The relative rounding error allowed to a formula, whose sums are not ordered as PyMC's are."""
+_SAME = 1e-6
+"""How near two log evidences must be. A textbook formula loses digits in Σy² − n ȳ²."""
 _FAILURES = (*INVALID, IndexError, TypeError, GraphError)
 """What a graph or a formula may raise when the cut has broken an assumption about sizes."""
 UNCONFIRMED = (
@@ -53,6 +56,20 @@ def confirmed(joint: LogJoint, found: Sequence[Derivation], seed: int = 0) -> li
             if True in outcomes and False not in outcomes:
                 passed[place].add(part)
     return [_kept(d, passed[place]) if d.kernel else d for place, d in enumerate(found)]
+
+
+def is_log_evidence(marginal: Marginal, formula: Callable[[Values], float]) -> bool:
+    """Return whether a formula gives log p(θ, y) − log p(θ | y), with every θ integrated out."""
+    joint, last = marginal.joint, marginal.hidden[-1]
+    for cut in cuts_for(joint):
+        with suppress(*_FAILURES):
+            reference = Reference(joint, cut, np.random.default_rng(0))
+            *_, state = reference.states({d.variable.name: d.fit for d in marginal.hidden if d.fit})
+            trial = _Trial(reference, replace(last, marginal=marginal), state)
+            true = trial.log_density(state, terms=joint.terms)
+            if np.isclose(formula(reference.values(state)), true, rtol=_SAME, atol=_SAME):
+                return True
+    return False
 
 
 def _formulas(found: Derivation) -> dict[str, Formula | Fit]:
@@ -134,13 +151,15 @@ class _Trial:
     def _model(self, points: Points, jitter: np.random.Generator | None) -> Array:
         if jitter is None:
             return self._logp
-        return self._each(lambda state: self._log_density(state, jitter), points[self._name])
+        return self._each(lambda state: self.log_density(state, jitter), points[self._name])
 
     @cached_property
     def _logp(self) -> Array:
-        return self._each(self._log_density)
+        return self._each(self.log_density)
 
-    def _log_density(self, state: Points, jitter: np.random.Generator | None = None) -> float:
+    def log_density(
+        self, state: Points, jitter: np.random.Generator | None = None, terms: Iterable[str] = ()
+    ) -> float:
         """Return log p(x, w) − log p(w | x), which is log p(x) at any w that is integrated out."""
         given = 0.0
         for hidden in reversed(self._found.marginal.hidden):
@@ -152,7 +171,7 @@ class _Trial:
             if not np.isfinite(law.logpdf(state[name])).all():
                 state = state | {name: law.rvs(rng=0)}
             given += float(np.sum(law.logpdf(state[name])))
-        return self._reference.log_density(self._terms, state, jitter) - given
+        return self._reference.log_density(terms or self._terms, state, jitter) - given
 
     @cached_property
     def _law(self) -> Law | None:

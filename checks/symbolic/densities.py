@@ -9,20 +9,28 @@ from typing import Any, Literal, NamedTuple
 
 import pymc as pm
 from pymc.pytensorf import replace_vars_in_graphs
-from sympy import Expr, Integer, Mul, exp, pi
+from sympy import Expr, Integer, Mul, pi
 
 from checks.symbolic import tensors
-from checks.symbolic.algebra import MINUS_INFINITY, inverse, log, log_det, log_gamma, total
+from checks.symbolic.algebra import (
+    MINUS_INFINITY,
+    exponential,
+    inverse,
+    log,
+    log_det,
+    log_gamma,
+    total,
+)
 from checks.symbolic.arrays import Tensor
 from checks.symbolic.graph import Translator, op_name
-from checks.symbolic.nodes import ONE, ZERO, AtMost, Call, Equal, Index, length_of
+from checks.symbolic.nodes import ONE, ZERO, AtMost, Call, Equal, Index, Log, length_of
 from checks.symbolic.tensors import elementwise, of_matrix, padded, reduced
 
 type Support = Literal[
     "real", "positive", "unit", "circle", "simplex", "matrix", "binary", "integer", "other"
 ]
 
-LOG_2PI = log(2 * pi)
+LOG_2PI = Log(2 * pi)
 
 
 def log_beta(a: Expr, b: Expr) -> Expr:
@@ -186,6 +194,8 @@ def _categorical(graph: Translator, rv: Any, value: Tensor) -> Tensor:
         return log(tensors.element(p, (*place, label), (*shape, p.shape[-1])))
 
     graph.arrays.indexed.add(length_of(p.shape[-1]))
+    if rv in graph.named:
+        graph.named[rv].categories = p.shape[-1]
     return Tensor(shape, at)
 
 
@@ -245,7 +255,7 @@ def _mixture(graph: Translator, rv: Any, value: Tensor) -> Tensor:
     else:
         each = [padded(*log_density(graph, component, value)) for component in components]
         parts = tensors.joined(graph.arrays, each, -1)
-    shares = elementwise(graph.arrays, lambda w, f: w * exp(f), graph(weights, "w"), parts)
+    shares = elementwise(graph.arrays, lambda w, f: w * exponential(f), graph(weights, "w"), parts)
     return elementwise(graph.arrays, log, reduced(shares, [-1]))
 
 

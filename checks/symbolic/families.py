@@ -13,7 +13,7 @@ from checks.conjugacy.gaussian import upper_cholesky
 from checks.core.arrays import Array
 from checks.symbolic.algebra import log, log_gamma
 from checks.symbolic.densities import LOG_2PI, log_beta
-from checks.symbolic.nodes import Call
+from checks.symbolic.nodes import AtMost, Call
 from closed_form.distributions.categorical import IntegerTable
 from closed_form.distributions.spread import Spread
 from closed_form.distributions.truncated import TruncatedNormal
@@ -36,6 +36,8 @@ class Family:
     """LaTeX that says what the parameters mean."""
     log_normaliser: Callable[..., Expr] | None = None
     """For a family of scalars, the logarithm of the integral of its kernel."""
+    log_kernel: Callable[..., Expr] | None = None
+    """The log kernel of one element x, from x and the parameters in order."""
 
 
 def _multivariate_normal(precision: Array, shift: Array) -> cf.Law:
@@ -77,7 +79,7 @@ TRUNCATED_NORMAL = Family(
     "draw_truncated_normal(rng, {mean}, {sd}, {lower}, {upper}{size})",
     r"\mathcal{TN}",
     "m v l u",
-    r"\text{is the normal with mean } m \text{ and variance } v \text{, restricted to } [l, u]",
+    r"\text{is the normal of mean } m \text{ and variance } v \text{ on } [l, u]",
 )
 MULTIVARIATE_NORMAL = Family(
     "MultivariateNormal",
@@ -95,6 +97,7 @@ GAMMA = Family(
     "a b",
     r"\text{has shape } a \text{ and rate } b \text{: density} \propto x^{a - 1} e^{-b x}",
     _gamma_integral,
+    lambda x, a, b: (a - 1) * log(x) - b * x,
 )
 INVERSE_GAMMA = Family(
     "InverseGamma",
@@ -104,6 +107,7 @@ INVERSE_GAMMA = Family(
     "a b",
     r"\text{has shape } a \text{ and scale } b \text{: density} \propto x^{-a - 1} e^{-b / x}",
     _gamma_integral,
+    lambda x, a, b: -(a + 1) * log(x) - b / x,
 )
 ROOT_INVERSE_GAMMA = Family(
     "RootInverseGamma",
@@ -113,6 +117,7 @@ ROOT_INVERSE_GAMMA = Family(
     INVERSE_GAMMA.letters,
     INVERSE_GAMMA.convention,
     lambda shape, scale: _gamma_integral(shape, scale=scale) - log(Integer(2)),
+    lambda x, a, b: -(2 * a + 1) * log(x) - b / x**2,
 )
 GENERALISED_INVERSE_GAUSSIAN = Family(
     "GeneralisedInverseGaussian",
@@ -130,6 +135,7 @@ BETA = Family(
     "a b",
     r"\text{has density} \propto x^{a - 1} (1 - x)^{b - 1}",
     lambda alpha, beta: log_beta(alpha, beta),
+    lambda x, a, b: (a - 1) * log(x) + (b - 1) * log(1 - x),
 )
 PARETO = Family(
     "Pareto",
@@ -139,6 +145,7 @@ PARETO = Family(
     "a b",
     r"\text{has density} \propto x^{-a - 1} \text{ for } x \geq b",
     lambda shape, scale: -log(shape) - shape * log(scale),
+    lambda x, a, b: -(a + 1) * log(x) + log(AtMost(b, x)),
 )
 VON_MISES = Family(
     "VonMises",
@@ -156,6 +163,7 @@ DIRICHLET = Family(
     r"\operatorname{Dirichlet}",
     "a",
     r"\text{has density} \propto \textstyle\prod_k x_k^{a_k - 1}",
+    log_kernel=lambda x, a: (a - 1) * log(x),
 )
 WISHART = Family(
     "Wishart",
@@ -163,7 +171,7 @@ WISHART = Family(
     "draw_wishart(rng, {df}, {inverse_scale})",
     r"\operatorname{Wishart}",
     "nu V",
-    r"\text{has } \nu \text{ degrees of freedom and scale matrix } V \text{: its mean is } \nu V",
+    r"\text{has } \nu \text{ degrees of freedom and mean } \nu V",
 )
 CATEGORICAL = Family(
     "Categorical", _categorical, "{low} + draw_category(rng, {log_weights})", "", "", ""

@@ -14,11 +14,13 @@ from checks.symbolic.algebra import (
     MINUS_INFINITY,
     assuming,
     common_factor,
+    exponential,
     inverse,
     log,
     log_det,
     log_gamma,
     same,
+    separated,
     substituted,
     total,
 )
@@ -35,9 +37,12 @@ from checks.symbolic.nodes import (
     Cases,
     Equal,
     Index,
+    Inverse,
     Log,
     LogDet,
     Matrix,
+    Total,
+    indices_in,
     names_in,
 )
 from checks.symbolic.statistics import Collected, matrix_of
@@ -94,14 +99,22 @@ class Fit:
             each = total(log_gamma(given["alpha"]), self.event) - log_gamma(whole)
         elif self.family is families.CATEGORICAL:
             weights = self.parameters["log_weights"]
-            each = log(total(S.Exp1**weights.expr, weights.axes[-1:]))
+            k = weights.axes[-1]
+            values = [substituted(weights.expr, {k: S(v)}) for v in (0, 1)]
+            whole = Add(*map(exponential, values)) if k.size == 2 else None
+            each = log(whole or total(exponential(weights.expr), [k]))
         elif self.family is families.WISHART:
             df, size = given["df"], self.event[0].size
             volume = size * log(S(2)) - log_det(self.matrix("inverse_scale"))
             each = Mul(df, volume) / 2 + log_multivariate_gamma(df / 2, size)
         elif self.family is families.MULTIVARIATE_NORMAL and len(self.event) == 1:
             (a,), precision = self.event, self.matrix("precision")
-            square = total(given["shift"] * self.mean(), [a])
+            mean, b = self.mean(), self.parameters["precision"].axes[-1]
+            if mean.has(Inverse):
+                square = total(common_factor(given["shift"]) * mean, [a])
+            else:
+                twice = mean * substituted(mean, {a: b})
+                square = total(twice * common_factor(given["precision"]), [a, b])
             each = (square - log_det(precision) + a.size * LOG_2PI) / 2
         else:
             return None
@@ -116,7 +129,15 @@ class Fit:
             return shift / precision if cancels else as_found
         (a,) = self.event
         b = Index.new(a.size)
-        return total(inverse(self.matrix("precision"), a, b) * substituted(shift, {a: b}), [b])
+        cov, parts = inverse(self.matrix("precision"), a, b), []
+        # Term by term the inverse may cancel, as in Λ⁻¹ (κ Λ m + Λ Σ y).
+        for term in Add.make_args(substituted(self.parameters["shift"].expr, {a: b})):
+            weight, inner = separated(term, lambda factor: b in indices_in(factor))
+            body, more = inner.opened() if isinstance(inner, Total) else (inner, ())
+            parts.append(total(cov * weight * body, [b, *more]))
+        if not Add(*parts).has(Inverse):
+            return common_factor(Add(*parts))
+        return total(cov * substituted(shift, {a: b}), [b])
 
 
 def fit_of(found: Collected) -> Fit | None:

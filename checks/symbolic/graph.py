@@ -225,8 +225,6 @@ def _subtensor(graph: Translator, op: Any, _: Any, array: Any, *flat: Any) -> Te
             index.append(slice(*(None if end is None else graph(end) for end in ends)))
         else:
             index.append(graph.labels(part, size))
-            if (named := graph.named.get(part)) and named.categories is not None:
-                graph.arrays.match(named.categories, size)
     return tensors.indexed(graph.arrays, whole, index)
 
 

@@ -1,8 +1,9 @@
 """A model's log joint density in symbols."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from checks.symbolic.nodes import (
     Total,
     names_in,
     negation,
+    walk,
 )
 
 _SUPPORTS: dict[str | None, Support] = {
@@ -97,6 +99,7 @@ class LogJoint:
         described = [self._name_variable(rv) for rv in self.model.free_RVs]
         self._match_dimensions()
         terms = {variable.name: self._term(variable) for variable in self._factors()}
+        self._match_labels(terms.values())
         for array in self.arrays.values():
             array.shape = tuple(map(self.arrays.size, array.shape))
             array.categories = array.categories and self.arrays.size(array.categories)
@@ -123,14 +126,35 @@ class LogJoint:
         """Return the names of the arrays that an expression reads, also through computed ones."""
         return set(names_in(expr)).union(*(self.arrays[name].reads for name in names_in(expr)))
 
-    def define(self, name: str, indices: Sequence[Index], **facts: bool) -> At:
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The names of the arrays that index others."""
+        parts = (part for term in self.terms.values() for part in walk(term))
+        indices = (index for part in parts if isinstance(part, At) for index in part.indices)
+        return frozenset().union(*map(names_in, indices))
+
+    def define(self, name: str, indices: Sequence[Index], kind: type = Symbol, **facts: bool) -> At:
         """Return the general element of a new array, such as a parameter or an expectation.
 
         Its name is `name` unless that is taken. Its values are given as part of a state.
         """
-        array = self.arrays.add(Symbol(self.arrays.unused(name), real=True, **facts), (), "defined")
+        array = self.arrays.add(kind(self.arrays.unused(name), real=True, **facts), (), "defined")
         array.shape = tuple(index.size for index in indices)
         return At(array.symbol, *indices)
+
+    def in_order_of_integration(self, names: Container[str]) -> list[str]:
+        """Return some free variables with children before parents, and means before scales."""
+        chosen = [name for name in reversed(self.variables) if name in names]
+        return sorted(chosen, key=lambda name: self.variables[name].support != "real")
+
+    def parameters(self, name: str) -> list[Tensor]:
+        """Return the parameters of a variable's distribution, in PyMC's order."""
+        rv = self.model[name]
+        return [self._graph(parameter) for parameter in rv.owner.op.dist_params(rv.owner)]
+
+    def log_density(self, name: str, value: Tensor) -> list[Tensor]:
+        """Return tensors whose elements sum to a variable's log density at another value."""
+        return densities.log_density(self._graph, self.model[name], value)
 
     def _factors(self) -> list[Any]:
         return [*self.model.free_RVs, *self.model.observed_RVs, *self.model.potentials]
@@ -180,6 +204,14 @@ class LogJoint:
             for size, dimension in zip(shape, dimensions, strict=False):
                 if (length := self.model.dim_lengths.get(dimension)) is not None:
                     self.arrays.match(size, self._graph(length).at())
+
+    def _match_labels(self, terms: Iterable[Expr]) -> None:
+        """Record that axes into which the same array of labels points are the same."""
+        sizes = {name: a.categories for name, a in self.arrays.items() if a.categories is not None}
+        for part in (part for term in terms for part in walk(term) if isinstance(part, At)):
+            for index, size in zip(part.indices, self.arrays[part.base.name].shape, strict=True):
+                if isinstance(index, At):
+                    self.arrays.match(sizes.setdefault(index.base.name, size), size)
 
     def _term(self, variable: Any) -> Expr:
         graph = self._graph

@@ -1,17 +1,24 @@
 """A variable's log kernel: the terms of the log joint density that depend on it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 from sympy import Add, Expr, Mul
 
-from checks.symbolic.algebra import assuming, log, rewritten, same, separated, substituted, total
+from checks.symbolic.algebra import (
+    assuming,
+    rewritten,
+    same,
+    separated,
+    substituted,
+    total,
+    with_gamma_ratios,
+)
 from checks.symbolic.joint import Variable
 from checks.symbolic.nodes import (
     ONE,
     At,
-    Call,
     Cases,
     Equal,
     Index,
@@ -45,12 +52,12 @@ class Kernel:
     @cached_property
     def whole(self) -> Expr:
         """The kernel of all the elements together."""
-        return Add(*(total(body, indices) for indices, body in self._summands))
+        return kernel_in(self.terms, {self.variable.name})
 
     @property
     def constant(self) -> Expr:
         """The rest of the terms, which does not depend on the variable."""
-        parts = _parts(self.terms, self.variable.name)
+        parts = _parts(self.terms, {self.variable.name})
         return Add(*(total(x, over) for over, x in parts if self.variable.name not in names_in(x)))
 
     @cached_property
@@ -141,31 +148,27 @@ class Kernel:
                 unchanged = all(assuming(body, delta, False) == before for delta in deltas)
                 if unchanged and self.value.base.name not in names_in(before):
                     after = substituted(body, dict.fromkeys(deltas, ONE))
-                    return total(Mul(*deltas, _difference(after, before)), indices)
+                    return total(Mul(*deltas, with_gamma_ratios(after - before)), indices)
         return total(body, indices)
 
 
 def summands(terms: Iterable[Expr], name: str) -> Iterator[Summand]:
     """Yield the parts of a sum of terms that read an array, as finely as sums divide them."""
-    return (part for part in _parts(terms, name) if name in names_in(part[1]))
+    return (part for part in _parts(terms, {name}) if name in names_in(part[1]))
 
 
-def _parts(terms: Iterable[Expr], name: str) -> Iterator[Summand]:
+def kernel_in(terms: Iterable[Expr], names: Set[str]) -> Expr:
+    """Return the part of a sum of terms that reads any of some arrays."""
+    return Add(*(total(x, over) for over, x in _parts(terms, names) if names & names_in(x)))
+
+
+def _parts(terms: Iterable[Expr], names: Set[str]) -> Iterator[Summand]:
     for term in terms:
-        free, own = separated(term, lambda factor: name in names_in(factor))
+        free, own = separated(term, lambda factor: names & names_in(factor))
         if isinstance(own, Total):
             body, indices = own.opened()
-            yield from (((*indices, *more), free * x) for more, x in _parts([body], name))
+            yield from (((*indices, *more), free * x) for more, x in _parts([body], names))
         elif isinstance(own, Add) and not is_binary(own):
-            yield from ((indices, free * x) for indices, x in _parts(own.args, name))
+            yield from ((indices, free * x) for indices, x in _parts(own.args, names))
         else:
             yield (), term
-
-
-def _difference(after: Expr, before: Expr) -> Expr:
-    """Return a difference, using log Γ(x + 1) − log Γ(x) = log x."""
-    (weight, new), (other, old) = (x.as_independent(Call, as_Add=False) for x in (after, before))
-    both = all(isinstance(x, Call) and x.function == "gammaln" for x in (new, old))
-    if both and weight == other and new.args[1] - old.args[1] == 1:
-        return weight * log(old.args[1])
-    return after - before

@@ -74,8 +74,14 @@ def _wishes(joint: LogJoint) -> Iterator[tuple[Expr, tuple[str, ...]]]:
             )
     arrays = joint.arrays.values()
     observed = [array for array in arrays if array.role == "observed" and array.shape]
-    yield from ((max(a.shape, key=_longest), _OBSERVATIONS) for a in observed)
+    simplexes = [v.indices[-1].size for v in joint.variables.values() if v.support == "simplex"]
+    rows = [
+        max(array.shape, key=lambda size: (size not in simplexes, _longest(size)))
+        for array in observed
+    ]
+    yield from ((size, _OBSERVATIONS) for size in rows if size not in simplexes)
     yield from ((a.categories, _CATEGORIES) for a in arrays if a.categories is not None)
+    yield from ((size, _CATEGORIES) for size in simplexes)
     for array in arrays:
         if array.value is not None and len(array.shape) == 2:
             yield array.shape[1], _COLUMNS[array.role == "observed" :]

@@ -1,9 +1,10 @@
 """The log joint density with some variables integrated out, and the conditionals that it gives."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from sympy import Add, Expr
 
+from checks.symbolic.centring import centred
 from checks.symbolic.fits import Fit, fit_of, table_of
 from checks.symbolic.joint import LogJoint, Variable
 from checks.symbolic.kernels import Kernel
@@ -23,6 +24,14 @@ class Derivation:
     problem: str | None = None
     """Why there is no kernel."""
 
+    @property
+    def constant(self) -> Expr:
+        """The part of the variable's terms that the kernel of its family leaves out."""
+        if self.collected is None:
+            assert self.kernel is not None
+            return self.kernel.constant
+        return Add(*(monomial.summed() for monomial in self.collected.constants))
+
 
 @dataclass(frozen=True)
 class Marginal:
@@ -32,12 +41,18 @@ class Marginal:
     hidden: tuple[Derivation, ...] = ()
     absorbed: frozenset[str] = frozenset()
     """The names of the model's terms that the integrals have taken in."""
-    integrals: tuple[Expr, ...] = field(default=())
+    integrals: tuple[Expr, ...] = ()
 
     def terms_of(self, name: str) -> list[Expr]:
         """Return the terms that read a variable."""
         own = [self.joint.terms[t] for t in self.joint.blanket[name] if t not in self.absorbed]
         return own + [term for term in self.integrals if name in self.joint.reads(term)]
+
+    @property
+    def total(self) -> Expr:
+        """The whole log density."""
+        kept = (term for name, term in self.joint.terms.items() if name not in self.absorbed)
+        return Add(*kept, *self.integrals)
 
     def derive(self, name: str) -> Derivation:
         """Return the distribution of a variable given all the others that remain."""
@@ -50,6 +65,8 @@ class Marginal:
         if variable.discrete:
             return Derivation(self, variable, kernel, fit=table_of(kernel))
         collected = collect(terms, variable)
+        if self.hidden:
+            collected.coefficients = {s: centred(c) for s, c in collected.coefficients.items()}
         return Derivation(self, variable, kernel, collected, fit_of(collected))
 
     def without(self, name: str) -> Marginal:
@@ -57,17 +74,13 @@ class Marginal:
         found = self.derive(name)
         tied = found.variable.discrete and found.kernel and found.kernel.coupled
         integral = found.fit.log_normaliser() if found.fit and not tied else None
-        if integral is None or found.kernel is None:
+        if integral is None:
             reason = found.problem or "the integral of its full conditional has no known form"
             raise ValueError(f"{name} cannot be integrated out: {reason}")
-        if found.collected:
-            constant = Add(*(monomial.summed() for monomial in found.collected.constants))
-        else:
-            constant = found.kernel.constant
         kept = tuple(term for term in self.integrals if name not in self.joint.reads(term))
         return replace(
             self,
             hidden=(*self.hidden, found),
             absorbed=self.absorbed.union(self.joint.blanket[name]),
-            integrals=(*kept, constant + integral),
+            integrals=(*kept, found.constant + integral),
         )

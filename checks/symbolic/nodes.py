@@ -170,6 +170,10 @@ class Cases(Node):
             return cls(negation(condition), otherwise, then)
         return super().__new__(cls, condition, then, otherwise)
 
+    def _eval_power(self, exponent: Expr) -> Expr | None:
+        condition, *values = self.args
+        return Cases(condition, *(x**exponent for x in values)) if self.is_positive else None
+
     def _eval_is_positive(self) -> bool | None:
         return True if all(value.is_positive for value in self.args[1:]) else None
 
@@ -258,6 +262,10 @@ class Cholesky(Node):
 
 class LogDet(Node):
     """The logarithm of the absolute determinant of a `Matrix`."""
+
+
+class Determinant(LogDet):
+    """The determinant itself, which is used only to show a density."""
 
 
 def negation(condition: Expr) -> Expr:

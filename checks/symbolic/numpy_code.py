@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sympy import Add, Expr, Mul, Pow, S, Symbol, exp, pi
 
-from checks.symbolic.algebra import MINUS_INFINITY, separated, substituted, total
+from checks.symbolic.algebra import MINUS_INFINITY, log, separated, substituted, total
 from checks.symbolic.functions import FUNCTIONS
 from checks.symbolic.nodes import (
     ONE,
@@ -75,9 +75,11 @@ class NumPyWriter:
         """`fixed` gives the code for some parts, such as an index that a loop runs over."""
         self._identifier, self._shape, self._fixed = identifier, shape, dict(fixed or {})
         self._guarded = 0
+        self._order: list[Index] = []
 
     def write(self, expr: Expr, axes: Sequence[Index] = (), full: bool = False) -> str:
         """Return code whose value broadcasts against these axes or, if `full`, has them all."""
+        self._order = list(axes)
         code = self._number(expr)
         text = code.along(axes).text
         if full and set(code.axes) != set(axes):
@@ -105,6 +107,8 @@ class NumPyWriter:
             return self._fixed[expr]
         if expr in _CONSTANTS:
             return Code(_CONSTANTS[expr], (), _SUM if expr == MINUS_INFINITY else _ATOM)
+        if expr.is_Rational and 10**20 % expr.q and max(abs(expr.p), expr.q) < 2**31:
+            return Code(f"{expr.p} / {expr.q}", (), _SUM if expr < 0 else _PRODUCT)
         if expr.is_Number:
             text = str(expr) if expr.is_Integer and abs(expr) < 2**31 else repr(float(expr))
             return Code(text.replace("nan", "np.nan"), (), _SUM if expr < 0 else _ATOM)
@@ -119,6 +123,10 @@ class NumPyWriter:
                 return self._sum(expr)
             case Mul() | Pow():
                 return self._product(expr)
+            case Equal() if self._is_identity(expr):
+                return Code(f"np.eye({self.shape(expr.args[:1])})", self._in_order(expr.args))
+            case Log():
+                return self._logarithm(expr.args[0])
             case Indicator():
                 left, right, axes = self._aligned(map(self._number, expr.args), _SUM)
                 return Code(f"{left} {_OPERATORS[type(expr)]} {right}", axes, _COMPARISON)
@@ -133,14 +141,40 @@ class NumPyWriter:
                 return self._of_matrix(expr)
             case Call():
                 return self._call(FUNCTIONS[expr.function].numpy, *expr.args[1:])
-        return self._call({Log: "np.log", exp: "np.exp"}[type(expr)], *expr.args)
+        return self._call({exp: "np.exp"}[type(expr)], *expr.args)
+
+    def _is_identity(self, test: Equal) -> bool:
+        running = all(isinstance(side, Index) and side not in self._fixed for side in test.args)
+        return running and test.args[0].size == test.args[1].size
+
+    def _logarithm(self, value: Expr) -> Code:
+        """Write a logarithm so that it does not underflow where its argument would."""
+        if isinstance(value, Call) and value.function in ("ndtr", "expit"):
+            return self._call(f"special.log_{value.function}", value.args[1])
+        if isinstance(value, Call) and value.function == "i0":
+            return self._call("log_i0", value.args[1])
+        body, indices = value.opened() if isinstance(value, Total) else (value, ())
+        terms = [separated(t, lambda factor: isinstance(factor, exp)) for t in Add.make_args(body)]
+        if all(power == 1 for _, power in terms):
+            return self._call("np.log", value)
+        *texts, axes = self._aligned(self._number(x) for w, power in terms for x in (w, log(power)))
+        places = tuple(n for n, axis in enumerate(axes) if axis in indices)
+        lists = f"[{', '.join(texts[::2])}], [{', '.join(texts[1::2])}]"
+        text = f"log_sum({lists}{f', {places}' if places else ''})"
+        return Code(text, tuple(axis for axis in axes if axis not in indices))
 
     def _aligned(self, codes: Iterable[Code], binding: int = _COMPARISON) -> tuple[Any, ...]:
         """Return the texts of codes, arranged to broadcast together, and then their axes."""
         each = list(codes)
         widest = sorted(each, key=lambda code: -len(code.axes))
         axes = tuple(dict.fromkeys(axis for code in widest for axis in code.axes))
+        axes = self._in_order(axes)
         return *(code.along(axes).within(binding) for code in each), axes
+
+    def _in_order(self, axes: Sequence[Index]) -> tuple[Index, ...]:
+        """Return axes in the result's order if they are all its own, which saves transposes."""
+        wanted = tuple(axis for axis in self._order if axis in axes)
+        return wanted if len(wanted) == len(axes) else tuple(axes)
 
     def _call(self, function: str, *arguments: Expr) -> Code:
         *texts, axes = self._aligned(map(self._number, arguments))
@@ -166,7 +200,7 @@ class NumPyWriter:
         guards, rest = separated(expr, lambda factor: not isinstance(factor, Indicator))
         if guards != 1 and _may_be_infinite(rest):
             return self._where(guards, rest, ZERO)
-        weight, logs = separated(expr, lambda f: isinstance(f, Log) and not f.args[0].is_positive)
+        weight, logs = separated(expr, lambda f: isinstance(f, Log) and _may_be_zero(f.args[0]))
         if isinstance(logs, Log) and not weight.is_Number:
             return self._call("special.xlogy", weight, logs.args[0])
         above, below = fraction(expr)
@@ -229,7 +263,7 @@ class NumPyWriter:
         if not index.is_integer:
             code = Code(f"np.int64({code.text})", code.axes)
         in_range = AtMost(ZERO, index) * Less(index, size) == 1
-        if in_range or (names_in(index) and not self._guarded):
+        if in_range or isinstance(index, Index) or (names_in(index) and not self._guarded):
             return code
         return Code(f"np.clip({code.text}, 0, {self._code(size - 1).text})", code.axes)
 
@@ -337,7 +371,8 @@ class NumPyWriter:
         shared = set.intersection(*({*code.axes} for code in codes))
         flat = all(len(code.axes) <= 2 for code in codes)
         if flat and len(codes) == 2 and shared == {*indices} and len(indices) == 1:
-            left, right = sorted(codes, key=lambda code: -len(code.axes))
+            first = self._in_order(kept)[:1]
+            left, right = sorted(codes, key=lambda code: not set(first) <= set(code.axes))
             rows, columns = ([i for i in x.axes if i not in shared] for x in (left, right))
             left, right = left.along([*rows, *indices]), right.along([*indices, *columns])
             text = f"{left.within(_POWER)} @ {right.within(_POWER)}"
@@ -358,4 +393,8 @@ def _may_be_infinite(expr: Expr) -> bool:
     """Return whether an expression may be infinite or NaN where a condition would rule it out."""
     risky = [part.args[0] for part in expr.atoms(Log)]
     risky += [part.base for part in expr.atoms(Pow) if not part.exp.is_positive]
-    return not all(part.is_positive for part in risky)
+    return any(map(_may_be_zero, risky))
+
+
+def _may_be_zero(expr: Expr) -> bool:
+    return not (expr.is_positive or expr.has(exp))

@@ -5,12 +5,12 @@ from sympy import Add, Expr, Integer, Mul, Number, Pow, Rational, exp
 from checks.symbolic.nodes import (
     CANONICAL,
     At,
-    Binder,
     Call,
     Index,
     Indicator,
     Log,
     Size,
+    Total,
     indices_in,
     names_in,
 )
@@ -20,11 +20,10 @@ _SMALL = 12
 
 
 def terms_of(expr: Expr) -> list[tuple[str, Expr]]:
-    """Return the terms of a sum, each without its sign and beside it. A positive one leads."""
+    """Return the terms of a sum, each without its sign and beside it. The positive ones lead."""
     terms = sorted(sorted(Add.make_args(expr), key=CANONICAL), key=_place_of_term)
-    signed = [("-", -t) if t.could_extract_minus_sign() else ("+", t) for t in terms]
-    first = next((n for n, (sign, _) in enumerate(signed) if sign == "+"), 0)
-    return [signed[first], *signed[:first], *signed[first + 1 :]]
+    signed = list(map(_signed, terms))
+    return sorted(signed, key=lambda term: term[0] == "-")
 
 
 def factors_of(expr: Expr) -> list[Expr]:
@@ -39,7 +38,7 @@ def fraction(expr: Expr) -> tuple[list[Expr], list[Expr]]:
         if isinstance(factor, Rational) and not is_decimal(factor):
             above += [Integer(factor.p)] * (factor.p != 1)
             below += [Integer(factor.q)] * (factor.q != 1)
-        elif isinstance(factor, Pow) and factor.exp.could_extract_minus_sign():
+        elif isinstance(factor, Pow) and factor.exp.as_coeff_Mul()[0] < 0:
             below.append(factor.base**-factor.exp)
         else:
             above.append(factor)
@@ -54,10 +53,23 @@ def is_decimal(number: Rational) -> bool:
     )
 
 
+def _signed(term: Expr) -> tuple[str, Expr]:
+    """Return a term's sign and the rest of it, so that λ(−a − b) reads −λ(a + b)."""
+    negative, factors = False, []
+    for factor in Mul.make_args(term):
+        flip = all(part.as_coeff_Mul()[0] < 0 for part in Add.make_args(factor))
+        negative ^= flip
+        factors.append(-factor if flip else factor)
+    return "-" if negative else "+", Mul(*factors)
+
+
 def _place_of_term(term: Expr) -> tuple[int, ...]:
     if isinstance(term, Number):
         return (0,) if term > 0 else (3,)
-    return 1 + term.has(Binder), not names_in(term), not term.has(Size), len(indices_in(term))
+    if isinstance(term, Index):
+        return (-1,)
+    counts = any(isinstance(factor, Size) for factor in Mul.make_args(term))
+    return 1 + term.has(Total), counts, len(indices_in(term)), len(names_in(term))
 
 
 def _place_of_factor(factor: Expr) -> tuple[int, ...]:

@@ -7,8 +7,12 @@ import numpy as np
 import scipy
 from scipy import linalg, special
 
+type Arrays = Sequence[Any]
+type Kernel = Callable[[Any], Any]
+type Step = Callable[..., Any]
 
-def sum_by(values: Any, labels: Sequence[Any], wanted: Sequence[Any]) -> Any:
+
+def sum_by(values: Any, labels: Arrays, wanted: Arrays) -> Any:
     """Return the sums of the values whose labels equal each of the wanted combinations."""
     sizes = [max(np.max(a), np.max(b)) + 1 for a, b in zip(labels, wanted, strict=True)]
     rank = max(map(np.ndim, labels))
@@ -23,6 +27,17 @@ def sum_below(values: Any, keys: Any, limits: Any, strictly: bool) -> Any:
     order = np.argsort(keys, kind="stable")
     sums = np.cumsum(np.append(0.0, np.broadcast_to(values, keys.shape)[order]))
     return sums[np.searchsorted(keys[order], limits, "left" if strictly else "right")]
+
+
+def log_sum(weights: Arrays, exponents: Arrays, axes: Any = ()) -> Any:
+    """Return log Σ weight × exp(exponent), over the lists and these axes, without underflow."""
+    both = np.stack(np.broadcast_arrays(*weights, *exponents), axis=-1)
+    return special.logsumexp(both[..., len(weights) :], (*axes, -1), both[..., : len(weights)])
+
+
+def log_i0(x: Any) -> Any:
+    """Return the logarithm of the Bessel function I₀, without overflow."""
+    return np.log(special.i0e(x)) + np.abs(x)
 
 
 def draw_normal(rng: Any, precision: Any, shift: Any) -> Any:
@@ -81,7 +96,7 @@ def draw_category(rng: Any, log_weights: Any) -> Any:
     return np.argmax(possible + rng.gumbel(size=possible.shape), axis=-1)
 
 
-def slice_step(rng: Any, log_kernel: Callable[[Any], Any], x: Any, positive: bool = False) -> Any:
+def slice_step(rng: Any, log_kernel: Kernel, x: Any, positive: bool = False) -> Any:
     """Update independent elements by slice sampling (Neal 2003), on the log scale if positive."""
     if positive:
         return np.exp(slice_step(rng, lambda t: log_kernel(np.exp(t)) + t, np.log(x)))
@@ -102,7 +117,7 @@ def slice_step(rng: Any, log_kernel: Callable[[Any], Any], x: Any, positive: boo
     return x
 
 
-def integer_step(rng: Any, log_kernel: Callable[[Any], Any], x: Any, lowest: Any) -> Any:
+def integer_step(rng: Any, log_kernel: Kernel, x: Any, lowest: Any) -> Any:
     """Update independent whole numbers by Metropolis steps of random lengths."""
     for scale in (1, 3, 10, 100):
         new = x + rng.choice([-1, 1], np.shape(x)) * rng.geometric(0.5 / scale, np.shape(x))
@@ -111,7 +126,7 @@ def integer_step(rng: Any, log_kernel: Callable[[Any], Any], x: Any, lowest: Any
     return x
 
 
-def each_element(step: Callable[..., Any], rng: Any, log_kernel: Any, x: Any, *options: Any) -> Any:
+def each_element(step: Step, rng: Any, log_kernel: Any, x: Any, *options: Any) -> Any:
     """Apply a step to one element at a time, given the kernel of the whole array."""
     x = np.array(x)
     for place in np.ndindex(x.shape):
@@ -125,7 +140,7 @@ def each_element(step: Callable[..., Any], rng: Any, log_kernel: Any, x: Any, *o
     return x
 
 
-def simplex_step(rng: Any, log_kernel: Callable[[Any], Any], x: Any) -> Any:
+def simplex_step(rng: Any, log_kernel: Kernel, x: Any) -> Any:
     """Update vectors of proportions by slice sampling how two of them share their sum."""
     x = np.array(x)
     for *row, first in np.ndindex(x.shape):
@@ -143,7 +158,7 @@ def simplex_step(rng: Any, log_kernel: Callable[[Any], Any], x: Any) -> Any:
     return x
 
 
-def matrix_step(rng: Any, log_kernel: Callable[[Any], Any], x: Any) -> Any:
+def matrix_step(rng: Any, log_kernel: Kernel, x: Any) -> Any:
     """Update positive definite matrices by slice sampling along one symmetric entry at a time."""
     for *batch, a, b in np.ndindex(x.shape):
         direction = np.zeros(x.shape)
