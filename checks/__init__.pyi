@@ -5,6 +5,7 @@ from .api.conditional import verify_conditional as verify_conditional
 from .api.derivation import derive as derive
 from .api.derivation import derive_conditionals as derive_conditionals
 from .api.distribution import verify_distribution as verify_distribution
+from .api.expectation import verify_expectation as verify_expectation
 from .api.ranks import Calibration as Calibration
 from .api.result import Record as Record
 from .api.result import Result as Result

@@ -39,8 +39,8 @@ CONSTRUCTED = (
 )
 """The classes, other than models and laws, whose instances users make themselves."""
 INTERNAL = {
-    "Result": {"of", "detached", "saving_draws", "located", "key"},
-    "Record": {"parse"},
+    "Result": {"of", "detached", "judging", "stopped_by", "trace", "located", "key"},
+    "Record": {"parse", "is_unfinished"},
     "Target": {"density", "bound", "fallback", "give_way", "compile_seconds"},
     "Derived": {"identity"},
     "ConjugateModel": {"observation_ndim", "column_axes", "summary_axes", "constraints"},

@@ -2,10 +2,11 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from checks.core.evidence import Pooled
-from checks.core.record import NO_SAMPLER, CaseResult, Record, Request
+from checks.core.record import GIVEN, NO_SAMPLER, CaseResult, Record, Request
 
 
 def command(record: Record, case: CaseResult) -> str:
@@ -20,18 +21,26 @@ def command(record: Record, case: CaseResult) -> str:
 
 def pooled_command(record: Record, found: Pooled) -> str:
     """Return the command that reproduces a pooled finding, which takes every case of the run."""
-    named = [found.sampler] if record.settings.samplers else []
-    return _command(record, record.request.patterns, named, suite=record.request.suite)
+    if found.sampler == GIVEN:
+        return record.cases[0].command
+    request, named = record.request, [found.sampler] if record.settings.samplers else []
+    selection = ["--hard"] * request.hard + [f"--unsupported={one}" for one in request.unsupported]
+    return _command(record, request.patterns, named, request.suite, selection)
 
 
 def report_options(request: Request) -> list[str]:
     """Return the options that keep a run's baseline, and send the new reports to a subfolder."""
     baseline = ["--baseline", request.baseline] if request.baseline else []
+    baseline += ["--fail-on-slower"] * request.fail_on_slower
     return [*baseline, "--out", str(PurePath(request.out or "reports", "again"))]
 
 
 def _command(
-    record: Record, patterns: list[str], samplers: list[str], suite: str | None = None
+    record: Record,
+    patterns: list[str],
+    samplers: list[str],
+    suite: str | None = None,
+    selection: Sequence[str] = (),
 ) -> str:
     request = record.request
     given = {"suite": suite, "resolution": request.resolution, "timeout": request.timeout}
@@ -43,7 +52,9 @@ def _command(
         return f"checks.run({what}, samplers=[{', '.join(names)}], {keywords})"
     pairs = [*(("sampler", sampler) for sampler in samplers), *options.items()]
     flags = [word for name, value in pairs for word in (f"--{name}", str(value))]
-    return shlex.join(["closed-form", "verify", *patterns, *flags, *report_options(request)])
+    return shlex.join(
+        ["closed-form", "verify", *patterns, *flags, *selection, *report_options(request)]
+    )
 
 
 def _importable(sampler: str) -> bool:

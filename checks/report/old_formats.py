@@ -29,6 +29,8 @@ _CODES = {
     r"^the model is at odds with itself": ("model-inconsistent", ""),
     r"the sampler failed in .* simulation \d+: (?P<cause>\w+)": ("simulations-crashed", ""),
     r"the step raised at .*?: (?P<cause>[A-Z]\w+)": ("crashed", ""),
+    r"^the process died": ("process-died", ""),
+    r" was not run: |^pytest stopped with": ("not-run", ""),
     r"^timed out after": ("timed-out", ""),
 }
 """For each of our own old sentences, today's code and the start of its cause."""

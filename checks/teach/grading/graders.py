@@ -71,7 +71,9 @@ def grade_conditional(
         # The check stops soon after the state at which the claim fails.
         for law, state in claims[: -_LAST_STATES - 1 : -1]:
             if seen := symptom(model, name, law, state):
-                message += f". At {describe(state)}, yours is {seen}" if state else f": it is {seen}"
+                message += (
+                    f". At {describe(state)}, yours is {seen}" if state else f": it is {seen}"
+                )
                 break
         hint = f"Compare your distribution with each term of the log density that has {name} in it."
         return Grade(False, message, hint, answer=result.reason)
@@ -105,7 +107,9 @@ def grade_step(
         rejected = test and result.findings[0].code == STEP_NOT_INVARIANT.name
         seen = f"{test.quantity}: {test.finding}" if test and rejected else result.reason
         message = f"exact posterior draws are no longer exact after your sweep. {seen}"
-        hint = "Check each draw: its distribution, and that it is given `data` and the newest values."
+        hint = (
+            "Check each draw: its distribution, and that it is given `data` and the newest values."
+        )
         return Grade(False, message, hint, answer=result.reason)
 
     return _graded(code, grade)

@@ -96,6 +96,13 @@ VERBS = {
         "draws-differ-from-density",
         lambda: checks.verify_distribution(exponential(crash)),
     ),
+    "verify_expectation": Verb(
+        lambda value, **k: checks.verify_expectation(coin(), lambda p: p, value, **k),
+        1 / 3,
+        1 / 2,
+        "wrong-expectation",
+        lambda: checks.verify_expectation(RIGHT, lambda x: crash(), 0.5),
+    ),
     "compare": Verb(
         lambda law, **k: checks.compare(draws_of(RIGHT), posterior=law, **k),
         RIGHT,
