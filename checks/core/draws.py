@@ -35,7 +35,7 @@ class Draws:
 
     @classmethod
     def with_stats(cls, values: Points, stats: Points, route: str = "") -> Self:
-        """Draws whose totals are taken from the statistics of each draw."""
+        """Build draws whose totals are taken from the statistics of each draw."""
         counts = next((stats[name] for name in _GRADIENT_COUNTS if name in stats), None)
         return cls(
             values,
@@ -47,7 +47,7 @@ class Draws:
 
     @classmethod
     def from_datatree(cls, tree: Any, route: str = "") -> Self:
-        """The `posterior` and `sample_stats` of a DataTree, or the variables of a Dataset."""
+        """Build from a DataTree's `posterior` and `sample_stats`, or a Dataset's variables."""
 
         def arrays(group: Any) -> Points:
             return {
@@ -69,6 +69,7 @@ class Trace:
     coords: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     def datatree(self) -> Any:
+        """Return the groups as a DataTree."""
         import xarray
 
         groups = {name: self._dataset(name) for name, values in self.groups.items() if values}
@@ -88,7 +89,7 @@ class Trace:
         )
 
     def _axes(self, name: str, shape: tuple[int, ...]) -> list[str]:
-        """The model's names for a variable's axes where they fit, and ArviZ's elsewhere."""
+        """Return the model's names for a variable's axes where they fit, and else ArviZ's."""
         dims = self.dims.get(name, ())
         dims = dims if len(dims) == len(shape) else [None] * len(shape)
         return [

@@ -1,21 +1,47 @@
-"""What every reader returns."""
+"""The `Sample` that every reader returns, and the limit on its size."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Self
 
 import numpy as np
 
-from checks.core.arrays import Array, Points, pool, take
+from checks.core.arrays import Array, Points, label, pool, take
 
 MAX_VALUES = 200_000_000
 """The most numbers (draws × elements) that one comparison takes."""
 
 
 @dataclass(frozen=True)
+class ElementNames:
+    """What the user calls each element. Any other is named as in ArviZ, counting from 0."""
+
+    own: Mapping[tuple[str, tuple[int, ...]], str] = field(default_factory=dict)
+    """From a variable and an index to the element's name."""
+
+    @classmethod
+    def of(cls, points: Points, listed: Mapping[str, Sequence[str]]) -> Self:
+        """Build from lists of names in C order. A list without one name an element is left out."""
+        return cls(
+            {
+                (variable, index): name
+                for variable, names in listed.items()
+                if len(set(names)) == points[variable][0].size
+                for index, name in zip(np.ndindex(points[variable].shape[1:]), names, strict=False)
+                if len(index) == 0 or name != variable
+            }
+        )
+
+    def __call__(self, variable: str, index: Iterable[int]) -> str:
+        """Return the name of one element."""
+        index = tuple(map(int, index))
+        return self.own.get((variable, index)) or label(variable, index)
+
+
+@dataclass(frozen=True)
 class Sample:
-    """Chains laid end to end, since their lengths may differ."""
+    """Draws with their chains laid end to end, since the chains' lengths may differ."""
 
     points: Points
     lengths: list[int]
@@ -27,21 +53,37 @@ class Sample:
     """What was done to the draws in reading them, for the result to say."""
     has_warmup: bool = False
     """Whether the source is one that saves its warm-up among the draws, unmarked."""
+    names: ElementNames = field(default_factory=ElementNames)
+    nested: bool = False
+    """Whether the rows are a nested sampler's, whose order is not that of a chain."""
+    from_file: bool = False
+    """Whether the draws are from files, and so perhaps from a language that counts from 1."""
 
     @classmethod
     def of_chains(cls, draws: Points) -> Self:
-        """From (chain, draw, ...) arrays."""
+        """Build from (chain, draw, ...) arrays."""
         chains, length = next(iter(draws.values())).shape[:2]
         return cls(pool(draws), [length] * chains)
 
     def each_chain(self) -> Iterator[tuple[str, Points]]:
-        """The chains as they were given, each with its name."""
+        """Yield the chains as they were given, each with its name."""
         for number, end in enumerate(accumulate(self.lengths)):
             name = self.chain_names[number] if self.chain_names else str(number)
             yield name, take(self.points, slice(end - self.lengths[number], end))
 
+    def cut(self, chains: int) -> Self:
+        """Return a copy of one stack of rows as `chains` chains of equal length."""
+        total = sum(self.lengths)
+        if len(self.lengths) > 1:
+            if chains == len(self.lengths):
+                return self
+            raise ValueError(f"chains is {chains!r}, but the draws hold {len(self.lengths)} chains")
+        if chains not in range(1, total + 1) or total % chains:
+            raise ValueError(f"chains is {chains!r}, and must divide the {total:,} rows evenly")
+        return replace(self, lengths=[total // int(chains)] * int(chains), chain_names=())
+
     def after(self, warmup: int) -> Self:
-        """A copy without the first `warmup` draws of each chain."""
+        """Return a copy without the first `warmup` draws of each chain."""
         kept = np.concatenate([np.arange(length) >= warmup for length in self.lengths])
         return replace(
             self,

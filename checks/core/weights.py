@@ -8,7 +8,7 @@ _LOG = re.compile(rf"{_KIND}(?:log|ln){_KIND}(?:weights?|wg?ts?|w){_KIND}|lw")
 
 
 def means_weights(name: str) -> bool:
-    """Whether `name` is a usual one for weights, or for their logarithms.
+    """Return whether `name` is a usual one for weights, or for their logarithms.
 
     >>> means_weights("Importance weight"), means_weights("logwt"), means_weights("height")
     (True, True, False)
@@ -17,15 +17,16 @@ def means_weights(name: str) -> bool:
 
 
 def means_log_weights(name: str) -> bool:
+    """Return whether `name` is a usual one for the logarithms of weights."""
     return bool(_LOG.fullmatch(_letters(name)))
 
 
-def may_mean_a_parameter(name: str, in_model: bool = False) -> bool:
-    """Whether a name for weights is also a usual one for a parameter.
+def may_mean_a_parameter(name: str, among_variables: bool = False) -> bool:
+    """Return whether a name for weights is also a usual one for a parameter.
 
-    `in_model` says that it stands among the model's variables, where "weight" is one too.
+    `among_variables` says that other variables may stand beside it, of which "weight" could be one.
     """
-    return _letters(name) in ("w", "wt") or (in_model and _letters(name) == "weight")
+    return _letters(name) in ("w", "wt") or (among_variables and _letters(name) == "weight")
 
 
 def _letters(name: str) -> str:

@@ -1,1 +1,1 @@
-"""Draws from files, tables and arrays. Nothing here needs PyMC."""
+"""The readers of draws from files, tables and arrays. Nothing here needs PyMC."""

@@ -1,7 +1,8 @@
-"""Draws as named arrays: dicts, lists of them, and xarray's trees."""
+"""Readers for draws held as named arrays: dicts, lists of dicts, and xarray's trees."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,24 @@ from checks.core.arrays import Array, Points
 from checks.core.sample import require_size
 from checks.core.weights import means_weights
 from checks.readers.draws import Draws, as_labels, as_numbers, in_chains
-from checks.readers.names import Layout, Wanted, notes_on
-from checks.readers.table import CHAIN, DRAW, column_called, from_frame, in_memory, read_table
-from checks.readers.tidy import VARIABLE, widened
+from checks.readers.names import Layout, Wanted
+from checks.readers.rows import LOG_LIKELIHOOD, read_table
+from checks.readers.table import CHAIN, DRAW, column_called, from_frame, in_memory
+from checks.readers.tempering import TEMPERATURE, cold_rows
+from checks.readers.tidy import VARIABLE
 from checks.readers.weights import Weighting, one_a_draw
 
 _OTHER_DRAWS = re.compile("posterior|warmup|prior|predictions|_data|log_likelihood")
 """Groups that do not hold the posterior's weights."""
+_DRAW_AXES = {"chain", "draw", "sample"}
 
 type _Chains = tuple[list[int], Array]
 """The chains' lengths, and their draws laid end to end."""
 
 
 def read_frame(frame: Any, wanted: Wanted, weighting: Weighting) -> Draws:
-    return read_table(widened(from_frame(frame), wanted, weighting), wanted, weighting)
+    """Return the draws in a pandas, polars or Arrow table."""
+    return read_table(from_frame(frame), wanted, weighting)
 
 
 def read_mapping(given: Mapping[Any, Any], wanted: Wanted, weighting: Weighting) -> Draws:
@@ -32,7 +37,7 @@ def read_mapping(given: Mapping[Any, Any], wanted: Wanted, weighting: Weighting)
     names = [str(key) for key in keys]
     if _is_table(given, names):
         table = in_memory(names, [given[key] for key in keys])
-        return read_table(widened(table, wanted, weighting), wanted, weighting)
+        return read_table(table, wanted, weighting)
     layouts = wanted.locate(names)
     parts = {}
     for name, layout in layouts.items():
@@ -41,8 +46,11 @@ def read_mapping(given: Mapping[Any, Any], wanted: Wanted, weighting: Weighting)
         parts[name] = _variable(name, layout, elements)
         require_size(sum(values.size for _, values in parts.values()))
     draws = _aligned(parts)
-    draws.notes += notes_on(layouts)
+    draws.describe(layouts)
     used = {column for layout in layouts.values() for column in layout.columns}
+    for i in column_called(TEMPERATURE, names, used):
+        if cold_rows(names[i], as_numbers(given[keys[i]], names[i]).ravel()) is not None:
+            raise ValueError(f"the draws are tempered: give only those at which {names[i]} is 1")
     columns = {}
     for i in weighting.columns(names, used):
         values = given[keys[i]]
@@ -68,6 +76,7 @@ def read_records(
 
 
 def read_unnamed(values: Array, source: str, wanted: Wanted, weighting: Weighting) -> Draws:
+    """Return the draws in a bare array, whose columns have no names."""
     return read_mapping(named(values, source, wanted), wanted, weighting)
 
 
@@ -84,10 +93,16 @@ def named(values: Array, source: str, wanted: Wanted) -> Points:
 
 
 def read_tree(tree: Any, wanted: Wanted, weighting: Weighting) -> Draws:
-    """A DataTree's posterior group, or a Dataset. Weights may also be in another group."""
+    """Return the draws in a DataTree's posterior or a Dataset. Weights may be in another group."""
     posterior = getattr(tree, "posterior", tree)
+    if hasattr(posterior, "columns"):  # Bilby's result.
+        return read_frame(posterior, wanted, weighting)
     if not posterior.data_vars:
         raise ValueError("the draws have no posterior group")
+    axes = [str(axis) for axis in posterior.dims]
+    for i in column_called(TEMPERATURE, axes):
+        cold = cold_rows(axes[i], np.asarray(posterior[axes[i]]), is_ladder=True)
+        posterior = posterior.isel({axes[i]: 0 if cold is None else cold.argmax()})
     variables = [posterior[key] for key in posterior.data_vars]
     layouts = wanted.locate([str(values.name) for values in variables])
     used = {column for layout in layouts.values() for column in layout.columns}
@@ -103,8 +118,8 @@ def read_tree(tree: Any, wanted: Wanted, weighting: Weighting) -> Draws:
     draws, columns = _aligned(parts), {}
     for i in weighting.columns([str(values.name) for values in variables], used):
         values, name = variables[i], str(variables[i].name)
-        axes = {axis for axis, size in values.sizes.items() if size > 1}
-        if weighting.given is not None or (axes and axes <= {"chain", "draw", "sample"}):
+        varying = {axis for axis, size in values.sizes.items() if size > 1}
+        if weighting.given is not None or (varying and varying <= _DRAW_AXES):
             columns[name] = one_a_draw(_labelled(values)[1], draws, f"the weights in {name}")
     if "sample" in posterior.dims and "draw" in posterior.coords:  # As az.extract leaves them.
         points = {name: values.copy() for name, values in draws.points.items()}
@@ -113,13 +128,24 @@ def read_tree(tree: Any, wanted: Wanted, weighting: Weighting) -> Draws:
         draws = in_chains(points, columns, chain, as_numbers(posterior["draw"], "draw"))
     elif "chain" in posterior.coords:
         draws.chain_names = [str(name) for name in np.atleast_1d(posterior["chain"])]
-    draws.notes += notes_on(layouts)
-    return weighting.from_columns(draws, columns, posterior.data_vars)
+    for name, layout in layouts.items():
+        if not layout.shape and (labels := _coordinate_names(name, variables[layout.columns[0]])):
+            draws.elements[name] = labels
+    draws.describe(layouts)
+    return weighting.from_columns(
+        draws, columns, posterior.data_vars, columns.keys() - {*posterior.data_vars}
+    )
+
+
+def _coordinate_names(name: str, values: Any) -> list[str]:
+    """Return the names of an xarray variable's elements, as ArviZ makes them from its coords."""
+    axes = [np.asarray(values[axis]).astype(str) for axis in values.dims if axis not in _DRAW_AXES]
+    return [f"{name}[{', '.join(index)}]" for index in product(*axes) if index]
 
 
 def _is_table(given: Mapping[Any, Any], names: list[str]) -> bool:
-    """Whether the arrays are a table's columns, one of which says where each row belongs."""
-    if not column_called(CHAIN + DRAW + VARIABLE, names):
+    """Return whether the arrays are a table's columns, one of which says where a row belongs."""
+    if not column_called(CHAIN + DRAW + VARIABLE + TEMPERATURE + LOG_LIKELIHOOD, names):
         return False
     lengths = set()
     for values in given.values():
@@ -131,7 +157,7 @@ def _is_table(given: Mapping[Any, Any], names: list[str]) -> bool:
 
 
 def _is_parameter(name: str, values: Any, draws: Draws) -> bool:
-    """Whether something named like weights is a constant, or a vector such as a mixture's."""
+    """Return whether something named like weights is a constant, or a vector as in a mixture."""
     if isinstance(values, list | tuple) and len(values) == len(draws.lengths):
         return np.size(values[0]) > draws.lengths[0] and np.ndim(values[0]) > 1
     size, total = np.size(values), sum(draws.lengths)
@@ -141,7 +167,7 @@ def _is_parameter(name: str, values: Any, draws: Draws) -> bool:
 
 
 def _labelled(values: Any) -> _Chains:
-    """The chains of an xarray variable, by the names of its dimensions."""
+    """Return the chains of an xarray variable, going by the names of its dimensions."""
     name = str(values.name)
     if "sample" in values.dims and "draw" in values.coords:
         return [values.sizes["sample"]], as_numbers(values.transpose("sample", ...), name)
@@ -152,7 +178,7 @@ def _labelled(values: Any) -> _Chains:
 
 
 def _chains(given: Any, name: str, rank: int) -> _Chains:
-    """The chains of an array or a list of arrays. `rank` is the number of axes of one draw."""
+    """Return the chains of an array or a list of arrays. One draw has `rank` axes."""
     if {"chain", "draw"} <= set(getattr(given, "dims", ())):
         return _labelled(given)
     if isinstance(given, list | tuple) and given and np.ndim(given[0]) > rank:
@@ -181,7 +207,7 @@ def _end_to_end(values: Array) -> _Chains:
 
 
 def _variable(name: str, layout: Layout, elements: Iterable[_Chains]) -> _Chains:
-    """One variable from its elements, which are loaded one at a time."""
+    """Return one variable's chains, built from its elements, which are loaded one at a time."""
     remaining = iter(elements)
     lengths, values = next(remaining)
     if len(layout.columns) == 1:
@@ -197,7 +223,7 @@ def _variable(name: str, layout: Layout, elements: Iterable[_Chains]) -> _Chains
 
 
 def _aligned(parts: Mapping[str, _Chains]) -> Draws:
-    """The variables as one set of draws. Their chains must have the same lengths."""
+    """Return the variables as one set of draws. Their chains must have the same lengths."""
     (first, (lengths, _)), *_ = parts.items()
     for name, (own, values) in parts.items():
         if own != lengths:

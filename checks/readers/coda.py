@@ -1,4 +1,4 @@
-"""CODA, as JAGS and BUGS write it: an index gives the rows of each element in a chain's file."""
+"""The CODA format of JAGS and BUGS, where an index gives each element's rows in a chain's file."""
 
 import re
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from checks.core.sample import require_size
 from checks.readers.draws import Draws
-from checks.readers.names import Wanted, notes_on
+from checks.readers.names import Wanted
 from checks.readers.paths import File, name_of, opened_text, size_of
 from checks.readers.text import Text
 from checks.readers.weights import Weighting
 
 
 def read_coda(chain: File, index: File, wanted: Wanted, weighting: Weighting) -> Draws:
+    """Return the draws in one chain's file, whose rows `index` assigns to elements."""
     names, spans = _entries(index)
     layouts = wanted.locate(names)
     groups = [layout.columns for layout in layouts.values()]
@@ -46,12 +47,13 @@ def read_coda(chain: File, index: File, wanted: Wanted, weighting: Weighting) ->
             raise ValueError(f"{names[used[0]]} and {names[i]} were saved at different iterations")
     points = {name: layout.values(matrices.pop(0)) for name, layout in layouts.items()}
     number = re.findall(r"(\d+)\.\w+$", name_of(chain))
-    draws = Draws(points, [length], number, notes=notes_on(layouts))
+    draws = Draws(points, [length], number)
+    draws.describe(layouts)
     return weighting.from_columns(draws, {names[i]: targets[i] for i in weights}, names)
 
 
 def _entries(index: File) -> tuple[list[str], list[range]]:
-    """Each element's name, and its rows counted from 0."""
+    """Return each element's name, and its rows counted from 0."""
     names, spans = [], []
     with opened_text(index) as stream:
         for number, line in enumerate(stream, 1):

@@ -1,4 +1,4 @@
-"""How a text file lays out its table: the header, the separator, and which lines are no rows."""
+"""The layout of a text table: its header, its separator, and the lines that are not rows."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ type _Line = tuple[int, str]
 
 @dataclass(frozen=True)
 class Dialect:
+    """The separator and header of one text file."""
+
     separator: str
     header: list[str]
     """One name for each field of a row."""
@@ -27,11 +29,13 @@ class Dialect:
 
 
 def is_comment(line: str) -> bool:
+    """Return whether a line is a comment, and not a row that opens with a cell such as #NUM!."""
     text = line.lstrip(PADDING)
     return text[:1] in ("#", "`") and not _ERROR_CELL.match(text)
 
 
 def is_empty(line: str) -> bool:
+    """Return whether a line holds nothing but separators, quotes and spaces."""
     return not line.strip(PADDING)
 
 
@@ -49,7 +53,7 @@ def fields(line: str, separator: str) -> list[str]:
 
 
 def find(opening: Sequence[str], names: Sequence[str] | None = None) -> Dialect | None:
-    """The layout of a file, from its first lines. `names` are for a file with no header."""
+    """Return a file's layout, going by its first lines. `names` are for a file with no header."""
     content = [
         (number, line)
         for number, line in enumerate(opening)
@@ -70,7 +74,7 @@ def _is_value(field: str) -> bool:
 
 
 def _header(upper: str, lower: str) -> tuple[str, list[str]] | None:
-    """The separator and the names, if `upper` is a line of names over a row with numbers."""
+    """Return the separator and the names, if `upper` is a line of names over a row of numbers."""
     for separator in _SEPARATORS:
         names, row = fields(upper, separator), fields(lower, separator)
         if len(row) == len(names) + 1 and not row[-1]:
@@ -86,7 +90,7 @@ def _header(upper: str, lower: str) -> tuple[str, list[str]] | None:
 
 
 def _commented(opening: Sequence[str], content: Sequence[_Line]) -> Dialect | None:
-    """The header as a comment over the first row, as np.savetxt and Cobaya write it."""
+    """Return the layout of a file whose header is a comment, as np.savetxt and Cobaya write it."""
     first = next((line for line in content if _separator(line[1])), None)
     if first is None:
         return None
@@ -101,7 +105,7 @@ def _commented(opening: Sequence[str], content: Sequence[_Line]) -> Dialect | No
 
 
 def _separator(line: str, count: int | None = None) -> str | None:
-    """The separator that splits `line` into numbers: into `count` of them, if that is given."""
+    """Return the separator that splits `line` into numbers: `count` of them, if that is given."""
     for separator in _SEPARATORS:
         row = fields(line, separator)
         if count in (None, len(row)) and all(_is_value(field) or not field for field in row):

@@ -2,7 +2,7 @@
 
 import array
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -11,14 +11,17 @@ import numpy as np
 
 from checks.core.arrays import Array, Points, count, rows
 from checks.core.sample import require_size
+from checks.readers.names import Layout
 
+MISSING = re.compile(r"|nan|<?na>?|none|null|#.*[!?]|#n/a", re.I)
+"""The ways in which programs write a missing label."""
 _SAMPLED = 10_000
 """Repeated draw numbers that are looked at to tell resampled rows from several chains."""
 
 
 @dataclass
 class Draws:
-    """Chains laid end to end."""
+    """The draws of one source, with its chains laid end to end."""
 
     points: Points
     lengths: list[int]
@@ -30,6 +33,16 @@ class Draws:
     """What the reader did that the user did not ask for."""
     has_warmup: bool = False
     """Whether the source is one that saves its warm-up among the draws, unmarked."""
+    elements: dict[str, list[str]] = field(default_factory=dict)
+    """What the source calls each variable's elements, in C order."""
+    nested: bool = False
+    """Whether the rows are a nested sampler's, whose order is not that of a chain."""
+    from_file: bool = False
+
+    def describe(self, layouts: Mapping[str, Layout]) -> None:
+        """Record the source's names for the elements, and any conversion of their values."""
+        self.notes += [layout.note for layout in layouts.values() if layout.note]
+        self.elements = {name: layout.elements for name, layout in layouts.items()} | self.elements
 
 
 class Labels(NamedTuple):
@@ -37,6 +50,11 @@ class Labels(NamedTuple):
 
     names: list[str]
     codes: Array
+
+    def at(self, rows: Array) -> Labels:
+        """Return the labels of some rows, without any name that is no longer in use."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Labels([self.names[code] for code in used], codes)
 
 
 class Growing:
@@ -47,30 +65,43 @@ class Growing:
         self._buffer: array.array[Any] = array.array(typecode)
 
     def append(self, values: Array) -> None:
+        """Add rows at the end."""
         flat = np.ascontiguousarray(values, dtype=self._buffer.typecode).reshape(-1)
         self._buffer.frombytes(flat.view(np.uint8).data)
 
     def values(self) -> Array:
+        """Return the rows so far, as a view of the buffer."""
         return np.frombuffer(self._buffer, dtype=self._buffer.typecode).reshape(-1, *self.shape)
 
 
 def as_numbers(values: Any, name: str) -> Array:
+    """Return `values` as floats. Complex ones are refused, since NumPy would drop a part."""
     try:
-        return np.asarray(values, dtype=float)
+        given = np.asarray(values)
+        is_complex = given.dtype.kind == "c" or (
+            given.dtype == object and any(map(np.iscomplexobj, given.flat))
+        )
+        if not is_complex:
+            return given.astype(float, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"the draws of {name} are not an array of numbers: {error}") from None
+    raise ValueError(
+        f"the draws of {name} are complex: give their real and imaginary parts as two variables"
+    )
 
 
 def as_labels(values: Any) -> Labels:
+    """Return a column's values as labels, in the order in which they first appear."""
     values = np.asarray(values)
-    names, codes = np.unique(
-        values.astype(str) if values.dtype == object else values, return_inverse=True
+    names, first, codes = np.unique(
+        values.astype(str) if values.dtype == object else values, True, True
     )
-    return Labels([str(name) for name in names], codes)
+    order = first.argsort()
+    return Labels([str(name) for name in names[order]], order.argsort()[codes])
 
 
 def combined(columns: Sequence[Labels], name: Callable[[Sequence[str]], str]) -> Labels:
-    """One label for each combination of the columns' labels that occurs."""
+    """Return one label for each combination of the columns' labels that occurs."""
     if len(columns) == 1:
         return columns[0]
     sizes = [len(column.names) for column in columns]
@@ -118,7 +149,7 @@ def _sorted(chain: Labels) -> Labels:
     """Number the chains in the order of their names, 9 before 10, whatever the order of rows."""
     names = [name.removesuffix(".0") for name in chain.names]
     for name in names:
-        if re.fullmatch(r"|nan|<?na>?|none|null|#.*[!?]|#n/a", name, re.I):
+        if MISSING.fullmatch(name):
             raise ValueError(f"a row has no chain: the chain column holds {name!r}")
     ordered = sorted(set(names), key=lambda name: (len(name), name))
     place = {name: code for code, name in enumerate(ordered)}
@@ -127,7 +158,7 @@ def _sorted(chain: Labels) -> Labels:
 
 
 def _repeats(draw: Array, values: Array) -> Array:
-    """The chain of each row in a table with no chain column: how often its number came before.
+    """Return each row's chain in a table with no chain column: how often its number came before.
 
     If the values come again with the numbers, the rows were resampled, and are all one chain.
     """
@@ -159,12 +190,12 @@ def _require_one_value(points: Points, draw: Array, lengths: list[int]) -> None:
 
 
 def joined(parts: Iterable[Draws], files: Sequence[str]) -> Draws:
-    """The chains of several files. Each file's draws are let go before the next is read."""
+    """Return the chains of several files, freeing each file's draws before the next is read."""
     points: dict[str, Growing] = {}
     log_weights, weighted = Growing(), dict[bool, str]()
     lengths, notes, numbers, has_warmup = list[int](), list[str](), 0, False
     names, orders = list[Sequence[str]](), list[tuple[int, Array]]()
-    sources = iter(files)
+    sources, elements, nested = iter(files), dict[str, list[str]](), False
     for part in parts:
         file = next(sources)
         require_size(numbers := numbers + sum(values.size for values in part.points.values()))
@@ -185,12 +216,16 @@ def joined(parts: Iterable[Draws], files: Sequence[str]) -> Draws:
         names.append(part.chain_names or [""] * len(part.lengths))
         lengths += part.lengths
         has_warmup |= part.has_warmup
+        nested |= part.nested
+        for name, own in part.elements.items():
+            if (first := elements.setdefault(name, own)) != own and set(first) == set(own):
+                raise ValueError(f"the elements of {name} have another order in {file}")
         notes += [note for note in part.notes if note not in notes]
     order = None
     if orders:
         order = np.arange(sum(lengths))
-        for start, own in orders:
-            order[start : start + len(own)] = start + own
+        for start, places in orders:
+            order[start : start + len(places)] = start + places
     return Draws(
         {name: growing.values() for name, growing in points.items()},
         lengths,
@@ -199,11 +234,13 @@ def joined(parts: Iterable[Draws], files: Sequence[str]) -> Draws:
         order,
         notes,
         has_warmup,
+        elements,
+        nested,
     )
 
 
 def _chain_names(names: list[Sequence[str]], files: Sequence[str]) -> list[str]:
-    """The files' own names for their chains, else the number in each file's name, else its path."""
+    """Return the files' own names for their chains, else their numbers, else their paths."""
     own = [name for chains in names for name in chains]
     numbers = [re.sub(r".*?(\d*)\D*$", r"\1", PurePath(file).stem, count=1) for file in files]
     for choice in (own, numbers):

@@ -1,4 +1,4 @@
-"""Which format a file has, and the library that reads it."""
+"""The choice of a reader for each file format, and the readers of the binary formats and JSON."""
 
 import json
 import lzma
@@ -6,6 +6,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from compression import zstd
 from pathlib import PurePath
 from typing import Any
 
@@ -17,10 +18,12 @@ from checks.readers import paths
 from checks.readers.arrays import read_frame, read_mapping, read_records, read_tree, read_unnamed
 from checks.readers.draws import Draws, Labels
 from checks.readers.names import Wanted
-from checks.readers.paths import File, opened, opened_text
-from checks.readers.table import Block, Table, as_block, block_rows, read_table
-from checks.readers.tidy import widened
+from checks.readers.paths import File, is_store, opened, opened_text
+from checks.readers.rows import read_table
+from checks.readers.table import HEAD, Block, Table, as_block, block_rows, in_memory
 from checks.readers.weights import Weighting
+
+__all__ = ["is_store", "load_array", "may_hold_draws", "read_file", "walkers"]
 
 type _Reader = Callable[[File, Wanted, Weighting], Draws]
 
@@ -42,7 +45,7 @@ _UNREAD: list[tuple[str, str, tuple[str, ...], tuple[bytes, ...]]] = [
     ("an SQLite database", _AS_CSV, (), (b"SQLite format",)),
     ("a FITS file", _AS_CSV, (".fits",), ()),
     ("NetCDF-3", "save it as NetCDF-4", (), (b"CDF\x01", b"CDF\x02", b"CDF\x05")),
-    ("an archive", "unpack it", (".tar", ".tgz", ".7z", ".rar", ".zst"), ()),
+    ("an archive", "unpack it", (".tar", ".tgz", ".7z", ".rar"), ()),
     ("a document or a picture", _AS_CSV, (".docx", ".html"), (b"%PDF", b"\x89PNG", b"\xff\xd8")),
     ("a model's source", "give the sampler's output", (".stan", ".bug", ".jags"), ()),
 ]
@@ -52,13 +55,20 @@ _OF_DRAWS = (
     *(".npy", ".npz", ".nc", ".nc4", ".netcdf", ".h5", ".hdf5", ".zarr", ".zip"),
     *(".xlsx", ".rds", ".rdata", ".pkl", ".pickle", ".mat", ".jld2"),
 )
-_DAMAGE = (EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_DAMAGE = (EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError)
 _JSON_BYTES = 30
 """The most that one number takes in a JSON file, about."""
 
 
-def read_file(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
+def read_file(
+    file: File, wanted: Wanted, weighting: Weighting, given: Sequence[File] = ()
+) -> Draws:
+    """Return the draws in one file. `given` are the run's other files, which may hold its index."""
     try:
+        if index := paths.coda_index(file, given):
+            from checks.readers.coda import read_coda
+
+            return read_coda(file, index, wanted, weighting)
         return _reader(file)(file, wanted, weighting)
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from None
@@ -69,17 +79,13 @@ def read_file(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
 
 
 def may_hold_draws(path: File) -> bool:
-    """Whether a file's name has the ending of a format that draws are saved in, read or not."""
-    return PurePath(paths.name_of(path)).suffix in _OF_DRAWS
-
-
-def is_store(path: File) -> bool:
-    """Whether a folder is a zarr store."""
-    return any((path / name).exists() for name in ("zarr.json", ".zgroup"))
+    """Return whether a file's name ends as that of a file of draws does, readable or not."""
+    suffix = PurePath(paths.name_of(path)).suffix
+    return suffix in _OF_DRAWS or (suffix == ".out" and paths.coda_index(path) is not None)
 
 
 def _reader(file: File) -> _Reader:
-    """Choose by the first bytes, then by the name. What is neither known nor refused is text."""
+    """Return a file's reader, going by its first bytes and then its name. The default is text."""
     if file.is_dir():
         if not is_store(file):
             raise ValueError("this folder is not a zarr store: name the files in it")
@@ -91,25 +97,15 @@ def _reader(file: File) -> _Reader:
     for signature, reader in _SIGNATURES.items():
         if start.startswith(signature):
             return reader
-    if start.startswith((b"\x1f\x8b", b"PK\x03\x04")) and suffix != ".npz":
-        raise ValueError("this is a compressed file: end its name with .gz, .zip or .npz")
+    if start.startswith((b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")) and suffix != ".npz":
+        raise ValueError("this is a compressed file: end its name with .gz, .zst, .zip or .npz")
     return _SUFFIXES.get(suffix, _text)
 
 
 def _text(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
-    from checks.readers.coda import read_coda
-    from checks.readers.text import Text, read_text
+    from checks.readers.headerless import read_chain
 
-    if index := paths.coda_index(file):
-        return read_coda(file, index, wanted, weighting)
-    names = None
-    if listing := paths.parameter_names(file):
-        # A line is a name, with a star if the parameter is derived, and then a label.
-        with opened_text(listing) as stream:
-            own = [line.split()[0].rstrip("*") for line in stream if line.strip()]
-        names = ["weight", "minuslogpost", *own]
-    with opened_text(file) as stream:
-        return read_text(Text(stream, paths.size_of(file), names), wanted, weighting)
+    return read_chain(file, wanted, weighting)
 
 
 def _json(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
@@ -126,6 +122,9 @@ def _json(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
         return read_records(content, wanted, weighting)
     if not isinstance(content, dict):
         raise ValueError("JSON draws must be an object of arrays, or a list of one for each chain")
+    if isinstance(content.get("posterior"), dict):  # As Bilby and ArviZ write a result.
+        content = content["posterior"]
+        content = content["content"] if content.get("__dataframe__") else content
     if "schema" in content and "data" in content:  # The rest are as pandas writes them.
         return read_records(content["data"], wanted, weighting)
     split = "columns" in content and "data" in content
@@ -141,7 +140,7 @@ def _json(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
 
 
 def load_array(file: File) -> Array:
-    """One .npy file. Its header is read first, so that a huge array is refused unread."""
+    """Return the array in an .npy file. One that is too large is refused by its header, unread."""
     with opened(file) as stream:
         version = np.lib.format.read_magic(stream)
         if version == (1, 0):
@@ -199,7 +198,7 @@ def _parquet(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
             return source.iter_batches(block_rows(len(names)), columns=names)
 
         table = _arrow_table(source.schema_arrow.names, batches, source.metadata.num_rows)
-        return read_table(widened(table, wanted, weighting), wanted, weighting)
+        return read_table(table, wanted, weighting)
 
 
 def _feather(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
@@ -207,9 +206,9 @@ def _feather(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
 
     with opened(file) as stream:
         source = pyarrow.ipc.open_file(stream)
-        batches = map(source.get_batch, range(source.num_record_batches))
-        table = _arrow_table(source.schema.names, lambda _: batches, 0)
-        return read_table(widened(table, wanted, weighting), wanted, weighting)
+        numbers = range(source.num_record_batches)
+        table = _arrow_table(source.schema.names, lambda _: map(source.get_batch, numbers), 0)
+        return read_table(table, wanted, weighting)
 
 
 def _arrow_table(header: list[str], batches: Callable[[list[str]], Any], rows: int) -> Table:
@@ -219,11 +218,15 @@ def _arrow_table(header: list[str], batches: Callable[[list[str]], Any], rows: i
             columns = {i: batch[header[i]].to_numpy(zero_copy_only=False) for i in positions}
             yield as_block(columns, header, numeric, labelled)
 
-    return Table([name.strip() for name in header], blocks, rows)
+    def head(column: int) -> list[object]:
+        batch = next(iter(batches([header[column]])), None)
+        return [] if batch is None else list(batch[header[column]][:HEAD].to_pylist())
+
+    return Table([name.strip() for name in header], blocks, rows, head=head)
 
 
 def _hdf5(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
-    """Read an HDF5 file: emcee's backend, or else NetCDF-4."""
+    """Read an HDF5 file: emcee's backend, Bilby's result, or else NetCDF-4."""
     import h5py
 
     with opened(file) as stream:
@@ -238,11 +241,15 @@ def _hdf5(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
                 run = store[runs[0]]
                 table = walkers(run["chain"], int(run.attrs["iteration"]), wanted)
                 return read_table(table, wanted, weighting)
+            if "search_parameter_keys" in store and "posterior" in store:
+                columns = dict(store["posterior"])
+                flat = {n: c for n, c in columns.items() if getattr(c, "ndim", 0) == 1}
+                return read_table(in_memory([*flat], [*flat.values()]), wanted, weighting)
         return _store(stream, "h5netcdf", wanted, weighting)
 
 
 def walkers(chain: Any, steps: int, wanted: Wanted) -> Table:
-    """The first `steps` of emcee's (step, walker, parameter) array, as a table."""
+    """Return the first `steps` of emcee's (step, walker, parameter) array, as a table."""
     _, count, size = chain.shape
     names = [str(walker) for walker in range(count)]
 
@@ -256,7 +263,12 @@ def walkers(chain: Any, steps: int, wanted: Wanted) -> Table:
 
 
 def _zarr(file: File, wanted: Wanted, weighting: Weighting) -> Draws:
-    return _store(file, "zarr", wanted, weighting)
+    if not isinstance(file, zipfile.Path):
+        return _store(file, "zarr", wanted, weighting)
+    from zarr.storage import StorePath, ZipStore
+
+    with ZipStore(str(file.root.filename), mode="r") as archive:
+        return _store(StorePath(archive, file.at), "zarr", wanted, weighting)
 
 
 def _store(source: Any, engine: str, wanted: Wanted, weighting: Weighting) -> Draws:

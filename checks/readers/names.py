@@ -1,21 +1,20 @@
-"""From the names that samplers write (`x[0]`, `x[1,2]`, `x.1.2`) to variables and their shapes."""
+"""The variables that a comparison needs, and where they stand among a source's columns."""
 
 import difflib
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import product
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from checks.core.arrays import Array, label
+from checks.readers.conversions import Conversion, sd_name, stand_ins
+from checks.readers.elements import Index, arranged, parse
 from closed_form.arrays import Shape
 
-# R's read.csv turns x[1,2] into x.1.2. with a last dot.
-_ELEMENT = re.compile(r"(.+?)\s*(?:\[(.+)\]|\.(\d+(?:\.\d+)*)\.?)")
-_VARIANCE = re.compile(r"(sigma|tau)(?:2|_?sq|_squared)(_\w+)?", re.I)
 _LISTED = 12
+"""The most names that a message lists."""
 
 
 @dataclass(frozen=True)
@@ -24,14 +23,16 @@ class Layout:
 
     shape: Shape
     columns: list[int]
-    squared: bool = False
-    """Whether the columns hold a standard deviation, and the variable is its square."""
+    elements: list[str]
+    """What the source calls each element."""
+    conversion: Conversion | None = None
+    note: str = ""
+    """A clause that tells of the conversion."""
 
     def values(self, elements: Array) -> Array:
-        """The variable's draws, from an array with the axes (draw, element, ...)."""
+        """Return the variable's draws, from an array with the axes (draw, element, ...)."""
         values = elements.reshape(len(elements), *self.shape, *elements.shape[2:])
-        # A negative standard deviation stays negative, and so outside the support.
-        return values * np.abs(values) if self.squared else values
+        return self.conversion.apply(values) if self.conversion else values
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,12 @@ class Wanted:
     """The variables to read."""
 
     shapes: Mapping[str, Shape]
-    """Of each variable's law. The draws may have more axes, over independent elements."""
+    """The shape of each variable's distribution. Draws may have more axes, of independent ones."""
     renames: Mapping[str, str] = field(default_factory=dict)
-    """From a name in the draws to the name of a law."""
+    """From a name in the draws to what it stands for, such as "p", "1/sigma2" or "z+1"."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "renames", {o: _tidied(n) for o, n in self.renames.items()})
         for old, new in self.renames.items():
             if not stands_for(new, self.shapes):
                 problem = f"{old} cannot stand for {new}: the variables are {listed(self.shapes)}"
@@ -57,11 +59,16 @@ class Wanted:
         return [
             f"{old} was read as {new} as it is: without that renaming it would be squared"
             for old, new in self.renames.items()
-            if old == _root(new)
+            if old == sd_name(new)
         ]
 
+    def shape_of(self, name: str) -> Shape | None:
+        """Return the shape of the variable that draws called `name` stand for, if there is one."""
+        name = self.renames.get(name, name)
+        return next((s for own, s in self.shapes.items() if name in _spellings(own)), None)
+
     def unnamed(self, count: int, source: str) -> list[str]:
-        """Names for `count` columns that have none: their numbers, or the only variable's."""
+        """Return names for `count` unnamed columns: their numbers, or the only variable's."""
         if self.renames:
             return [str(column) for column in range(count)]
         (name, shape), *others = self.shapes.items()
@@ -74,43 +81,57 @@ class Wanted:
         return [label(name, index) for index in np.ndindex(shape)]
 
     def locate(self, columns: Sequence[str]) -> dict[str, Layout]:
-        """Each variable's place among `columns`."""
-        present = {*columns, *(_parse(column)[0] for column in columns)}
-        found: dict[str, list[tuple[tuple[str, ...], int]]] = {}
+        """Return each variable's place among `columns`, or raise ValueError if one is missing."""
+        known = {name: self.shape_of(name) or () for name in [*self.shapes, *self.renames]}
+        parsed = [parse(column, known) for column in columns]
+        present = {*columns, *(base for base, _ in parsed)}
         for old in self.renames:
             if old not in present:
                 raise ValueError(f"{old} is missing from the draws. {contents(old, columns)}")
+        found: dict[str, list[tuple[Index, int]]] = {}
         taken = {*self.renames.values()}
-        for position, column in enumerate(columns):
-            base, index = _parse(column)
+        replaced = {name for name in self.shapes if taken & stand_ins(name).keys()}
+        for position, (column, (base, index)) in enumerate(zip(columns, parsed, strict=True)):
             if column in self.renames:
                 new = self.renames[column]
-                base, index = (new, ()) if new in self.shapes else _parse(new)
+                base, index = (new, ()) if new in self.shapes else parse(new)
             elif base in self.renames:
                 base = self.renames[base]
-            elif column in taken or base in taken:
+            elif {column, base} & taken or {column, base} & replaced:
                 continue
             elif column in self.shapes:
                 base, index = column, ()
             found.setdefault(base, []).append((index, position))
-        layouts = {}
-        for name in self.shapes:
-            if key := self._match(name, found):
-                layouts[name] = _layout(name, found[key], columns)
-            elif (root := _root(name)) and (key := self._match(root, found)):
-                layouts[name] = replace(_layout(root, found[key], columns), squared=True)
-            else:
-                advice = f"give --var OTHER={name}, or var={{'OTHER': '{name}'}} in Python."
-                if root:
-                    advice += f" A standard deviation is squared if you read it as {root}."
-                raise ValueError(
-                    f"{name} is missing from the draws. {contents(name, columns)} "
-                    f"To read another variable as {name}, {advice}"
-                )
-        return layouts
+        return {name: self._layout(name, found, columns) for name in self.shapes}
+
+    def _layout(
+        self, name: str, found: Mapping[str, list[tuple[Index, int]]], columns: Sequence[str]
+    ) -> Layout:
+        """Return the place of one variable, or else of the draws that can be converted to it."""
+        sources: dict[str, Conversion | None] = {name: None, **stand_ins(name)}
+        for source in sorted(sources, key=lambda source: source not in self.renames.values()):
+            if key := self._match(source, found):
+                shape, places = arranged(source, found[key], columns)
+                conversion, positions = sources[source], list(places.values())
+                elements = [
+                    columns[position]
+                    if index and not conversion and columns[position] not in self.renames
+                    else f"{name}[{', '.join(index)}]".removesuffix("[]")
+                    for index, position in places.items()
+                ]
+                saved = parse(columns[positions[0]])[0]
+                note = f"{saved} was {conversion.done} to give {name}" if conversion else ""
+                return Layout(shape, positions, elements, conversion, note)
+        advice = f"give --var OTHER={name}, or var={{'OTHER': '{name}'}} in Python."
+        if sd := sd_name(name):
+            advice += f" For an sd, give OTHER={sd}, and for a precision, OTHER=1/{name}."
+        raise ValueError(
+            f"{name} is missing from the draws. {contents(name, columns)} "
+            f"To read another variable as {name}, {advice}"
+        )
 
     def _match(self, name: str, present: Collection[str]) -> str | None:
-        """`name`, or another spelling of it if nothing else can be meant.
+        """Return `name` if it is present, or another spelling of it that can mean nothing else.
 
         That is another letter case, or the underscore that `export` adds to a reserved word.
         """
@@ -122,76 +143,29 @@ class Wanted:
 
 
 def stands_for(name: str, variables: Collection[str]) -> bool:
-    """Whether draws under `name` would be read as one of `variables`, or as an element of one."""
-    known = {spelling for own in variables for spelling in (own, f"{own}_", _root(own))}
-    return name in known or _parse(name)[0] in known
+    """Return whether draws under `name` would be read as one of `variables`, or an element."""
+    known = {spelling for own in variables for spelling in _spellings(own)}
+    return _tidied(name) in known or parse(name)[0] in known
 
 
-def notes_on(layouts: Mapping[str, Layout]) -> list[str]:
-    return [
-        f"{_root(name)} was squared to give {name}"
-        for name, layout in layouts.items()
-        if layout.squared
-    ]
+def _spellings(name: str) -> list[str]:
+    """Return the names under which draws are read as the variable `name`."""
+    return [name, f"{name}_", *stand_ins(name)]
 
 
-def _root(name: str) -> str | None:
-    """The name of the standard deviation, if `name` is that of a variance.
-
-    >>> _root("sigma2"), _root("tau_sq_y"), _root("x2")
-    ('sigma', 'tau_y', None)
-    """
-    match = _VARIANCE.fullmatch(name)
-    return match.expand(r"\1\2") if match else None
-
-
-def _parse(column: str) -> tuple[str, tuple[str, ...]]:
-    """Split a column's name into its variable and its indices.
-
-    >>> _parse("cov[0, 1]"), _parse("sd.y.2"), _parse("sd.y")
-    (('cov', ('0', '1')), ('sd.y', ('2',)), ('sd.y', ()))
-    """
-    if not (match := _ELEMENT.fullmatch(column)):
-        return column, ()
-    name, bracketed, dotted = match.groups()
-    return name, tuple(
-        re.split(r"\s*(?:,|\]\[)\s*", (bracketed or dotted.replace(".", ",")).strip())
-    )
-
-
-def _layout(
-    name: str, elements: Sequence[tuple[tuple[str, ...], int]], columns: Sequence[str]
-) -> Layout:
-    """Place a variable's columns by their indices, which may start at 0 or 1, in any order."""
-    places: dict[tuple[str, ...], int] = {}
-    for index, position in elements:
-        if index in places or len(index) != len(elements[0][0]):
-            other = columns[places.get(index, elements[0][1])]
-            raise ValueError(f"the columns {other} and {columns[position]} both claim to be {name}")
-        places[index] = position
-    axes = [list(dict.fromkeys(labels)) for labels in zip(*places, strict=True)]
-    for axis in axes:
-        if all(label.isdecimal() for label in axis):
-            axis.sort(key=int)
-            first = int(axis[0])
-            gap = next((i for i, label in enumerate(axis, first) if int(label) != i), None)
-            if first <= 1 and gap is not None:
-                axis.insert(gap - first, str(gap))
-    order = []
-    for index in product(*axes):
-        if index not in places:
-            raise ValueError(f"the element {name}[{', '.join(index)}] is missing from the draws")
-        order.append(places[index])
-    return Layout(tuple(map(len, axes)), order)
+def _tidied(target: str) -> str:
+    """Return the right side of a renaming without the spaces in "1 / sigma2" or "z + 1"."""
+    return re.sub(r"\s*\+\s*1$", "+1", re.sub(r"^1\s*/\s*", "1/", target))
 
 
 def contents(name: str, columns: Sequence[str]) -> str:
-    """A sentence that lists the variables among `columns`, the one most like `name` first."""
-    names = list(dict.fromkeys(_parse(c)[0] for c in columns if c and not c.endswith("__")))
+    """Return a sentence that lists the variables in `columns`, the one most like `name` first."""
+    names = list(dict.fromkeys(parse(c)[0] for c in columns if c and not c.endswith("__")))
     near = difflib.get_close_matches(name, names, n=1) if len(names) > _LISTED else []
     return f"They hold {listed(dict.fromkeys([*near, *names]))}."
 
 
 def listed(names: Collection[str]) -> str:
+    """Return the first few names, separated by commas."""
     shown = ", ".join(list(names)[:_LISTED]) or "nothing"
     return f"{shown} and {len(names) - _LISTED} more" if len(names) > _LISTED else shown

@@ -1,4 +1,4 @@
-"""Any form of draws, as one `Sample`."""
+"""The entry to the readers, which turns any form of draws into one `Sample`."""
 
 import os
 import re
@@ -9,30 +9,47 @@ from typing import Any
 
 import numpy as np
 
-from checks.core.sample import Sample
+from checks.core.sample import ElementNames, Sample
 from checks.readers.arrays import named, read_frame, read_mapping, read_records, read_tree
 from checks.readers.draws import Draws, joined
 from checks.readers.formats import load_array, read_file, walkers
 from checks.readers.names import Wanted
 from checks.readers.paths import chain_files, name_of
-from checks.readers.table import read_table
-from checks.readers.weights import Weighting, are_counts
+from checks.readers.rows import read_table
+from checks.readers.weights import Weighting
 
 
 def read(
-    draws: Any, wanted: Wanted, weights: Any = None, log_weights: Any = None, warmup: int = 0
+    draws: Any,
+    wanted: Wanted,
+    weights: Any = None,
+    log_weights: Any = None,
+    warmup: int = 0,
+    chains: int | None = None,
 ) -> Sample:
-    """The wanted variables of `draws`, less the first `warmup` draws of each chain.
+    """Return the wanted variables of `draws`, less the first `warmup` draws of each chain.
 
     `weights` and `log_weights` are a column's name or an array. With neither, the usual columns
-    are looked for, unless `weights` is False. Equal weights count as none.
+    are looked for, unless `weights` is False. Equal weights count as none. `chains` splits
+    rows that have no chain column into that many chains.
     """
     weighting = Weighting.of(weights, log_weights)
     found = _read(draws, wanted, weighting)
     logs, notes = weighting.log_weights(found), found.notes + wanted.notes
-    # A Markov chain's weights count repeats. Others may be a nested sampler's, with no warm-up.
-    has_warmup = found.has_warmup and (logs is None or are_counts(logs))
-    sample = Sample(found.points, found.lengths, logs, found.chain_names, notes, has_warmup)
+    names = ElementNames.of(found.points, found.elements)
+    sample = Sample(
+        found.points,
+        found.lengths,
+        logs,
+        found.chain_names,
+        notes,
+        found.has_warmup,
+        names,
+        found.nested,
+        found.from_file,
+    )
+    if chains is not None:
+        sample = sample.cut(chains)
     if warmup:
         if warmup not in range(shortest := min(sample.lengths)):
             raise ValueError(
@@ -69,7 +86,8 @@ def _read(draws: Any, wanted: Wanted, weighting: Weighting) -> Draws:
     if all(isinstance(item, Mapping) for item in items):
         return read_records(items, wanted, weighting)
     if all(isinstance(item, str | os.PathLike) for item in items):
-        return _read_files([Path(item) for item in items], wanted, weighting)
+        found = _read_files([Path(item) for item in items], wanted, weighting)
+        return replace(found, from_file=True)
     raise ValueError(
         "draws must be a DataTree, a dict of (chain, draw, ...) arrays, a DataFrame, "
         f"or one or more paths, not {type(draws).__name__}"
@@ -79,7 +97,7 @@ def _read(draws: Any, wanted: Wanted, weighting: Weighting) -> Draws:
 def _read_files(paths: list[Path], wanted: Wanted, weighting: Weighting) -> Draws:
     files = chain_files(paths)
     if len(files) == 1:
-        draws = read_file(files[0], wanted, weighting)
+        draws = read_file(files[0], wanted, weighting, paths)
         if len(draws.lengths) == 1 and not draws.chain_names:
             draws.chain_names = re.findall(r"[._-](\d+)\.\w+$", name_of(files[0]))
         return draws
@@ -88,5 +106,5 @@ def _read_files(paths: list[Path], wanted: Wanted, weighting: Weighting) -> Draw
         # mu.npy and sigma.npy are variables of one run, not chains.
         arrays = dict(zip(stems, map(load_array, files), strict=True))
         return read_mapping(arrays, wanted, weighting)
-    parts = (read_file(file, wanted, weighting) for file in files)
+    parts = (read_file(file, wanted, weighting, paths) for file in files)
     return joined(parts, [str(file) for file in files])

@@ -1,4 +1,4 @@
-"""What the comments at the top of a Stan CSV file say about its rows."""
+"""The settings in the comments of a Stan CSV file, which say which of its rows are draws."""
 
 import math
 import re
@@ -11,7 +11,7 @@ _TRUE = ("1", "true")
 
 @dataclass(frozen=True)
 class Run:
-    """One chain of CmdStan or RStan."""
+    """The settings of one chain of CmdStan or RStan."""
 
     skipped: int
     """Rows before the draws: saved warm-up, or the mean of a variational approximation."""
@@ -23,7 +23,7 @@ class Run:
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> Run | None:
-        """From the lines above the header. None if Stan did not write them."""
+        """Read the lines above the header, and return None if Stan did not write them."""
         run: dict[str, str] = {}
         for match in filter(None, map(_SETTING.match, lines)):
             run.setdefault(match[1].lower(), match[2].lower())
@@ -80,7 +80,7 @@ def refuse_diagnostics(header: Sequence[str]) -> None:
 
 
 def _method(run: Mapping[str, str]) -> str:
-    """The method that wrote the file. RStan names only the algorithm."""
+    """Return the method that wrote the file. RStan names only the algorithm."""
     if "method" in run:
         return run["method"]
     if run.get("algorithm") in ("lbfgs", "bfgs", "newton"):
@@ -89,7 +89,7 @@ def _method(run: Mapping[str, str]) -> str:
 
 
 def _sampled(run: Mapping[str, str]) -> tuple[int, int | None]:
-    """The rows of saved warm-up, and of draws. RStan's iter counts the warm-up too."""
+    """Return the numbers of warm-up rows and of draws. RStan's iter counts the warm-up too."""
     thin, warmup = _count(run, "thin") or 1, _count(run, "num_warmup", "warmup") or 0
     samples = _count(run, "num_samples")
     if samples is None and "iter" in run:

@@ -1,4 +1,4 @@
-"""Draws as a table: one row a draw, one column an element. Tables are read a block at a time."""
+"""Tables of draws, with one row a draw and one column an element, read a block at a time."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,12 @@ import numpy as np
 
 from checks.core.arrays import Array
 from checks.core.sample import require_size
-from checks.readers.draws import Draws, Growing, Labels, as_labels, as_numbers, combined, in_chains
-from checks.readers.names import Wanted, notes_on
-from checks.readers.weights import Weighting
+from checks.readers.draws import Growing, Labels, as_labels, as_numbers
 
 CHAIN = ("chain", "chains", "chain_id", "walker")
 DRAW = ("draw", "iteration", "iter", "draws")
-_WITH_WARMUP = ("walker", "minuslogpost")
-"""Columns of the samplers that save their warm-up: ensembles, and those with GetDist's format."""
+HEAD = 200
+"""The first rows of a table, which show what its other columns are for."""
 BLOCK = 1 << 19
 """Numbers handled at a time."""
 
@@ -24,6 +22,8 @@ type Block = tuple[list[Array], list[Labels]]
 
 @dataclass(frozen=True)
 class Table:
+    """A header, and the means to read any of its columns in blocks."""
+
     header: list[str]
     blocks: Callable[[Sequence[int], Sequence[int]], Iterator[Block]]
     """Given the positions of columns of numbers and of columns of labels, their values."""
@@ -31,6 +31,28 @@ class Table:
     """About how many there are, if that is known: a huge table is refused before it is read."""
     of_model: bool = False
     """Whether every column is a variable of the model or a diagnostic, as in Stan's output."""
+    head: Callable[[int], Sequence[object]] = lambda _: ()
+    """Given a column's position, its first cells."""
+    temperature: float = 1.0
+    """The chain follows the posterior to the power 1 / temperature."""
+
+    def chain_columns(self, used: Collection[int]) -> list[int]:
+        """Return the positions of the columns that give a row's chain, and an ensemble's walker."""
+        chain = [] if self.of_model else column_called(CHAIN, self.header, used)
+        if not chain:
+            return []
+        # tidybayes leaves .chain missing for draws that are not from MCMC.
+        if self.header[chain[0]] == ".chain" and {*map(str, self.head(chain[0]))} == {"NA"}:
+            return []
+        return chain + column_called(["walker"], self.header, {*used, *chain})
+
+    def first_numbers(self, column: int) -> Array:
+        """Return a column's first cells as numbers, or none if any of them is no finite number."""
+        try:
+            values = np.array([float(str(cell).replace(",", ".")) for cell in self.head(column)])
+        except ValueError:
+            return np.empty(0)
+        return values if np.isfinite(values).all() else values[:0]
 
     def collect(
         self, groups: Sequence[Sequence[int]], labelled: Sequence[int], counted: int
@@ -61,37 +83,19 @@ class Table:
 def column_called(
     names: Sequence[str], header: Sequence[str], used: Collection[int] = ()
 ) -> list[int]:
-    """The position of the column with the first of `names` that is present, if any is."""
+    """Return the position of the column with the first of `names` that is present, in a list."""
     # R's posterior package writes .chain, and CmdStanPy chain__.
     free = {name.lower().strip("._"): i for i, name in enumerate(header) if i not in used}
     return [free[name] for name in names if name in free][:1]
 
 
 def block_rows(columns: int) -> int:
+    """Return how many rows of a table with this many columns are handled at a time."""
     return max(1000, BLOCK // columns)
 
 
-def read_table(table: Table, wanted: Wanted, weighting: Weighting) -> Draws:
-    header = table.header
-    layouts = wanted.locate(header)
-    used = {column for layout in layouts.values() for column in layout.columns}
-    weights = weighting.columns(header, used)
-    chain, draw = ([] if table.of_model else column_called(n, header, used) for n in (CHAIN, DRAW))
-    if chain:  # Each chain may be an ensemble.
-        chain += column_called(["walker"], header, {*used, *chain})
-    groups = [layout.columns for layout in layouts.values()] + [[i] for i in weights + draw]
-    matrices, labels = table.collect(groups, chain, len(used))
-    points = {name: layout.values(matrices.pop(0)) for name, layout in layouts.items()}
-    columns = {header[i]: matrices.pop(0).ravel() for i in weights}
-    chains = combined(labels, ", walker ".join) if chain else None
-    draws = in_chains(points, columns, chains, matrices.pop().ravel() if draw else None)
-    draws.notes += notes_on(layouts)
-    draws.has_warmup = bool(column_called(_WITH_WARMUP, header, used))
-    return weighting.from_columns(draws, columns, header if table.of_model else ())
-
-
 def in_memory(header: Sequence[object], columns: Sequence[Any]) -> Table:
-    """A table of columns that NumPy can convert."""
+    """Return a table of columns that NumPy can convert."""
     names, length = [str(name).strip() for name in header], len(columns[0]) if columns else 0
 
     def blocks(numeric: Sequence[int], labelled: Sequence[int]) -> Iterator[Block]:
@@ -101,12 +105,13 @@ def in_memory(header: Sequence[object], columns: Sequence[Any]) -> Table:
             block = {i: values[start : start + step] for i, values in arrays.items()}
             yield as_block(block, names, numeric, labelled)
 
-    return Table(names, blocks, length)
+    return Table(names, blocks, length, head=lambda i: np.asarray(columns[i][:HEAD]).tolist())
 
 
 def as_block(
     columns: dict[int, Any], header: Sequence[str], numeric: Sequence[int], labelled: Sequence[int]
 ) -> Block:
+    """Return some columns as numbers, and others as labels."""
     numbers = [as_numbers(columns[i], header[i]) for i in numeric]
     for i, values in zip(numeric, numbers, strict=True):
         if values.ndim != 1:
@@ -115,7 +120,7 @@ def as_block(
 
 
 def from_frame(frame: Any) -> Table:
-    """A pandas or polars DataFrame, or an Arrow table."""
+    """Return a pandas or polars DataFrame, or an Arrow table, as a `Table`."""
     if hasattr(frame, "index"):
         frame = frame.reset_index(allow_duplicates=True)
         return in_memory(frame.columns, [column for _, column in frame.items()])

@@ -1,7 +1,8 @@
-"""Draws in a text file: CSV as programs and spreadsheets save it, or Stan's. Arrow parses it."""
+"""The reader of text tables: CSV as programs and spreadsheets save it, and Stan's CSV."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import IO, NoReturn
 
@@ -13,14 +14,16 @@ from checks.readers import dialect, stan
 from checks.readers.dialect import NUMBER, fields, is_comment, is_empty
 from checks.readers.draws import Draws, Labels
 from checks.readers.names import Wanted, listed
-from checks.readers.table import CHAIN, DRAW, Block, Table, column_called, read_table
-from checks.readers.tidy import VARIABLE, widened
+from checks.readers.rows import read_table
+from checks.readers.table import CHAIN, DRAW, Block, Table, column_called
+from checks.readers.tidy import VARIABLE
 from checks.readers.weights import Weighting
 
 _BLOCK = 1 << 22
 """Characters parsed at a time."""
 _OPENING = 200
 """Lines, other than comments, that are searched for the header."""
+_COMPLEX = re.compile(r"\(?[-+\d.e ]*\d(?:i|j|im)\)?")
 _UNUSUAL_LINE = re.compile(r"\n[^-\d]")
 
 
@@ -55,7 +58,17 @@ class Text:
         rows = 0.0
         if len(filled) == _OPENING:
             rows = size / max(len(self._opening[number]) for number in filled[_OPENING // 2 :])
-        self.table = Table(header, self._blocks, rows, of_model=self.run is not None)
+        self._first_rows = [self._opening[number] for number in filled if number >= found.line]
+        self.table = Table(header, self._blocks, rows, self.run is not None, self._head)
+
+    @cached_property
+    def _first_cells(self) -> list[list[str]]:
+        return [
+            fields(line.replace("−", "-"), self._dialect.separator) for line in self._first_rows
+        ]
+
+    def _head(self, column: int) -> list[str]:
+        return [row[column] for row in self._first_cells if column < len(row)]
 
     def _blocks(self, numeric: Sequence[int], labelled: Sequence[int]) -> Iterator[Block]:
         first, total, closed = self._dialect.line + 1, 0, False
@@ -64,8 +77,11 @@ class Text:
                 self.ended = rows.endswith("\n")
                 try:
                     numbers, labels = self._parse(rows, numeric, labelled)
-                except pyarrow.ArrowInvalid as error:
-                    self._explain(first, text, numeric, str(error))
+                except pyarrow.ArrowInvalid:
+                    self._explain(first, text, numeric)
+                for i, column in zip(labelled, labels, strict=True):
+                    if i in self._chain and not all(map(str.strip, column.names)):
+                        self._explain(first, text, numeric)
                 skip = max(0, self.run.skipped - total) if self.run else 0
                 total += len(numbers[0])
                 yield [column[skip:] for column in numbers], labels
@@ -75,7 +91,7 @@ class Text:
             self.run.require_whole(total, self.ended, closed)
 
     def _chunks(self) -> Iterator[str]:
-        """The text below the header, in blocks of whole lines, less any blank lines at its end."""
+        """Yield the text below the header in blocks of whole lines, less blank lines at its end."""
         size = max(_BLOCK, 2000 * len(self._dialect.header))
         text = "".join(self._opening[self._dialect.line :])
         while more := self._file.read(size) + self._file.readline():
@@ -87,7 +103,7 @@ class Text:
         yield text[: text.find("\n", end) + 1 or None]
 
     def _is_row(self, line: str) -> bool:
-        """Whether a line is a draw. An empty one is, if it may be a draw of NaN."""
+        """Return whether a line is a draw. An empty one is, if it may be a draw of NaN."""
         if not is_empty(line):
             return not is_comment(line)
         cells = line.count(self._dialect.separator) + 1
@@ -95,7 +111,7 @@ class Text:
         return whole and not self._numbered and line not in self._spacing
 
     def _rows(self, text: str) -> str:
-        """The text as Arrow needs it: rows only, with plain minus signs and decimal points."""
+        """Return the text as Arrow needs it: rows only, with plain minus signs and points."""
         separator = self._dialect.separator
         if separator == " " or _UNUSUAL_LINE.search("\n" + text[:1]) or _UNUSUAL_LINE.search(text):
             rows = [line for line in _lines(text) if self._is_row(line)]
@@ -132,11 +148,9 @@ class Text:
         for i in labelled:
             column = parsed[str(i)].combine_chunks()
             labels.append(Labels(column.dictionary.to_pylist(), np.from_dlpack(column.indices)))
-            if i in self._chain and not all(map(str.strip, labels[-1].names)):
-                raise pyarrow.ArrowInvalid("a row has no chain")
         return numbers, labels
 
-    def _explain(self, first: int, text: str, numeric: Sequence[int], fallback: str) -> NoReturn:
+    def _explain(self, first: int, text: str, numeric: Sequence[int]) -> NoReturn:
         """Find the line that Arrow refused, and say what is wrong with it."""
         header, lines = self._dialect.header, _lines(text)
         for number, line in enumerate(lines, first):
@@ -157,6 +171,8 @@ class Text:
             elif bad := [i for i in numeric if not NUMBER.fullmatch(row[i])]:
                 cell = row[bad[0]][:40]
                 value = f"{cell!r}, which is not a number," if cell else "no value"
+                if _COMPLEX.fullmatch(row[bad[0]]):
+                    value = f"the complex number {cell}, where a draw must be real,"
                 problem = f"line {number} has {value} for {header[bad[0]]}"
             if problem:
                 cut = not line.endswith("\n") or (len(row) < len(header) and line is lines[-1])
@@ -170,11 +186,15 @@ class Text:
             raise ValueError(
                 f"it has {found}: save it with one decimal mark, and none for thousands"
             )
-        raise ValueError(fallback)
+        raise ValueError(
+            f"lines {first} to {first + len(lines) - 1} cannot be read as rows of numbers: look "
+            "for an unclosed quote, or a separator within a field that is not quoted"
+        )
 
 
 def read_text(text: Text, wanted: Wanted, weighting: Weighting) -> Draws:
-    draws = read_table(widened(text.table, wanted, weighting), wanted, weighting)
+    """Return the draws in a text table, or refuse one that stops in the middle of a chain."""
+    draws = read_table(text.table, wanted, weighting)
     if text.run:
         draws.chain_names = text.run.chain_names
     *others, last = draws.lengths
@@ -191,12 +211,12 @@ def _lines(text: str) -> list[str]:
 
 
 def _point(match: re.Match[str]) -> str:
-    """A decimal comma becomes a point. The comma in x[1,2] stays."""
+    """Return a point for a decimal comma, and leave the comma in x[1,2] as it is."""
     return "." if match[0] == "," else match[0]
 
 
 def _no_table(lines: int, names: Sequence[str] | None) -> str:
-    """Why a file with this many lines of content could not be read as a table."""
+    """Return why a file with this many lines of content could not be read as a table."""
     if lines < 3:
         return "the file holds no draws: it is empty or truncated"
     if names is not None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from closed_form.arrays import BLOCK, Array, Shape, batch_shape_of, blockwise, choose
 from closed_form.constraints import Constraint
-from closed_form.core.labels import Labels
+from closed_form.core.labels import Labels, look_alikes
 
 
 class Observations:
@@ -73,11 +73,11 @@ class Observations:
         return np.moveaxis(result, 0, self.axis)
 
     def sum(self, values: Array) -> Array:
-        """The total over observations."""
+        """Return the total over observations."""
         return self._reduce(np.add, values, 0.0)
 
     def sum_of(self, term: Callable[..., Array], *arguments: Array) -> Array:
-        """The total of an elementwise `term(*arguments)`, without large temporaries."""
+        """Return the total of an elementwise `term(*arguments)`, without large temporaries."""
         with np.errstate(all="ignore"):
             if self.codes is not None or self.axis or any(np.ndim(a) > 1 for a in arguments):
                 return self.sum(blockwise(term, *arguments))
@@ -86,7 +86,7 @@ class Observations:
             return np.sum([term(*(c[i : i + BLOCK] for c in columns)).sum() for i in starts])
 
     def tally(self, values: Array, size: int, weights: Array = None) -> Array:
-        """How often each of 0, ..., size − 1 occurs, or its total weight, along a new last axis."""
+        """Return the count or total weight of each of 0, ..., size − 1, on a new last axis."""
         shape = np.shape(self.count)
         cells = values.astype(np.intp)
         cells += self.each(size * np.arange(np.prod(shape, dtype=np.intp)).reshape(shape))
@@ -94,31 +94,31 @@ class Observations:
         return np.bincount(cells.ravel(), flat, size * np.size(self.count)).reshape(*shape, size)
 
     def look_up(self, table: Array, values: Array) -> Array:
-        """Each observation's entry in a table that is laid out as `tally` returns it."""
+        """Return each observation's entry in a table that is laid out as `tally` returns it."""
         shape = np.shape(self.count)
         rows = np.arange(np.prod(shape, dtype=np.intp)).reshape(shape)
         return table.ravel()[self.each(table.shape[-1] * rows) + values.astype(np.intp)]
 
     def ranks(self) -> Array:
-        """How many observations of its own group come before each."""
+        """Return how many observations of its own group come before each."""
         if self.codes is None:
             return np.arange(self.shape[-1])
         order = np.argsort(self.codes, kind="stable")
         return np.argsort(order) - np.searchsorted(self.codes[order], self.codes)
 
     def max(self, values: Array) -> Array:
-        """The largest value; -inf where there is none."""
+        """Return the largest value, which is -inf where there is none."""
         return self._reduce(np.maximum, values, -np.inf)
 
     def mean(self, values: Array) -> Array:
-        """The mean, corrected by a second pass so that a large offset costs nothing; 0 if empty."""
+        """Return the mean, or 0 if there is none. A second pass corrects for a large offset."""
         count = np.maximum(self.count, 1)
         count = np.reshape(count, np.shape(count) + (1,) * (values.ndim - len(self.shape)))
         rough = self.sum(values) / count
         return rough + self.sum(values - self.each(rough)) / count
 
     def moments(self, values: Array) -> tuple[Array, Array, Array]:
-        """The count, mean and sum of squared deviations of a scalar column."""
+        """Return the count, mean and sum of squared deviations of a scalar column."""
         count, mean = self.count, self.mean(values)
         deviations = values - self.each(mean)
         # What is left of the mean after rounding it matters when the offset dwarfs the spread.
@@ -127,14 +127,14 @@ class Observations:
         return count, mean, np.maximum(squares - left, 0.0)
 
     def each(self, statistic: Array) -> Array:
-        """A reduction's result, laid out so that each observation meets its own group's value."""
+        """Return a reduction's result, laid out so that each observation meets its group's."""
         if self.codes is None:
             return np.expand_dims(statistic, self.axis)
         return np.take(statistic, self.codes, axis=self.axis)
 
 
 def _encode(by: ArrayLike, known: Labels | None) -> tuple[Labels, Any]:
-    """The labels (sorted, or those a model already has) and each observation's place in them."""
+    """Return the labels (sorted, or those a model has) and each observation's place in them."""
     # NumPy would turn the NaN in a list of strings into the label "nan".
     keys = np.array(by, dtype=object) if isinstance(by, list | tuple) else np.asarray(by)
     if keys.ndim != 1:
@@ -150,6 +150,11 @@ def _encode(by: ArrayLike, known: Labels | None) -> tuple[Labels, Any]:
         if label is None or (label == label) not in _TRUE:
             row = int(np.argmax(codes == place))
             raise ValueError(f"by must have no missing labels, but by[{row}] is {label}")
+    if pair := look_alikes([*(known or ()), *found]):
+        raise ValueError(
+            f"by has the labels {pair}, which differ only in letter case, spaces or Unicode form: "
+            "spell them alike if they are one group, and rename one if they are two"
+        )
     try:
         labels = tuple(sorted(found)) if known is None else known
     except TypeError:  # labels of mixed types keep the order in which they first appear

@@ -18,12 +18,12 @@ _DATA_MATRICES = ("X", "y")
 
 
 def is_labelled(value: Any) -> bool:
-    """Whether this is a table, or a column with an index."""
+    """Return whether this is a table, or a column with an index."""
     return hasattr(value, "shape") and (hasattr(value, "iloc") or hasattr(value, "columns"))
 
 
 def in_order(name: str, given: Labels, wanted: Labels, whose: str) -> Array | slice:
-    """The index that puts `given` in the order of `wanted`.
+    """Return the index that puts `given` in the order of `wanted`.
 
     Labels that are only row numbers say nothing, and leave the order as it is.
     """
@@ -35,7 +35,7 @@ def in_order(name: str, given: Labels, wanted: Labels, whose: str) -> Array | sl
 
 
 class Arguments:
-    """Reads the arguments of one call. `columns` and `groups` end as the labels in force.
+    """The reader of one call's arguments. `columns` and `groups` end as the labels in force.
 
     `column_axes` gives the number of last axes of an argument that run over the columns.
     `observations` says whether rows are observations, as opposed to groups.
@@ -57,7 +57,7 @@ class Arguments:
         """The first argument that had an index of observations, and that index."""
 
     def read(self, name: str, value: Any) -> Any:
-        """One argument, as an array if it was labelled."""
+        """Return one argument, as an array if it was labelled."""
         if not is_labelled(value):
             return value
         values, index = np.asarray(value), getattr(value, "index", None)

@@ -5,6 +5,7 @@ import json
 import pickle
 import tracemalloc
 import zipfile
+from compression import zstd
 
 import emcee
 import getdist
@@ -54,6 +55,7 @@ SAVERS = {
     "a.csv.gz": FRAME.to_csv,
     "a.csv.bz2": FRAME.to_csv,
     "a.csv.xz": FRAME.to_csv,
+    "a.csv.zst": lambda name: write(name, zstd.compress(FRAME.to_csv().encode())),
     "a.csv.zip": FRAME.to_csv,
     "a.parquet": FRAME.to_parquet,
     "tidy.parquet": FRAME.melt("chain").to_parquet,

@@ -40,9 +40,13 @@ def assert_weighted(draws, **options):
 
 @pytest.mark.parametrize(
     "column",
-    [{name: WEIGHTS} for name in ("weight", "Weights", "importance_weight", "multiplicity")]
+    [{name: WEIGHTS} for name in ("Weights", "importance_weight", "multiplicity")]
     + [{name: X} for name in (".log_weight", "logwt", "log_w", "lw", "ln weights", "log_weight__")]
-    + [{"w": WEIGHTS / WEIGHTS.sum()}, {"weight": WEIGHTS, "logwt": X - 900}],
+    + [
+        {"w": WEIGHTS / WEIGHTS.sum()},
+        {"weight": WEIGHTS / WEIGHTS.sum()},
+        {"weight": WEIGHTS, "logwt": X - 900},
+    ],
     ids=" and ".join,
 )
 def test_the_usual_columns_are_found_in_every_form(tmp_path, column):
@@ -90,7 +94,7 @@ def test_extracted_draws_keep_their_weights():
 @pytest.mark.parametrize(
     "draws",
     [
-        frame(w=WEIGHTS, birth_weight=WEIGHTS, wt=X, **{"weights[0]": X, "weights[1]": X}),
+        frame(w=X, birth_weight=WEIGHTS, wt=X, **{"weights[0]": X, "weights[1]": X}),
         frame(weight=np.full(20, 0.05)),
         {"x": X, "weights": np.ones((2, 10, 3)), "w": np.ones(3)},
         tree({"weights": np.ones((2, 10, 3)), "weight": X, "weight_log__": X}),
@@ -100,10 +104,13 @@ def test_parameters_and_equal_weights_are_not_weights(draws):
     assert read(draws, WANTED).log_weights is None
 
 
-def test_a_w_that_could_be_weights_is_not_passed_over_in_silence():
-    x, wanted = np.arange(20.0), Wanted({"x": ()})
-    assert "--weights w" in read({"x": x, "w": x}, wanted).notes[0]
-    assert not read({"x": x, "w": x - 5}, wanted).notes
+def test_a_w_among_a_models_variables_is_not_passed_over_in_silence():
+    assert "--weights w" in read(tree({"w": WEIGHTS}), WANTED).notes[0]
+    assert not read(tree({"w": X}), WANTED).notes
+
+
+def test_a_weight_among_the_samplers_statistics_needs_no_option():
+    assert_weighted(tree(stats={"weight": WEIGHTS}))
 
 
 def test_a_variable_with_a_law_is_not_the_weights():
@@ -112,7 +119,7 @@ def test_a_variable_with_a_law_is_not_the_weights():
 
 def test_a_weight_may_be_zero():
     weights = np.where(X > 0, 1.0, 0.0)
-    assert (read(frame(weight=weights), WANTED).log_weights == -np.inf).sum() == (X <= 0).sum()
+    assert (read(frame(weights=weights), WANTED).log_weights == -np.inf).sum() == (X <= 0).sum()
 
 
 @pytest.mark.parametrize(
@@ -122,9 +129,11 @@ def test_a_weight_may_be_zero():
         (frame(weight=np.where(X > 0, np.nan, 1)), {}, "one is nan"),
         (frame(logwt=np.where(X > 0, np.inf, 1)), {}, "one is inf"),
         (frame(weight=0 * X), {}, "all zero"),
-        (frame(weight=WEIGHTS, logwt=-X), {}, "weight and logwt are different weights"),
+        (frame(weights=WEIGHTS, logwt=-X), {}, "weights and logwt are different weights"),
         (tree({"weight": WEIGHTS}), {}, "weights or a parameter"),
         (frame(wt=WEIGHTS), {}, "weights or a parameter"),
+        (frame(weight=70 + X), {}, "--weights weight.*--no-weights"),
+        ({"x": X, "w": WEIGHTS}, {}, "weights or a parameter"),
         ({"x": X, "weights": WEIGHTS[:, :7]}, {}, r"shape \(2, 7\), and there are 20 draws"),
         ([{"x": X[0], "weight": WEIGHTS[0]}, {"x": X[1]}], {}, "only some"),
         ({"x": X}, {"weights": WEIGHTS.T}, r"shape \(10, 2\)"),
@@ -139,7 +148,7 @@ def test_bad_weights_are_named(draws, options, message):
 
 
 def test_files_must_all_have_weights_or_none(tmp_path):
-    frame(weight=WEIGHTS).to_csv(tmp_path / "a.csv")
+    frame(weights=WEIGHTS).to_csv(tmp_path / "a.csv")
     frame().to_csv(tmp_path / "b.csv")
     with pytest.raises(ValueError, match=r"a\.csv has weights, and .*b\.csv has none"):
         read(tmp_path / "*.csv", WANTED)
