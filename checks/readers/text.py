@@ -113,7 +113,11 @@ class Text:
     def _rows(self, text: str) -> str:
         """Return the text as Arrow needs it: rows only, with plain minus signs and points."""
         separator = self._dialect.separator
-        if separator == " " or _UNUSUAL_LINE.search("\n" + text[:1]) or _UNUSUAL_LINE.search(text):
+        plain = not (_UNUSUAL_LINE.search("\n" + text[:1]) or _UNUSUAL_LINE.search(text))
+        if plain and separator == " " and not ("\t" in text or " \n" in text or text[-1:] == " "):
+            while "  " in text:  # Plain rows, as CODA has, need only single spaces.
+                text = text.replace("  ", " ")
+        elif separator == " " or not plain:
             rows = [line for line in _lines(text) if self._is_row(line)]
             if separator == " ":
                 rows = [" ".join(row.split()) + row[len(row.rstrip("\n")) :] for row in rows]

@@ -201,7 +201,8 @@ def test_a_heated_chain_is_reweighted_as_getdist_cools_it():
     columns = np.c_[np.ones(N), energy / 3, X, np.ones(N), X**2]
     np.savetxt("co.1.txt", columns, header="weight minuslogpost x minuslogprior chi2")
     samples = getdist.MCSamples(samples=X[:, None], loglikes=energy / 3, names=["x"])
-    samples.saveAsText("gd", properties={"temperature": 3})
+    samples.saveAsText("gd")
+    write("gd.properties.ini", "temperature=3\n")
     samples.cool(3)
     for root in ("co", "gd"):
         weights = np.exp(read(root, SCALAR).log_weights)

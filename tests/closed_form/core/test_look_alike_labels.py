@@ -4,7 +4,7 @@ import pytest
 
 import closed_form as cf
 
-PRIOR = cf.GammaPoissonModel(1, 1)
+PRIOR = cf.GammaPoissonModel(shape=1, rate=1)
 
 
 @pytest.mark.parametrize(
