@@ -1,6 +1,7 @@
 """Static pages, each one file with no scripts: the index, a handout, and a student's answers."""
 
 import base64
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 from jinja2 import Environment, PackageLoader
+from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 
 from checks.teach.cells import Cell, cells
@@ -63,9 +65,21 @@ def display(output: Any) -> dict[str, str]:
     return {"text/html": output._repr_html_()}
 
 
+def _html_of(markdown: str) -> str:
+    """Render Markdown, with its displayed mathematics as MathML, which needs no script."""
+    parts = re.split(r"^\$\$\n(.*?)\n\$\$$", markdown, flags=re.MULTILINE | re.DOTALL)
+    parts[::2] = map(MarkdownIt().enable("table").render, parts[::2])
+    parts[1::2] = map(_mathml_of, parts[1::2])
+    return "".join(parts)
+
+
+def _mathml_of(latex: str) -> str:
+    # The converter knows neither the aligned environment nor the spacing after a line break.
+    plain = re.sub(r"\\\\\[.*?\]", r"\\\\", latex.replace("{aligned}", "{align*}"))
+    return str(convert(plain, display="block"))
+
+
 def _render(template: str, **values: Any) -> str:
     environment = Environment(loader=PackageLoader(__package__), autoescape=True)
-    environment.globals.update(
-        icon=ICON, display=display, markdown=MarkdownIt().enable("table").render
-    )
+    environment.globals.update(icon=ICON, display=display, markdown=_html_of)
     return environment.get_template(template).render(values)

@@ -52,6 +52,8 @@ def grade_conditional(
 ) -> Grade:
     """Grade a function from the other variables and `data`, by name, to `name`'s conditional."""
     from checks.api.conditional import verify_conditional
+    from checks.claims.laws import as_law
+    from checks.symbolic.explanation import explain_conditional
     from checks.teach.grading.symptom import symptom
 
     others = [variable.name for variable in model.free_RVs if variable.name != name]
@@ -75,7 +77,10 @@ def grade_conditional(
                     f". At {describe(state)}, yours is {seen}" if state else f": it is {seen}"
                 )
                 break
-        hint = f"Compare your distribution with each term of the log density that has {name} in it."
+        hint = f"Compare your distribution with each term of the log density that holds {name}."
+        trials = [(state, None, as_law(law, name)) for law, state in claims[-_LAST_STATES:]]
+        if slip := explain_conditional(model, name, trials):
+            hint = f"In symbols, {slip.sentence}."
         return Grade(False, message, hint, answer=result.reason)
 
     return _graded(code, grade)

@@ -15,12 +15,14 @@ app = marimo.App(app_title="1. Prior, data, posterior, predictive")
 def _():
     import marimo as mo
     import numpy as np
+    import pymc as pm
     from scipy import stats
 
+    import checks
     import closed_form as cf
     from checks import plots, teach
 
-    return cf, mo, np, plots, stats, teach
+    return cf, checks, mo, np, plots, pm, stats, teach
 
 
 @app.cell
@@ -67,8 +69,17 @@ def _(experiments, means, mo):
     ## A prior is worth some tosses
 
     When the prior disagrees with the data, how many tosses does it take to overcome it? The update
-    adds heads to α and tails to β.
+    adds heads to α and tails to β. Here is why, as `checks.derive(model).latex()` works it out from
+    a PyMC model of the coin. The plot below it draws the prior, likelihood and posterior.
     """)
+
+
+@app.cell
+def _(checks, mo, pm):
+    with pm.Model() as coin:
+        _p = pm.Beta("p", pm.Data("alpha", 7.0), pm.Data("beta", 2.0))
+        pm.Binomial("r", pm.Data("n", 10), _p, observed=3)
+    mo.md(checks.derive(coin).markdown())
 
 
 @app.cell

@@ -40,3 +40,12 @@ def test_an_answer_may_call_an_earlier_one_and_its_mark_follows_that_too(tmp_pat
     assert "Correct" not in second.status()
     second.check()
     assert "NameError" in second.status() and "earlier" in second.status()
+
+
+def test_a_wrong_conditional_is_explained_in_symbols_only_as_a_hint():
+    exercise = teach.EXERCISES["tau_given_mu"]
+    wrong = exercise.solution.replace("squares / 2", "squares")
+    hint = exercise.grade(wrong).hint
+    assert "In symbols" in hint and "rate" in hint and "shape" not in hint
+    assert hint not in exercise.check(wrong).markdown
+    assert hint in exercise.check(wrong, hints=1).markdown
