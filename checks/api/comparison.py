@@ -23,30 +23,34 @@ def compare(
     weights: Any = None,
     log_weights: Any = None,
     warmup: int = 0,
+    chains: int | None = None,
     resolution: float | None = None,
     seed: int | None = None,
     progress: bool = True,
 ) -> Result:
-    """Test whether draws from any sampler follow an exact law.
+    """Test whether draws from any sampler follow an exact distribution.
 
     Parameters
     ----------
     draws
         A DataTree, a dict of (chain, draw, ...) arrays, a DataFrame, or one or more paths of
-        CSV, CmdStan CSV, NetCDF or zarr. Variables that no law names are ignored.
+        CSV, CmdStan CSV, NetCDF or zarr. Variables that the claim does not name are ignored.
     laws, posterior
         What `verify` takes as a posterior: a dict of laws or of functions from other variables
         to laws, a `Joint`, a posterior model, or the log density of one scalar.
     marginals
         A dict of laws that claims nothing about dependence.
     var
-        From names in the draws to names of laws, such as {"theta": "p"}.
+        From names in the draws to what they stand for: {"theta": "p"}, a precision
+        {"tau": "1/sigma2"}, categories from 1 {"z": "z+1"}, or a tidy table's {"b[j,i]": "b"}.
     weights, log_weights
         A column's name or an array. The usual columns are found with neither given, and
         `weights=False` says that a column called "weight" is not one.
     warmup
-        Draws to drop from the start of each chain. By default, a warm-up is looked for only
-        in the output of emcee, Cobaya and GetDist.
+        Draws to drop from the start of each chain. By default, a warm-up is dropped only from
+        the output of emcee, Cobaya and GetDist; for other draws the result says what to give.
+    chains
+        The number of chains of equal length in rows that have no chain column.
     resolution
         `agree` needs an error of this size to have been visible. The default is 0.25.
     seed
@@ -77,13 +81,13 @@ def compare(
         raise ValueError("give either laws or marginals=, to say what the draws should follow")
     (claim,) = claims.parts.values()
     shapes = own_shapes(claim, _only_variable(draws, renames))
-    sample = read(draws, Wanted(shapes, renames), weights, log_weights, warmup)
+    sample = read(draws, Wanted(shapes, renames), weights, log_weights, warmup, chains)
     problem = Problem(", ".join(shapes), claims, draws=sample)
     return Result.judging(problem, policy, judge, progress)
 
 
 def _only_variable(draws: Any, renames: Mapping[str, str]) -> list[str]:
-    """The name that a lone law is about, if the draws are a dict or a tree of one variable."""
+    """Return the name that a lone distribution is about, if the draws hold only one variable."""
     variables = getattr(getattr(draws, "posterior", draws), "data_vars", draws)
     if not isinstance(variables, Mapping) or len(variables) != 1:
         return []

@@ -148,6 +148,8 @@ class Row(Schema):
     """Whether a test that rejects is about this element."""
     note: str = ""
     """Why the sampled mean and sd are no guide to this element, if they are not."""
+    variable: str = ""
+    """The variable that this is an element of. `name` is the user's, and may not show it."""
 
     @property
     def errors(self) -> tuple[float, float]:
@@ -175,6 +177,8 @@ class Panel(Schema):
     """The share of draws below each exact quantile, less its probability."""
     band: list[float]
     """Half-widths of a 95% band, simultaneous over `probabilities` and valid for chains."""
+    outside: list[float] = []
+    """Some of the draws that lie outside the support, which the rest of the panel leaves out."""
 
 
 class Estimate(Schema):

@@ -5,6 +5,9 @@ import math
 from checks.core.evidence import GoodnessOfFitResult
 from checks.findings.finding import ExperimentCodes, Finding
 
+_NO_SD = 1e-4
+"""No run reaches so fine a resolution for an sd, so one below this was not tested."""
+
 
 def findings_of_fit(fit: GoodnessOfFitResult, goal: float, codes: ExperimentCodes) -> list[Finding]:
     """Return why a test is no evidence at the resolution `goal`, or nothing if it is.
@@ -50,7 +53,9 @@ def describe_resolution(fit: GoodnessOfFitResult) -> str:
     mean, sd, gap = fit.resolution.mean, fit.resolution.sd, fit.resolution.gap
     spread = "over 100%" if sd >= 1 else f"{sd:.1%}" if sd >= 0.01 else f"{sd:.2%}"
     missed = f", or a missed region of {100 * gap:.2g}%," if gap else ""
-    return f"{mean:.2g} sd in a mean or {spread} in an sd{missed}"
+    # A binary variable has no sd apart from its mean, and so no resolution for one.
+    in_sd = f" or {spread} in an sd" if sd > _NO_SD else ""
+    return f"{mean:.2g} sd in a mean{in_sd}{missed}"
 
 
 def describe_rejection(fit: GoodnessOfFitResult) -> str:

@@ -39,6 +39,9 @@ class ElementNames:
         return self.own.get((variable, index)) or label(variable, index)
 
 
+DEFAULT_NAMES = ElementNames()
+
+
 @dataclass(frozen=True)
 class Sample:
     """Draws with their chains laid end to end, since the chains' lengths may differ."""
@@ -53,17 +56,19 @@ class Sample:
     """What was done to the draws in reading them, for the result to say."""
     has_warmup: bool = False
     """Whether the source is one that saves its warm-up among the draws, unmarked."""
-    names: ElementNames = field(default_factory=ElementNames)
+    names: ElementNames = DEFAULT_NAMES
     nested: bool = False
     """Whether the rows are a nested sampler's, whose order is not that of a chain."""
     from_file: bool = False
     """Whether the draws are from files, and so perhaps from a language that counts from 1."""
+    dropped: int = 0
+    """How many draws have been dropped from the start of each chain."""
 
     @classmethod
-    def of_chains(cls, draws: Points) -> Self:
+    def of_chains(cls, draws: Points, names: ElementNames = DEFAULT_NAMES) -> Self:
         """Build from (chain, draw, ...) arrays."""
         chains, length = next(iter(draws.values())).shape[:2]
-        return cls(pool(draws), [length] * chains)
+        return cls(pool(draws), [length] * chains, names=names)
 
     def each_chain(self) -> Iterator[tuple[str, Points]]:
         """Yield the chains as they were given, each with its name."""
@@ -91,6 +96,7 @@ class Sample:
             lengths=[length - warmup for length in self.lengths],
             log_weights=None if self.log_weights is None else self.log_weights[kept],
             has_warmup=False,
+            dropped=self.dropped + warmup,
         )
 
 

@@ -33,6 +33,16 @@ CHAINS_UNMIXED = Code(
     advice="Look for a drifting chain in a trace plot. Then warm up for longer, tune the sampler, "
     "or reparameterise the model.",
 )
+WARMUP_KEPT = Code(
+    "warmup-kept",
+    Verdict.INCONCLUSIVE,
+    meaning="The draws fail only because of the first ones of each chain, which look like a "
+    "warm-up. The size is their number in each chain.",
+    advice="If those draws are warm-up, compare again with the options that the message gives. If "
+    "the sampler has already dropped its warm-up, it needs a longer one.",
+    wording="the draws fail only because of a warm-up at the start{stacked}: no test rejects "
+    "those after the first {size:,.0f}. Give {options}, or {keywords} in Python",
+)
 CHAIN_STUCK = Code(
     "chain-stuck",
     Verdict.INCONCLUSIVE,

@@ -17,6 +17,10 @@ def plot_density(panel: Panel, ax: Axes | None = None, *, label: str = "draws") 
     ax.stairs(panel.heights, panel.edges, fill=True, color=colour_of(label, DRAWS), label=label)
     line = {"linestyle": "", "marker": "o"} if panel.discrete else {"linewidth": LINE}
     ax.plot(panel.grid, panel.exact, color=EXACT, markersize=4, label="exact", **line)
+    if panel.outside:
+        low, high = panel.edges[0], panel.edges[-1]
+        at = np.clip(panel.outside, low - (high - low) / 10, high + (high - low) / 10)
+        ax.plot(at, 0 * at, "x", color=ESTIMATE, clip_on=False, label="outside the support")
     ax.set_ylim(bottom=0)
     legend(ax)
     return ax

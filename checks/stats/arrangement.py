@@ -71,7 +71,11 @@ def arrange(
         found.index = np.arange(total % chains, total)
     if found.shape[1] < MIN_DRAWS:
         return found
-    if ordered and chains == 1 and (walkers := _walkers(sample.points)):
+    if sample.nested:
+        places = rng.permuted(np.arange(total - total % chains).reshape(found.shape), axis=1)
+        found.reorder(places, "the rows were read as a nested sampler's, in no order of time")
+        found.radial = True
+    elif ordered and chains == 1 and (walkers := _walkers(sample.points)):
         places = np.arange(total - total % walkers).reshape(-1, walkers).T
         found.reorder(places, f"the rows were read as {walkers} interleaved walkers")
     if sample.log_weights is not None:

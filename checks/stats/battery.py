@@ -85,17 +85,24 @@ def battery(
             and p_value < level
             and size > max(3, _CLOSE * strongest)
         )
+        # Draws that are all far off fail every test, and their mean says so most plainly.
+        far_off = test.aspect == "location" and adjusted < clear and abs(test.size or 0) > 1
         return (
             kind if adjusted < clear or close else len(Kind),
-            max(adjusted, _CERTAIN),
+            _CERTAIN if far_off else max(adjusted, _CERTAIN),
             not plain,
             -size,
         )
 
     found.sort(key=order)
     distinct: dict[tuple[str, str], FitTest] = {}
-    for *_, test in found:
-        distinct.setdefault((test.quantity, test.finding), test)
+    displaced: set[str] = set()
+    for adjusted, *_, test in found:
+        # A shift or a stretch makes the scores skewed and peaked, though the draws are not.
+        if not (test.aspect == "shape" and test.quantity in displaced):
+            distinct.setdefault((test.quantity, test.finding), test)
+        if test.aspect in ("location", "scale") and adjusted < clear:
+            displaced.add(test.quantity)
     blamed = [t for adjusted, kind, _, t in found if adjusted < clear and kind == found[0][1]]
     faulty = (
         [e for test in [found[0][3], *blamed] for e in test.elements] if p_value < level else []

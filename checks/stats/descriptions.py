@@ -12,6 +12,8 @@ from checks.stats.scores import Kind, Quantity
 
 _AGREEING = 1 / 3
 """A row's own mean or sd is quoted if it shows at least this share of what the scores show."""
+_FAR_OFF = 5.0
+"""Scores whose mean is this far from 0 are clipped or squeezed, so their spread says nothing."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,15 @@ class TestDescriber:
         of_scores = "" if row is None else ", going by its quantiles"
         # A shift alone moves the mean of z² too, and should be reported as what it is.
         error = float(tests.errors[place] / (2 * max(1 + stretch, 0.5)))
-        if tests.aspect == "location" or (shift**2 > abs(2 * stretch) and abs(stretch) < 4 * error):
+        shifted = shift**2 > abs(2 * stretch) and abs(stretch) < 4 * error
+        if row and row.exact and (width := row.exact.q95 - row.exact.q05) > 0:
+            # A shift also squeezes a skewed distribution's scores, so the draws' spread decides.
+            changes = [(row.sampled.q95 - row.sampled.q05) / width - 1, row.errors[1]]
+            spread_is_off = any(change * stretch > _AGREEING * stretch**2 for change in changes)
+            shifted |= not spread_is_off and shift**2 > 9 * tally.single.means.variance[0, place]
+        else:
+            shifted |= abs(shift) > _FAR_OFF
+        if tests.aspect == "location" or shifted:
             error = float(np.sqrt(tally.single.means.variance[0, place]))
             if (
                 row

@@ -9,11 +9,12 @@ import numpy as np
 
 from checks.claims.claim import Claim
 from checks.claims.laws import element_law
-from checks.core.arrays import Array, Points, label
+from checks.core.arrays import Array, Points
 from checks.core.evidence import Panel
-from checks.stats.means import Spectrum, block_edges, spectrum_of
+from checks.core.sample import DEFAULT_NAMES, ElementNames
+from checks.stats.means import Spectrum
 from checks.stats.panels import ELEMENTS, ranked_panel
-from checks.stats.score_statistics import STATISTICS, ScoreAccumulator, ScoreStatistics
+from checks.stats.score_statistics import ScoreStatistics, statistics_of
 from checks.stats.scores import Quantity, Scores, rank_scores
 
 _FEWEST, _MOST, _VALUES = 4000, 60_000, 4_000_000
@@ -24,7 +25,12 @@ class EmpiricalMarginals:
     """Tests and pictures of such elements of `draws`, which are (chain, draw, ...) arrays."""
 
     def __init__(
-        self, claim: Claim, draws: Points, ordered: bool, rng: np.random.Generator
+        self,
+        claim: Claim,
+        draws: Points,
+        ordered: bool,
+        rng: np.random.Generator,
+        label: ElementNames = DEFAULT_NAMES,
     ) -> None:
         self._ordered, self._rng = ordered, rng
         self._columns: dict[str, tuple[Array, Array]] = {}
@@ -47,12 +53,9 @@ class EmpiricalMarginals:
         z = np.stack(
             [rank_scores(seen.ravel(), np.sort(exact), self._rng) for seen, exact in pairs]
         )
-        (chains, length), reference = pairs[0][0].shape, len(pairs[0][1])
+        chains, reference = len(pairs[0][0]), len(pairs[0][1])
         scores = Scores([Quantity(name) for name in self._columns], z, False, reference)
-        edges = block_edges(chains, length, len(STATISTICS) * len(z))
-        counter = ScoreAccumulator(scores, chains, edges)
-        counter.add(scores, slice(0, len(edges) - 1))
-        return [counter.tally(spectrum_of(counter.bulk, edges) if self._ordered else Spectrum(0))]
+        return [statistics_of(scores, chains, self._ordered)]
 
     def panels(self, faulty: Sequence[str], spectrum: Spectrum) -> Iterator[Panel]:
         for name in [name for name in faulty if name in self._columns][:ELEMENTS]:

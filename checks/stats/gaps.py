@@ -12,8 +12,9 @@ import numpy as np
 from scipy import special
 
 from checks.claims.claim import Claim
-from checks.core.arrays import Array, Points, label, rows
+from checks.core.arrays import Array, Points, rows
 from checks.core.evidence import FitTest
+from checks.core.sample import DEFAULT_NAMES, ElementNames
 
 CELLS = 8192
 """The exact law is cut into this many cells of equal mass."""
@@ -64,7 +65,11 @@ def detectable_gap(inner: Array, outer: Array, level: float) -> float:
 
 
 def lattices(
-    claim: Claim, points: Points, ess: float, rng: np.random.Generator
+    claim: Claim,
+    points: Points,
+    ess: float,
+    rng: np.random.Generator,
+    names: ElementNames = DEFAULT_NAMES,
 ) -> Iterator[FitTest]:
     """A test for each discrete variable whose draws are all a multiple of some step apart."""
     for name, values in points.items():
@@ -76,7 +81,7 @@ def lattices(
         place = int(steps.argmax())
         step, element = (
             int(steps[place]),
-            label(name, map(int, np.unravel_index(place, values.shape[1:]))),
+            names(name, map(int, np.unravel_index(place, values.shape[1:]))),
         )
         share = np.mean((exact[:, place] - flat[0, place]) % step == 0)
         most = min(1.0, share + 5 * np.sqrt((share + 5 / _EXACT_DRAWS) / _EXACT_DRAWS))

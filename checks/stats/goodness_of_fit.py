@@ -8,19 +8,20 @@ import numpy as np
 from checks.claims.claim import Claim
 from checks.claims.laws import element_law
 from checks.core import arrays
-from checks.core.arrays import Array, Points, label, pool, split
+from checks.core.arrays import Array, Points, pool, split
 from checks.core.evidence import Estimate, Excess, FitTest, GoodnessOfFitResult, Panel, Row
-from checks.core.sample import Sample
+from checks.core.sample import DEFAULT_NAMES, ElementNames, Sample
 from checks.findings.draws import TOO_FEW_DRAWS
 from checks.stats import summary
 from checks.stats.battery import battery
 from checks.stats.descriptions import TestDescriber
+from checks.stats.directions import leading_directions
 from checks.stats.empirical_marginals import EmpiricalMarginals
 from checks.stats.gaps import lattices
 from checks.stats.means import Spectrum, block_edges, means_of, spectrum_of
 from checks.stats.panels import panels
 from checks.stats.score_statistics import SDS, STATISTICS, ScoreAccumulator, ScoreStatistics
-from checks.stats.scores import JOINT, LOG_DENSITY, Scorer
+from checks.stats.scores import JOINT, LOG_DENSITY, Scorer, is_long
 from checks.stats.stuck import MIN_DRAWS, StuckChains, stuck
 from checks.stats.support import require_support
 
@@ -36,6 +37,7 @@ class GoodnessOfFitTest:
     `draws` are (chain, draw, ...) arrays: the first batch, which is kept for the pictures.
     `radial` is for draws whose distances from the mode have an error in common.
     `trouble` is a reason, known beforehand, why no standard error can be trusted.
+    `names` are the user's names for the elements.
     """
 
     def __init__(
@@ -47,8 +49,10 @@ class GoodnessOfFitTest:
         ordered: bool = True,
         radial: bool = False,
         trouble: str | None = None,
+        names: ElementNames = DEFAULT_NAMES,
     ) -> None:
-        self._trouble = trouble
+        self._trouble, self._names = trouble, names
+        self._directions: list[ScoreStatistics] = []
         self._claim, self._rng, self._ordered, self._radial = claim, rng, ordered, radial
         self._laws = {**claim.marginals, **{p.name: p.law for p in claim.predictions}}
         self._tallies: dict[str, ScoreStatistics] = {}
@@ -63,13 +67,17 @@ class GoodnessOfFitTest:
         """New observations that the model made from the first batch."""
         self._summarised = [*draws, *(p.name for p in claim.predictions if not p.replicates)]
         counters = self._counted(points, keep=True)
-        self.summary: list[Row] = summary.summarise(self._to_summarise(self._values), self._laws)
+        self._rows = summary.summarise(self._to_summarise(self._values), self._laws, names)
+        self.summary: list[Row] = self._rows
+        """A row for each element, as the last call of `fit` marked it."""
         self.excess = self._excess(counters)
         """The first batch's bias in location and scale, for pooling with other cases."""
         ess = self._ess()
-        self._lattices = list(lattices(claim, {name: points[name] for name in discrete}, ess, rng))
-        frozen = stuck(Sample.of_chains(draws), (), self._spread(draws))
-        self._frozen = frozen.message if frozen else None
+        self._lattices = list(
+            lattices(claim, {name: points[name] for name in discrete}, ess, rng, names)
+        )
+        self.frozen = stuck(Sample.of_chains(draws, names), (), self._spread(draws))
+        """The finding, if one element never moves in some chain."""
 
     def add(self, draws: Points) -> None:
         """Take in further chains, independent of the earlier ones and of the same size."""
@@ -77,17 +85,17 @@ class GoodnessOfFitTest:
         points, _ = self._admitted(draws, predicting=self._claim.joint is None)
         known = self._to_summarise(self._shown(points))
         size = sum(values[0, 0].size for values in known.values())
-        self.summary[:size] = summary.extended(self.summary[:size], known, self.batches)
+        self._rows[:size] = summary.extended(self._rows[:size], known, self.batches)
         self._counted(points)
         self.batches += 1
 
     def fit(self, level: float, others: Sequence[FitTest] = ()) -> GoodnessOfFitResult:
         """The battery on all the batches so far. It marks the rows that are at fault."""
         ess = self._ess()
-        tallies = list(self._tallies.values())
+        tallies = [*self._tallies.values(), *self._directions]
         test = partial(
             battery,
-            wording=TestDescriber({row.name: row for row in self.summary}, self._quantile),
+            wording=TestDescriber({row.name: row for row in self._rows}, self._quantile),
             chains=self.chains * self.batches,
             ess=ess,
             level=level,
@@ -95,23 +103,25 @@ class GoodnessOfFitTest:
             inflation=_RADIAL if self._radial else 1.0,
         )
         fit, self._faulty = test(tallies)
-        if fit.rejects and (ranked := self._lawless.tallies()):
+        if fit.rejects and (ranked := self._empirical.tallies()):
             # These choose the words. The p-value stays that of the tests that were planned.
             named, faulty = test([*tallies, *ranked])
             if named.rejects:
                 fit, self._faulty = fit.model_copy(update={"tests": named.tests}), faulty
         self.summary = [
-            row
-            if row.marked == (row.name in self._faulty)
-            else row.model_copy(update={"marked": not row.marked})
-            for row in self.summary
+            row.model_copy(update={"marked": True}) if row.name in self._faulty else row
+            for row in self._rows
         ]
-        unmixed = summary.unmixed(self.summary, ess) or fit.unmixed or self._frozen or self._trouble
+        frozen = self.frozen.message if self.frozen else None
+        unmixed = summary.unmixed(self._rows, ess) or fit.unmixed or frozen or self._trouble
+        if not (fit.rejects or unmixed):
+            self.summary = summary.annotated(self.summary, fit.resolution)
         return fit.model_copy(update={"unmixed": unmixed})
 
-    def panels(self) -> list[Panel]:
+    def panels(self, first: Sequence[str] = ()) -> list[Panel]:
         """Pictures of the first batch: the faulty elements, then the first of each variable."""
-        at_fault = {element.partition("[")[0] for element in self._faulty}
+        faulty = [*first, *self._faulty]
+        at_fault = {row.variable for row in self._rows if row.name in faulty}
         names = sorted(self._claim.marginals, key=lambda name: name not in at_fault)
         predicted = [p.name for p in self._claim.predictions]
         made = [
@@ -125,18 +135,19 @@ class GoodnessOfFitTest:
                 self._rng,
                 predictive=name in predicted,
                 scores=self._z,
-                first=self._faulty,
+                first=faulty,
+                names=self._names,
             )
         ]
-        if self._faulty:
-            made += self._lawless.panels(self._faulty, self._spectrum)
-        rank = {name: place for place, name in enumerate(self._faulty)}
+        if faulty:
+            made += self._empirical.panels(faulty, self._spectrum)
+        rank = {name: place for place, name in reversed(list(enumerate(faulty)))}
         return sorted(made, key=lambda panel: rank.get(panel.name, len(rank)))
 
     @cached_property
-    def _lawless(self) -> EmpiricalMarginals:
+    def _empirical(self) -> EmpiricalMarginals:
         thinned = {name: values[:, :: self._step] for name, values in self._values.items()}
-        return EmpiricalMarginals(self._claim, thinned, self._ordered, self._rng)
+        return EmpiricalMarginals(self._claim, thinned, self._ordered, self._rng, self._names)
 
     def _admitted(self, draws: Points, predicting: bool) -> tuple[Points, list[str]]:
         """Refuse draws that cannot be tested, and add predictions and the log density to the rest.
@@ -167,7 +178,10 @@ class GoodnessOfFitTest:
 
     def _counted(self, points: Points, keep: bool = False) -> dict[str, ScoreAccumulator]:
         """Score a batch and add it to the tallies. With `keep`, hold scores for the pictures."""
-        scorer, chains = Scorer(self._claim, points, self._rng), split(points, self.chains)
+        scorer, chains = (
+            Scorer(self._claim, points, self._rng, self._names),
+            split(points, self.chains),
+        )
         width = sum(values[0].size for values in points.values())
         length = arrays.count(points) // self.chains
         self._edges = edges = block_edges(self.chains, length, 2 * len(STATISTICS) * width)
@@ -177,6 +191,7 @@ class GoodnessOfFitTest:
         )
         counters: dict[str, ScoreAccumulator] = {}
         kept: dict[str, list[Array]] = {}
+        long: set[str] = set()
         for blocks, start, stop in _stretches(edges, self.chains * width):
             part = pool({name: values[:, start:stop] for name, values in chains.items()})
             for key, scores in scorer(part).items():
@@ -185,15 +200,15 @@ class GoodnessOfFitTest:
                 counters[key].add(scores, blocks)
                 if keep and np.isinf(scores.reference):
                     z = scores.values.reshape(len(scores.values), self.chains, -1)
+                    long |= {key} if is_long(scores) else set()
                     kept.setdefault(key, []).append(
                         z[..., -start % self._step :: self._step].copy()
                     )
         for key, parts in kept.items():
-            for quantity, z in zip(
-                counters[key].quantities, np.concatenate(parts, axis=-1), strict=True
-            ):
-                if not quantity.given:
-                    self._z[quantity.name] = z
+            quantities, z = counters[key].quantities, np.concatenate(parts, axis=-1)
+            self._z |= {q.name: own for q, own in zip(quantities, z, strict=True) if not q.given}
+            if key in long:
+                self._directions += leading_directions(quantities, z, self._ordered)
         bulk = np.concatenate([counter.bulk for counter in counters.values()])
         self._spectrum = spectrum_of(bulk, edges) if self._ordered else Spectrum(0)
         for key, counter in counters.items():
@@ -204,7 +219,7 @@ class GoodnessOfFitTest:
     def _ess(self) -> float:
         """The least ESS: ArviZ's, or our own if the chains move together, which ArviZ ignores."""
         total = max(tally.draws for tally in self._tallies.values())
-        ess = summary.least_ess(self.summary, total)
+        ess = summary.least_ess(self._rows, total)
         if not self._spectrum.coupled:
             return ess
         whole = [tally for tally in self._tallies.values() if tally.draws == total]
@@ -220,6 +235,8 @@ class GoodnessOfFitTest:
             return None
         sums = joint.sums[:2, chosen].mean(axis=1) * SDS[:2, None, None]
         means = means_of(sums, self._edges, self._spectrum)
+        if not (means.variance > 0).all():  # Draws so far out that their scores are all alike.
+            return None
         location, scale = (
             Estimate(value=value, error=np.sqrt(variance))
             for value, variance in zip(means.mean, means.variance, strict=True)
@@ -234,18 +251,20 @@ class GoodnessOfFitTest:
 
     def _spread(self, draws: Points) -> dict[str, Array]:
         """True at the elements whose exact law is spread out."""
-        wide = {row.name for row in self.summary if row.exact and row.exact.q05 < row.exact.q95}
+        wide = {row.name for row in self._rows if row.exact and row.exact.q05 < row.exact.q95}
         return {
-            name: np.reshape([label(name, i) in wide for i in np.ndindex(v.shape[2:])], v.shape[2:])
+            name: np.reshape(
+                [self._names(name, i) in wide for i in np.ndindex(v.shape[2:])], v.shape[2:]
+            )
             for name, v in draws.items()
         }
 
     def _quantile(self, element: str, probability: float) -> float | None:
-        name = element if element in self._laws else element.rpartition("[")[0]
+        name = next((row.variable for row in self._rows if row.name == element), "")
         if name not in self._laws or (laws := element_law(self._laws[name])) is None:
             return None
         shape = self._values[name].shape[2:]
-        index = next(i for i in np.ndindex(shape) if label(name, i) == element)
+        index = next(i for i in np.ndindex(shape) if self._names(name, i) == element)
         return float(np.broadcast_to(laws.ppf(probability), shape)[index])
 
 

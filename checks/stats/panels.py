@@ -8,14 +8,17 @@ import numpy as np
 from scipy import special
 
 from checks.claims.laws import element_law
-from checks.core.arrays import Array, label
+from checks.core.arrays import Array
 from checks.core.evidence import Panel
+from checks.core.sample import DEFAULT_NAMES, ElementNames
 from checks.stats.means import Spectrum, chain_means
 from checks.stats.scores import rank_scores
 from closed_form.distributions.law import Law
 
 ELEMENTS = 3
 """Of a vector or matrix, this many elements are drawn."""
+_MISFIT = 4.0
+"""An element is drawn first if its mean or variance is this many standard errors off."""
 _BINS = 36
 _PROBABILITIES = np.arange(1, 20) / 20
 _BAND_LEVEL = 0.05
@@ -33,21 +36,25 @@ def panels(
     predictive: bool = False,
     scores: Mapping[str, Array] | None = None,
     first: Sequence[str] = (),
+    names: ElementNames = DEFAULT_NAMES,
 ) -> Iterator[Panel]:
     """Panels for a few elements of `values`, which is (chain, draw, ...).
 
-    The elements named in `first` are taken first. `scores` are any normal scores that are at hand.
+    The elements named in `first` are taken first. `scores` are normal scores from a test.
+    Without those, the draws must be independent, and elements that plainly misfit come next.
     """
     elements = element_law(law)
     if elements is None:
         return
     shape, known = values.shape[2:], dict(scores or {})
-    every = {label(name, index): index for index in np.ndindex(shape)}
+    every = {names(name, index): index for index in np.ndindex(shape)}
     preferred = [element for element in first if element in every]
     chosen = list(dict.fromkeys([*preferred, *every]))[:ELEMENTS]
     if not known.keys() >= set(chosen):
         z = elements.normal_scores(values, rng)[..., 0]
-        known = {element: z[:, :, *every[element]] for element in chosen}
+        known = {element: z[:, :, *index] for element, index in every.items()}
+        if scores is None:
+            chosen = list(dict.fromkeys([*preferred, *_misfits(known), *every]))[:ELEMENTS]
 
     def exact(index: tuple[int, ...], method: str, at: Any) -> Array:
         at = np.reshape(at, (-1, *[1] * len(shape)))
@@ -57,6 +64,16 @@ def panels(
     for element in chosen:
         draws, own = values[:, :, *every[element]], partial(exact, every[element])
         yield _panel(element, draws, known[element], own, law.discrete, spectrum, predictive)
+
+
+def _misfits(scores: Mapping[str, Array]) -> list[str]:
+    """Return the elements whose independent scores have a wrong mean or variance, worst first."""
+    distances = {
+        name: np.sqrt(z.size) * max(abs(z.mean()), abs((z * z).mean() - 1) / np.sqrt(2))
+        for name, z in scores.items()
+    }
+    far = [name for name, distance in distances.items() if not distance < _MISFIT]
+    return sorted(far, key=lambda name: -distances[name])
 
 
 def ranked_panel(

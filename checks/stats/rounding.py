@@ -13,6 +13,7 @@ import numpy as np
 from checks.claims.claim import Claim
 from checks.claims.laws import element_law, log_density
 from checks.core.arrays import Array, Points, chunks, rows, take
+from checks.stats.constraints import Constraints
 from checks.stats.scores import JointScorer
 
 _MAX_DIGITS = 12
@@ -91,27 +92,17 @@ class Rounding:
         restored = dict(points)
         for name, grid in self.grids.items():
             pilot = self._pilot[name]
-            simplex = self._events[name] == 1 and np.allclose(pilot.sum(axis=-1), 1, 0, 1e-12)
-            symmetric = self._events[name] == 2 and np.allclose(pilot, pilot.mT, 1e-12, 0)
             quartiles = np.quantile(pilot, [0.25, 0.5, 0.75], axis=0, method="nearest")
+            constraints, atoms = Constraints.of(pilot, self._events[name]), self._atoms(name)
             restored[name] = np.empty(points[name].shape)
             for place, part in chunks({name: points[name]}):
                 given = values = part[name]
                 step = grid.step(given)
                 if name in self._marginals:
                     values = self._within_cells(name, given, step, quartiles)
-                with np.errstate(all="ignore"):
-                    # A sum or an inverse in single precision is off by several steps.
-                    if simplex:
-                        slack = step.sum(axis=-1) + (1e-6 if grid.single else 0)
-                        near = abs(given.sum(axis=-1) - 1) <= slack
-                        values = values / np.where(near, values.sum(axis=-1), 1)[..., None]
-                    if symmetric:
-                        root = np.sqrt(np.diagonal(step, axis1=-2, axis2=-1))
-                        slack = 16 * root[..., None] * root[..., None, :]
-                        near = abs(given - given.mT) <= slack
-                        values = np.where(near, (values + values.mT) / 2, values)
-                restored[name][place] = values
+                for atom in atoms:
+                    values = np.where(abs(given - atom) <= step * (0.5 + 1e-9), atom, values)
+                restored[name][place] = constraints.mended(values, given, step, grid.single)
         return restored
 
     def rounded(self, exact: Points) -> Points:
@@ -138,6 +129,17 @@ class Rounding:
             for points in pair
         )
         return float(np.sqrt(((before - after) ** 2).mean(axis=1).max()))
+
+    def _atoms(self, name: str) -> Array:
+        """Return the point masses of a continuous variable, other than those on its bounds."""
+        elements = element_law(self._marginals[name]) if name in self._marginals else None
+        if elements is None:
+            return np.empty(0)
+        ordered = np.sort(self._pilot[name], axis=0)
+        repeated = np.unique(ordered[2:][ordered[2:] == ordered[:-2]])
+        return np.asarray(
+            repeated[~np.isin(repeated, np.concatenate(elements.support(), axis=None))]
+        )
 
     @np.errstate(all="ignore")
     def _within_cells(self, name: str, values: Array, step: Array, quartiles: Array) -> Array:

@@ -9,7 +9,7 @@ from scipy import special
 
 from checks.core.arrays import Array, rows
 from checks.stats.gaps import CELLS
-from checks.stats.means import Means, Spectrum, means_of
+from checks.stats.means import Means, Spectrum, block_edges, means_of, spectrum_of
 from checks.stats.scores import Quantity, Scores
 
 TAIL = 2.0
@@ -21,7 +21,7 @@ SDS = np.sqrt([1, 2, *[TAIL_MASS * (1 - TAIL_MASS)] * 2, 1 / 7, 1 / 9])
 PAIRINGS = ("correlation", "spread on first", "spread on second", "spreads")
 _PAIRS_BY_BLOCK = 12
 """With more scores than this, a pair's products are only totalled."""
-_GROUP = 512
+GROUP = 512
 """With more scores than this, pairs are formed within groups of this many."""
 _REGIONS = 16
 _QUARTILE = float(special.ndtri(0.75))
@@ -163,6 +163,15 @@ class ScoreAccumulator:
             self._pair_sums[place, ..., blocks] = np.moveaxis(sums[..., i, j], -1, 0)
 
 
+def statistics_of(scores: Scores, chains: int, ordered: bool) -> ScoreStatistics:
+    """Return the statistics of scores that are all in memory, and come chain after chain."""
+    series = len(STATISTICS) * len(scores.quantities)
+    edges = block_edges(chains, scores.values.shape[1] // chains, series)
+    accumulator = ScoreAccumulator(scores, chains, edges)
+    accumulator.add(scores, slice(0, len(edges) - 1))
+    return accumulator.tally(spectrum_of(accumulator.bulk, edges) if ordered else Spectrum(0))
+
+
 def _functions(z: Array, u: Array) -> Iterator[Array]:
     """Each of `STATISTICS`, from normal scores `z` and their uniform transform `u`."""
     yield z
@@ -177,8 +186,8 @@ def _functions(z: Array, u: Array) -> Iterator[Array]:
 
 def _pairs(size: int) -> tuple[Array, Array]:
     groups = [
-        np.array(np.triu_indices(min(_GROUP, size - start), 1)) + start
-        for start in range(0, size, _GROUP)
+        np.array(np.triu_indices(min(GROUP, size - start), 1)) + start
+        for start in range(0, size, GROUP)
     ]
     first, second = np.concatenate([np.empty((2, 0), dtype=int), *groups], axis=1)
     return first, second
@@ -190,8 +199,8 @@ def _bounded_products(u: Array) -> Array:
     Being bounded, they are near enough to normal for one test among a hundred thousand.
     """
     parts = []
-    for start in range(0, len(u), _GROUP):
-        group = u[start : start + _GROUP]
+    for start in range(0, len(u), GROUP):
+        group = u[start : start + GROUP]
         i, j = np.triu_indices(len(group), 1)
         line, bowl = np.sqrt(3) * group, np.sqrt(5) * (1.5 * group * group - 0.5)
         mixed = line @ bowl.T

@@ -10,7 +10,8 @@ from scipy import special
 
 from checks.claims.claim import Claim
 from checks.claims.laws import element_law, independent, log_density
-from checks.core.arrays import Array, Points, count, label, rows
+from checks.core.arrays import Array, Points, count, rows
+from checks.core.sample import DEFAULT_NAMES, ElementNames
 from checks.stats.interpolation import ScoreTable, worth_interpolating
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
@@ -21,6 +22,8 @@ _MIN_REFERENCE, _MAX_REFERENCE, _REFERENCE_VALUES = 100_000, 400_000, 2_000_000
 _FURTHEST = 38.0
 """The normal score of the smallest positive float."""
 _PROJECTIONS = 4
+_LONG = 6
+"""With fewer scores than this, the tests of single scores and of pairs see what a sum would."""
 
 
 class Kind(IntEnum):
@@ -41,6 +44,7 @@ class Quantity:
     given: str = ""
     """What a conditional score is conditional on."""
     discrete: bool = False
+    variable: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,9 @@ class JointScorer:
         rng: np.random.Generator,
         independent: bool = True,
         kind: Kind | None = None,
+        names: ElementNames = DEFAULT_NAMES,
     ) -> None:
+        self._names = names
         self._joint, self._total, self._rng = joint, total, rng
         self._independent, self._kind = independent, kind
         self._quantities: list[Quantity] = []
@@ -94,7 +100,12 @@ class JointScorer:
             quantity if self._kind is None else replace(quantity, kind=self._kind)
             for name, law in laws.items()
             for quantity in _quantities(
-                name, law, points[name].shape[1:], scores[name].shape[1], self._joint.parents[name]
+                name,
+                law,
+                points[name].shape[1:],
+                scores[name].shape[1],
+                self._joint.parents[name],
+                self._names,
             )
         ]
         z = np.concatenate([each.T for each in scores.values()])
@@ -113,7 +124,9 @@ class JointScorer:
 
     def _choose_directions(self, points: Points) -> None:
         exact = self._joint.rvs(_reference_size(points, self._total), rng=self._rng)
-        names = [label(name, i) for name, v in points.items() for i in np.ndindex(v.shape[1:])]
+        names = [
+            self._names(name, i) for name, v in points.items() for i in np.ndindex(v.shape[1:])
+        ]
         number = _PROJECTIONS if len(names) > 1 else 0
         quartiles = np.quantile(
             np.hstack([rows(exact[name]) for name in points]), [0.75, 0.25], axis=0
@@ -156,12 +169,18 @@ class DensityScorer:
 class Scorer:
     """Scores each part of a claim. `points` may hold predictions and the log density too."""
 
-    def __init__(self, claim: Claim, points: Points, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        claim: Claim,
+        points: Points,
+        rng: np.random.Generator,
+        names: ElementNames = DEFAULT_NAMES,
+    ) -> None:
         self._joint, self._points, self._rng = claim.joint, points, rng
         self._parts: dict[str, JointScorer] = {}
         joint, total = claim.joint, count(points)
         if joint is not None:
-            self._parts[JOINT] = JointScorer(joint, total, rng)
+            self._parts[JOINT] = JointScorer(joint, total, rng, names=names)
 
         def add(
             key: str, name: str, law: Law, apart: bool = False, kind: Kind | None = None
@@ -169,7 +188,7 @@ class Scorer:
             # One law of a vector claims its dependence, where a batch of laws need not.
             apart = apart or bool(law.event_shape and not law.batch_shape)
             self._parts[f"{key} {name}"] = JointScorer(
-                independent({name: law}), total, rng, apart, kind
+                independent({name: law}), total, rng, apart, kind, names
             )
 
         for name, law in claim.marginals.items():
@@ -191,6 +210,9 @@ class Scorer:
     def __call__(self, points: Points) -> dict[str, Scores]:
         """The scores of some of the points, by part."""
         scores = {key: scorer(points) for key, scorer in self._parts.items()}
+        for key, part in list(scores.items()):
+            if is_long(part):
+                scores[f"sums of {key}"] = _sums(part)
         joint = scores.get(JOINT)
         if joint is None or len(joint.quantities) == 1 or LOG_DENSITY not in points:
             return scores
@@ -203,6 +225,25 @@ class Scorer:
     def _density(self) -> DensityScorer:
         assert self._joint is not None
         return DensityScorer(self._joint, self._points, self._rng)
+
+
+def is_long(scores: Scores) -> bool:
+    """Return whether there are enough independent scores for pairs to miss an error in common."""
+    return scores.independent and len(scores.quantities) >= _LONG
+
+
+def _sums(scores: Scores) -> Scores:
+    """Return the standardised sum of each long variable's scores, and of all of them.
+
+    A sum shows a small bias or correlation that all the elements share.
+    """
+    owners = np.array([quantity.variable for quantity in scores.quantities])
+    names = list(dict.fromkeys(owners.tolist()))
+    members = {name: owners == name for name in names if (owners == name).sum() >= _LONG}
+    members[" and ".join(names)] = np.ones(len(owners), dtype=bool)
+    weights = np.array([member / np.sqrt(member.sum()) for member in members.values()])
+    quantities = [Quantity(f"the standardised sum of {name}", Kind.AUXILIARY) for name in members]
+    return Scores(quantities, weights @ scores.values, independent=False)
 
 
 def _distance(z: Array) -> Scores:
@@ -235,7 +276,12 @@ def _reference_size(points: Points, total: int) -> int:
 
 
 def _quantities(
-    name: str, law: Law, shape: tuple[int, ...], size: int, parents: Sequence[str]
+    name: str,
+    law: Law,
+    shape: tuple[int, ...],
+    size: int,
+    parents: Sequence[str],
+    label: ElementNames,
 ) -> Iterator[Quantity]:
     """What each of a variable's `size` Rosenblatt scores is of."""
     given = " and ".join([*parents, *(["other elements"] if law.event_shape else [])])
@@ -244,4 +290,4 @@ def _quantities(
     else:
         names = [f"{name} (coordinate {i + 1})" for i in range(size)]
     kind = Kind.CONDITIONAL if given else Kind.MARGINAL
-    return (Quantity(each, kind, given, law.discrete) for each in names)
+    return (Quantity(each, kind, given, law.discrete, name) for each in names)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from checks.core.arrays import Array, Points, count, label, rows
+from checks.core.arrays import Array, Points, count, rows
 from checks.core.sample import Sample
 from checks.findings.draws import CHAIN_STUCK, CHAINS_IDENTICAL
 from checks.findings.finding import Finding, FindingError
@@ -40,7 +40,7 @@ def stuck(
                 and variable in spread
                 and len(places := np.argwhere(still & spread[variable]))
             ):
-                return CHAIN_STUCK(label(variable, places[0]), chain=name)
+                return CHAIN_STUCK(sample.names(variable, places[0]), chain=name)
     seen: dict[bytes, list[tuple[str, Points]]] = {}
     for name, chain in chains:
         alike = seen.setdefault(b"".join(v[-_ENDING:].tobytes() for v in chain.values()), [])

@@ -7,8 +7,9 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 from checks.claims.laws import element_law
-from checks.core.arrays import Array, Points, label
-from checks.core.evidence import Moments, Row
+from checks.core.arrays import Array, Points
+from checks.core.evidence import Moments, Resolution, Row
+from checks.core.sample import DEFAULT_NAMES, ElementNames
 from closed_form.distributions.law import Law
 
 MAX_R_HAT = 1.05
@@ -19,14 +20,19 @@ _PORTION = 40_000
 """Of a run several times longer than this, ArviZ is given two portions of this many draws."""
 _SHORTEST, _TRUSTED_ESS = 200, 25
 """A chain's draws in a portion, and the ESS a chain from which the first portion speaks for all."""
+_ERRATIC = "heavy tails make a sample's mean and sd erratic, so go by the quantiles"
 _FAR, _HEAVY = 1e-4, 8.5
 """A law is heavy-tailed if this tail starts this many sds out. An exponential's does at 8.2."""
 
 
-def summarise(draws: Points, marginals: Mapping[str, Law]) -> list[Row]:
+def summarise(
+    draws: Points, marginals: Mapping[str, Law], names: ElementNames = DEFAULT_NAMES
+) -> list[Row]:
     """A row for each element of (chain, draw, ...) arrays."""
     return [
-        row for name, values in draws.items() for row in _rows(name, values, marginals.get(name))
+        row
+        for name, values in draws.items()
+        for row in _rows(name, values, marginals.get(name), names)
     ]
 
 
@@ -48,6 +54,20 @@ def extended(rows: Sequence[Row], draws: Points, earlier: int) -> list[Row]:
         }
         table.append(row.model_copy(update=update))
     return table
+
+
+def annotated(rows: Sequence[Row], resolution: Resolution) -> list[Row]:
+    """Return the rows of a test that passed, with a note on any that seems to contradict it.
+
+    The tests are of normal scores. A mean or an sd that is off by more than they resolve is the
+    work of a few draws from a heavy tail, as an inverse Wishart matrix has.
+    """
+    return [
+        row.model_copy(update={"note": _ERRATIC})
+        if abs(row.errors[0]) > resolution.mean or abs(row.errors[1]) > resolution.sd
+        else row
+        for row in rows
+    ]
 
 
 def wrap_angles(values: Array, law: Law | None) -> Array:
@@ -86,7 +106,7 @@ def exact_moments(law: Law, shape: tuple[int, ...]) -> Array:
     return np.stack([np.broadcast_to(value, shape) for value in [*moments, *quantiles]])
 
 
-def _rows(name: str, values: Array, law: Law | None) -> Iterator[Row]:
+def _rows(name: str, values: Array, law: Law | None, names: ElementNames) -> Iterator[Row]:
     shape = values.shape[2:]
     exact = None if law is None else exact_moments(law, shape)
     notes = np.full(shape, "") if law is None or exact is None else _notes(law, *exact[:2])
@@ -94,7 +114,8 @@ def _rows(name: str, values: Array, law: Law | None) -> Iterator[Row]:
         chains = np.ascontiguousarray(values[:, :, *index], dtype=float)
         mcse, bulk, tail, r_hat = _mixing(chains)
         yield Row(
-            name=label(name, index),
+            name=names(name, index),
+            variable=name,
             exact=None if exact is None else _moments(exact[:, *index]),
             sampled=_sampled(chains),
             mcse_mean=mcse,
@@ -115,7 +136,7 @@ def _notes(law: Law, mean: Array, sd: Array) -> Array:
         heavy = known & (sd > 0) & (np.maximum(elements.cdf(low), elements.sf(high)) > _FAR)
     notes = (
         "the exact sd is infinite, so go by the quantiles",
-        "heavy tails make a sample's mean and sd erratic, so go by the quantiles",
+        _ERRATIC,
     )
     return np.select([np.isinf(sd), heavy], notes, "")
 

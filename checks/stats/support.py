@@ -12,11 +12,17 @@ from closed_form.distributions.law import Law
 class BadDraws(FindingError):
     """Raised for draws that are NaN, or outside the support."""
 
+    where: Array | None = None
+    """True at the draws in question, if they are known."""
 
-def _bad_draws(name: str, cause: str, bad: int, total: int, detail: str) -> BadDraws:
+
+def _bad_draws(name: str, cause: str, where: Array, detail: str) -> BadDraws:
+    bad, total = int(where.sum()), len(where)
     # Neighbouring draws fail together, so counts scatter more than a Poisson count does.
     share, error = bad / total, 2 * bad**0.5 / total
-    return BadDraws(IMPOSSIBLE_DRAWS(name, cause=cause, size=share, error=error, detail=detail))
+    raised = BadDraws(IMPOSSIBLE_DRAWS(name, cause=cause, size=share, error=error, detail=detail))
+    raised.where = where
+    return raised
 
 
 @np.errstate(all="ignore")
@@ -28,19 +34,18 @@ def require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array
     total = count(points)
     for name, values in points.items():
         if not (np.isfinite(values.min()) and np.isfinite(values.max())):
-            bad = (~np.isfinite(rows(values))).any(axis=1).sum()
-            detail = f"{bad:,} of {total:,} draws of {name} are NaN or infinite"
-            raise _bad_draws(name, "not finite", bad, total, detail)
+            bad = (~np.isfinite(rows(values))).any(axis=1)
+            detail = f"{bad.sum():,} of {total:,} draws of {name} are NaN or infinite"
+            raise _bad_draws(name, "not finite", bad, detail)
     laws: dict[str, Law] = dict(claim.marginals)
-    density = np.zeros(total)
+    density, refusal = np.zeros(total), None
     outside = {name: np.zeros(total, dtype=bool) for name in points}
     for place, part in chunks(points):
         try:
             factors = {} if claim.joint is None else claim.joint.conditionals(part)
         except ValueError as error:  # An earlier variable is no valid parameter of a later law.
-            detail = f"some draws are outside the support: {error}"
-            raise BadDraws(IMPOSSIBLE_DRAWS("the draws", cause="support", detail=detail)) from error
-        laws |= factors
+            factors, refusal = {}, error
+        laws = {**claim.marginals, **factors}
         for name, law in laws.items():
             term = rows(np.asarray(law.logpdf(part[name]))).sum(axis=1)
             outside[name][place] = _outside(law, part[name], term)
@@ -50,7 +55,10 @@ def require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array
         if mask.any():
             first = describe(take({name: points[name]}, int(mask.argmax())))
             detail = f"{mask.sum():,} of {total:,} draws are outside the support, such as {first}"
-            raise _bad_draws(name, "support", int(mask.sum()), total, detail)
+            raise _bad_draws(name, "support", mask, detail)
+    if refusal is not None:
+        detail = f"some draws are outside the support: {refusal}"
+        raise BadDraws(IMPOSSIBLE_DRAWS("the draws", cause="support", detail=detail)) from refusal
     return laws, density
 
 
