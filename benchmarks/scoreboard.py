@@ -1,9 +1,9 @@
-"""The table of docs/findings.md: each kernel's chains on an easy target, and its step test.
+"""The table of docs/scoreboard.md: each kernel's chains on an easy target, and its step test.
 
 python benchmarks/scoreboard.py                every row that is not in the cache, then the table
 python benchmarks/scoreboard.py --only mhmc    the rows whose sampler contains this text
 python benchmarks/scoreboard.py --seconds 300  start no row after this time; run again to go on
-python benchmarks/scoreboard.py --write        also put the table into docs/findings.md
+python benchmarks/scoreboard.py --write        also put the table into docs/scoreboard.md
 
 A row is kept, by its library's version, in scoreboard.jsonl in the cache folder. `--fresh` reruns.
 The rows of Stan and JAGS need those programs: see docs/other-languages.md.
@@ -177,7 +177,7 @@ def main() -> None:
                 print(*found.values(), file=sys.stderr, flush=True)
     print(table(rows, kept))
     if arguments.write:
-        page = ROOT / "docs" / "findings.md"
+        page = ROOT / "docs" / "scoreboard.md"
         old = re.compile(r"^\| Library \| `--sampler`.*?(?=\n\n)", re.MULTILINE | re.DOTALL)
         page.write_text(old.sub(lambda _: table(ROWS, kept), page.read_text("utf-8")), "utf-8")
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 import sys
 import time
@@ -14,7 +15,6 @@ for name in ("data", "out", "fault", "name"):
     parser.add_argument(f"--{name}", default={"name": "p"}.get(name))
 parser.add_argument("--widen", type=float, default=1)
 parser.add_argument("--digits", type=int, default=17)
-parser.add_argument("--burn", type=float, default=0, help="CPU seconds to waste")
 asked = parser.parse_args()
 
 print("x" * 5000, "last words", file=sys.stderr, flush=True)
@@ -22,7 +22,7 @@ if asked.fault == "hang":
     time.sleep(600)
 if asked.fault in ("0", "3", "77"):
     sys.exit(int(asked.fault))
-while time.process_time() < asked.burn:
+while time.process_time() < float(os.environ.get("BURN", 0)):  # CPU seconds to waste.
     pass
 
 data = json.loads(Path(asked.data).read_text())

@@ -11,8 +11,8 @@ import numpy as np
 
 from checks.core.arrays import Array, Points
 from checks.core.draws import Draws
-from checks.readers.formats import is_store
 from checks.readers.names import Wanted, stands_for
+from checks.readers.paths import is_store
 from checks.readers.read import read
 from checks.samplers.timing import TimedDraws
 from closed_form.arrays import Shape

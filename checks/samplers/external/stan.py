@@ -80,12 +80,15 @@ class Stan(ProgramSampler):
         method = getattr(compiled(call.model_in("stan")), _METHODS[self._algorithm])
         arguments = {"sig_figs": _DIGITS, **self._sizes(call), **self._options}
         try:
-            method(call.folder / "data.json", seed=call.seed, output_dir=call.folder, **arguments)
+            fit = method(
+                call.folder / "data.json", seed=call.seed, output_dir=call.folder, **arguments
+            )
         except RuntimeError as error:
             raise failure(
                 self.name, "failed", f"failed: {error}".splitlines()[0], call.folder
             ) from None
-        return Output(sorted(call.folder.glob("*.csv")), f"CmdStan's {self._algorithm}")
+        files = fit.csv_files if self._algorithm == "nuts" else [fit.csv_file]
+        return Output(list(map(Path, files)), f"CmdStan's {self._algorithm}")
 
     def _sizes(self, call: Call) -> dict[str, Any]:
         """Return the arguments that ask the algorithm for the call's number of draws."""
@@ -111,8 +114,10 @@ def density_gap(model: Any, target: Target, folder: Path) -> float:
     data = folder / "data.json"
     with TemporaryDirectory(dir=folder) as out:
         sizes = {"chains": 1, "iter_warmup": 5 * _POINTS, "iter_sampling": _POINTS}
-        model.sample(data, seed=0, output_dir=out, sig_figs=_DIGITS, show_progress=False, **sizes)
-        (file,) = Path(out).glob("*.csv")
+        fit = model.sample(
+            data, seed=0, output_dir=out, sig_figs=_DIGITS, show_progress=False, **sizes
+        )
+        (file,) = map(Path, fit.csv_files)
         stans = model.log_prob(file, data, jacobian=False, sig_figs=_DIGITS)["lp__"].to_numpy()
         points = pool(read_draws([file], target.density.space.shapes, {}, 1).values)
     return float(np.ptp(stans - target.density(points)))
