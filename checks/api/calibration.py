@@ -1,4 +1,4 @@
-"""`checks.calibrate`."""
+"""The public function `checks.calibrate`."""
 
 from functools import partial
 from typing import Any
@@ -26,7 +26,7 @@ def calibrate(
     draws: int = 250,
     progress: bool = True,
 ) -> Calibration:
-    """Simulation-based calibration of a sampler on a PyMC model, which is left unchanged.
+    """Test a sampler on a PyMC model by simulation-based calibration. The model is only read.
 
     Each simulation draws parameters and data from the prior, samples the posterior, and ranks the
     true values among the draws. If the draws are from the posterior, the ranks are uniform. The
@@ -35,7 +35,7 @@ def calibrate(
     Parameters
     ----------
     model
-        It needs proper priors, an observed variable and no Potential.
+        It needs an observed variable. Vague and improper priors are tried over a wide range.
     simulations
         By default 1,000, and more if the resolution needs them.
     resolution

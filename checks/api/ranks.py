@@ -30,13 +30,13 @@ class Calibration(Result):
         return self.sampling.fits[-1] if self.sampling else None
 
     def summary(self) -> Any:
-        """For each quantity: its mean rank, and how often the draws' intervals held the truth."""
+        """Return each quantity's mean rank, and how often the draws' intervals held the truth."""
         import pandas
 
         return pandas.DataFrame.from_dict(self._coverage(), orient="index", columns=_HEADINGS)
 
     def plot(self) -> Figure:
-        """The ranks' ECDF less the uniform CDF, in a band that holds all of it 95 times in 100."""
+        """Plot the ranks' ECDF less the uniform CDF, in a simultaneous 95% band."""
         import matplotlib.pyplot as plt
 
         from checks.plots import plot_ecdf

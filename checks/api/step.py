@@ -1,4 +1,4 @@
-"""`checks.verify_step`."""
+"""The public function `checks.verify_step`."""
 
 from functools import partial
 from typing import Any

@@ -4,13 +4,16 @@ import re
 from typing import Any
 
 import numpy as np
+from pymc.distributions.continuous import FlatRV, HalfFlatRV
 
 from checks.conjugacy.conjugate import exact_posterior
 from checks.core.arrays import take
 from checks.core.problem import Problem
 from checks.findings.finding import FindingError
 from checks.model.density import ConditionalDensity
-from checks.model.simulation import CannotSimulate, Simulator
+from checks.model.forward import CannotSimulate
+from checks.model.restricted import simulator_of
+from checks.model.simulation import Simulator
 from checks.model.starts import metropolis_warmup
 from checks.model.variables import density_of
 from checks.posterior.comparison import check_claims
@@ -26,7 +29,7 @@ _BUILT = (
 
 
 def simulator_for(problem: Problem, fixed: bool, rng: np.random.Generator) -> Simulator:
-    """From the claimed posterior if there is one, else from the prior, else from a derived one.
+    """Return a source of exact draws: the claimed posterior, the prior, or a derived posterior.
 
     With `fixed`, the data must stay the model's own.
     """
@@ -35,21 +38,26 @@ def simulator_for(problem: Problem, fixed: bool, rng: np.random.Generator) -> Si
     if problem.claims.posterior is not None:
         claims = read_claims(model, density, problem.claims)
         if not isinstance(claims.posterior, Joint):
-            raise ValueError("posterior must be laws that can be drawn from, not a log density")
+            raise ValueError("posterior must be distributions to draw from, not a log density")
         checked = check_claims(claims, rng)
         unknown = [finding_of_claim(found) for found in checked.results if not found.check.passed]
         for finding in mismatches_of(checked) or unknown:
             raise FindingError(finding.reworded(f"The step was not tested. {finding.message}"))
         return _drawing_from(claims.posterior, model)
-    if not (fixed and model.observed_RVs):
-        simulator = Simulator(model)
+    # An improper model's own data come first, as a step for such a model may not read others.
+    simulable = not (fixed and model.observed_RVs)
+    proper = not model.potentials and not any(map(_is_flat, model.free_RVs))
+    if not (simulable and proper) and (derived := exact_posterior(density, rng)):
+        return _drawing_from(derived.joint, model)
+    if simulable and not (fixed and model.potentials):
         try:
+            simulator = simulator_of(model, rng)
             simulator.draw(1, rng)
         except CannotSimulate as error:
             obstacle = str(error)
         else:
             return simulator
-    if derived := exact_posterior(density, rng):
+    if simulable and proper and (derived := exact_posterior(density, rng)):
         return _drawing_from(derived.joint, model)
     raise ValueError(
         f"there are no exact draws to start from: {obstacle}. Nor is the posterior one that "
@@ -58,7 +66,7 @@ def simulator_for(problem: Problem, fixed: bool, rng: np.random.Generator) -> Si
 
 
 def conditional_of(model: Any, name: str, rng: np.random.Generator) -> str | None:
-    """The full conditional of a variable at one state, in words, if it can be derived."""
+    """Return the full conditional of a variable at one state, in words, if it can be derived."""
     density = density_of(model)
     state = take(density.space.constrain(metropolis_warmup(density, rng, steps=40)), 0)
     blanket = density.involving([name])
@@ -74,6 +82,10 @@ def conditional_of(model: Any, name: str, rng: np.random.Generator) -> str | Non
     law = f"{name} should follow {derived[name]!r}"
     words = " ".join((f"Given {given}, {law}" if given else law).split())
     return _DECIMAL.sub(lambda number: f"{float(number[0]):.5g}", words)
+
+
+def _is_flat(rv: Any) -> bool:
+    return isinstance(rv.owner.op, FlatRV | HalfFlatRV)
 
 
 def _drawing_from(joint: Joint, model: Any) -> Simulator:

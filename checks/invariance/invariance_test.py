@@ -1,23 +1,25 @@
-"""One step, applied to exact posterior draws until its resolution is reached."""
+"""The experiment of `verify_step`: one step, applied to many exact posterior draws."""
 
 import math
+from copy import replace
 
 import numpy as np
 from scipy import stats
 
-from checks.core.arrays import Array, Points, count, describe, rows, take
-from checks.core.crashes import explain, traceback_of
+from checks.core.arrays import Array, Points, take
+from checks.core.crashes import traceback_of
 from checks.core.evidence import GoodnessOfFitResult
-from checks.core.outcome import crash_cause
 from checks.core.policy import Policy
 from checks.core.progress import progress
 from checks.core.sequential import AlphaSpending, Experiment, Growth, OneTest, run_experiment
 from checks.findings.finding import Finding
-from checks.findings.general import CRASHED
-from checks.findings.steps import ROWS_DEPENDENT, STEP_LEAVES_SUPPORT
-from checks.invariance.kernels import Moves, Transition
-from checks.invariance.paired_test import PairedDifference, PairedTest
+from checks.findings.steps import ROWS_DEPENDENT
+from checks.invariance.differences import PairedDifference
+from checks.invariance.faults import crash, impossible_value, is_fair_start
+from checks.invariance.kernels import Extra, Moves, Transition
+from checks.invariance.paired_test import PairedTest
 from checks.invariance.quantities import Quantities
+from checks.model.outliers import far_out
 from checks.model.simulation import Simulator
 
 _GLANCE = 2000
@@ -29,7 +31,10 @@ _MARGIN = 1.2
 """Each later test has a lower level, and so needs more sweeps than the last one suggests."""
 _CALLS, _FEWEST_ROWS, _CONFIRMED = 60, 256, 1e-4
 """To confirm a rejection call by call: the calls, the rows in each, and the level."""
-_INWARDS = 1e-9
+_RETURNS = 60
+"""The most steps in which a case may come back to its region. Those that do not are lost."""
+_MOST_LOST = 0.2
+"""If a larger share of the cases is lost, the rest say too little about the step."""
 
 
 class InvarianceTest(Experiment):
@@ -49,11 +54,14 @@ class InvarianceTest(Experiment):
         self.fits: list[GoodnessOfFitResult] = []
         self.returned: set[str] = set()
         """The variables that the step gave values for."""
-        self.strangers: set[str] = set()
-        self.unsound = 0
-        """Starts too extreme for their density to be computed."""
+        self.extras: dict[tuple[str, frozenset[str]], Extra] = {}
+        """What else it returned, by name and by the variables that the same call left out."""
+        self.untestable = 0
+        """The number of starts that were too extreme for their density to be computed."""
         self.fault: Finding | None = None
         """What overrules the tests: an exception, an impossible value, or dependent rows."""
+        self.outlier: Finding | None = None
+        """A value so far out that it convicts the step by itself."""
         self.last: tuple[Points, Points] = {}, {}
         """The last batch, before and after."""
 
@@ -83,10 +91,10 @@ class InvarianceTest(Experiment):
         self.fits = run_experiment(self, AlphaSpending(policy), growth).fits
 
     def extend(self, total: int) -> None:
-        """Go on to `total` sweeps, unless the step raises or leaves the support on the way."""
+        """Go on to `total` sweeps, unless a single call shows a fault on the way."""
         with progress(f"Testing {self.name}", total) as advance:
             advance(self.size)
-            while self.size < total and not self.fault:
+            while self.size < total and not (self.fault or self.outlier):
                 size = min(self._quantities.batch, total - self.size)
                 self._add(size, self._rng)
                 advance(size)
@@ -95,7 +103,27 @@ class InvarianceTest(Experiment):
         return self.paired.fit(level)
 
     def limit(self, fit: GoodnessOfFitResult) -> float:
-        return 0 if self.fault or not fit.ess else math.inf
+        hopeless = not fit.ess or self.paired.lost > _MOST_LOST * self.size
+        return 0 if self.fault or self.outlier or hopeless else math.inf
+
+    def lost_too_many(self) -> bool:
+        """Return whether so many cases never came back to their region that a pass is in doubt."""
+        if not self.paired.lost:
+            return False
+        level = self.fits[-1].level
+        suspect = any(c.adjusted < level for c in self.paired.changes(level, False))
+        return suspect or self.paired.lost > _MOST_LOST * self.size
+
+    def passes_without(self, names: set[str]) -> bool:
+        """Return whether as many sweeps pass if their updates of these variables are undone."""
+
+        def undone(cases: Points, rng: np.random.Generator) -> Moves:
+            moves = self._step(cases, rng)
+            return replace(moves, values={n: v for n, v in moves.values.items() if n not in names})
+
+        test = self._fresh(undone)
+        test.extend(self.size)
+        return not (test.fault or test.outlier or test.test(self.fits[-1].level).rejects)
 
     def confirm_by_calls(self) -> None:
         """Withdraw a rejection that does not hold when each call of the step counts as one draw.
@@ -103,71 +131,75 @@ class InvarianceTest(Experiment):
         The tests take the pairs to be independent. The rows of one call are not, if the step gives
         them the same random numbers.
         """
-        if self.fault or not self.fits[-1].rejects:
+        if self.fault or self.outlier or not self.fits[-1].rejects:
             return
         found, differences = self.rejections[0], []
         for _ in range(_CALLS):
-            call = InvarianceTest(
-                self.name, self._step, self._simulator, self._quantities, self._rng
-            )
+            call = self._fresh(self._step)
             call.extend(max(_FEWEST_ROWS, 4 * self.size // _CALLS))
             differences.append(np.sign(found.statistic) * call.paired.difference(found))
         if not stats.ttest_1samp(differences, 0, alternative="greater").pvalue < _CONFIRMED:
             self.fault = ROWS_DEPENDENT(found.label, calls=_CALLS)
 
+    def _fresh(self, step: Transition) -> InvarianceTest:
+        return InvarianceTest(self.name, step, self._simulator, self._quantities, self._rng)
+
+    @np.errstate(all="ignore")
     def _add(self, size: int, rng: np.random.Generator) -> None:
         starts = self._simulator.draw(size, rng)
-        with np.errstate(all="ignore"):
-            moves = self._step(starts, rng)
+        moves = self._step(starts, rng)
         ends = starts | moves.values
         before, after = self._quantities(starts), self._quantities(ends)
         self.returned |= moves.values.keys()
-        self.strangers |= moves.strangers
-        self.unsound += int(before[:, -1].sum())
+        self.extras |= {(extra.name, extra.omitted): extra for extra in moves.extras}
+        self.untestable += int(before[:, -1].sum())
         self.last = starts, ends
-        self.fault = self._failure(starts, moves, before[:, -1] == 0)
-        # Where exact draws themselves lose their density, only the share of such states is tested.
-        if not (self.fault or self.unsound or self._quantities.fragile):
-            self.fault = self._impossible(starts, ends, after[:, -1] == 1)
+        fair = (before[:, -1] == 0) & is_fair_start(self._simulator, starts)
+        self.fault = self._fault(starts, moves, fair, after[:, -1] == 1)
+        if not self.fault and fair.any():
+            pairs = take(ends, fair), take(starts, fair)
+            self.outlier = far_out(self._simulator, *pairs, "the step", rng)
+        if not self.fault:
+            away, returns = self._returns(starts, ends, rng)
+            if away.size:
+                after[away] = self._quantities(returns)
         self.paired.add(before, after)
         self._quantities.add_controls(self.paired, rng)
 
-    def _failure(self, starts: Points, moves: Moves, sound: Array) -> Finding | None:
-        if not (failed := [place for place in moves.failures if sound[place]]):
+    def _fault(self, starts: Points, moves: Moves, fair: Array, unsound: Array) -> Finding | None:
+        """Return what a single call from one of the fair starts has shown to be wrong, if any."""
+        simulator, ends = self._simulator, starts | moves.values
+        if failed := [place for place in moves.failures if fair[place] or not moves.values]:
+            self.traceback = traceback_of(moves.failures[failed[0]])
+            return crash(self.name, starts, moves, failed)
+        if not (suspect := fair & unsound).any():
             return None
-        error, total = moves.failures[failed[0]], count(starts)
-        self.traceback = traceback_of(error)
-        if not moves.values:  # It raised at once, and was tried no further.
-            total = len(moves.failures)
-        return CRASHED(
-            self.name,
-            cause=crash_cause(error),
-            size=len(failed) / total,
-            error=2 * len(failed) ** 0.5 / total,
-            detail=f"the step raised at {len(failed):,} of {total:,} exact draws, first at "
-            f"{describe(take(starts, failed[0]))}: {explain(error)}",
-        )
+        pairs = take(starts, suspect), take(ends, suspect)
+        return impossible_value(simulator, self._quantities, *pairs)
 
-    @np.errstate(all="ignore")
-    def _impossible(self, starts: Points, ends: Points, lost: Array) -> Finding | None:
-        if not lost.any():
-            return None
-        # A value that has only rounded onto a bound comes back inside when it is moved a hair.
-        simulator, starts, ends = self._simulator, take(starts, lost), take(ends, lost)
-        inwards = {
-            name: ends[name] + _INWARDS * (starts[name] - ends[name])
-            for name in simulator.names
-            if name not in simulator.space.discrete
-        }
-        outside = np.flatnonzero(self._quantities(ends | inwards)[:, -1])
-        if not len(outside):
-            return None
-        start, end = take(starts, outside[:1]), take(ends, outside[:1])
-        changed = [n for n in simulator.names if (rows(start[n]) != rows(end[n])).any()]
-        # Name the variables that are impossible by themselves, if any are.
-        alone = [name for name in changed if self._quantities(start | {name: end[name]})[0, -1]]
-        return STEP_LEAVES_SUPPORT(
-            ", ".join(alone or changed),
-            end=describe({name: end[name][0] for name in alone or changed}),
-            start=describe(take(start, 0)),
-        )
+    def _returns(
+        self, starts: Points, ends: Points, rng: np.random.Generator
+    ) -> tuple[Array, Points]:
+        """Return the places of the cases that left their region, and the states where they return.
+
+        A case that does not return stays at its start, and is counted as lost.
+        """
+        simulator = self._simulator
+        levels = simulator.regions(starts, rng)
+        away = np.flatnonzero(simulator.log_weight(ends) < levels)
+        returns, levels, places = take(starts, away), levels[away], np.arange(len(away))
+        cases = Moves(take(ends, away)).applied_to(returns)
+        for _ in range(_RETURNS):
+            # One that has underflowed or overflowed is given up, as the step may not expect it.
+            going = is_fair_start(simulator, cases) if places.size else places
+            self.paired.lost += int(len(places) - going.sum())
+            if not (places := places[going]).size:
+                break
+            cases = take(cases, going)
+            cases = self._step(cases, rng).applied_to(cases)
+            back = simulator.log_weight(cases) >= levels[places]
+            for name in simulator.names:
+                returns[name][places[back]] = cases[name][back]
+            cases, places = take(cases, ~back), places[~back]
+        self.paired.lost += len(places)
+        return away, returns

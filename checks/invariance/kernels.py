@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from pymc.step_methods.compound import BlockedStep, CompoundStep
 
-from checks.core.arrays import Array, Points, count, take
+from checks.core.arrays import Array, Points, count, rows, take
 from checks.core.signatures import signature_of
+from checks.interpreter.errors import GraphError
 from checks.model.simulation import Simulator
 from checks.samplers.base import NotApplicable
 from checks.samplers.target import Target
 
 _FIRST_FAILURES = 10
+"""A step that raises at this many starts in a row, from the first, is tried no further."""
 
 
 @dataclass(frozen=True)
@@ -30,22 +32,38 @@ class VectorStep:
     rows: bool = False
 
 
+@dataclass(frozen=True)
+class Extra:
+    """A value that a step returned under a name that is no free variable's."""
+
+    name: str
+    value: Any
+    case: Points
+    """The state after that call, with its data, as a batch of one."""
+    omitted: frozenset[str]
+    """The free variables that the call gave no value for."""
+
+
 @dataclass
 class Moves:
-    """What a step made of a batch."""
+    """The result of applying a step to a batch of cases."""
 
     values: Points = field(default_factory=dict)
-    """Each variable that it returned. A case in which it failed keeps its start."""
+    """Each variable that it returned or changed in place. A failed case keeps its start."""
     failures: dict[int, Exception] = field(default_factory=dict)
-    strangers: set[str] = field(default_factory=set)
-    """Names that it returned and that are no free variable's."""
+    extras: list[Extra] = field(default_factory=list)
+    """The first value of each other name, for each set of variables that it came with."""
+
+    def applied_to(self, cases: Points) -> Points:
+        """Return the cases after the step, with each variable in its own dtype."""
+        return cases | {n: values.astype(cases[n].dtype) for n, values in self.values.items()}
 
 
 type Transition = Callable[[Points, np.random.Generator], Moves]
 
 
 def steps_in(step: Any) -> dict[str, Any]:
-    """One step or a list of them, by the names that messages use."""
+    """Return one step or a list of them, by the names that messages use."""
     steps = list(step) if isinstance(step, Sequence) and not isinstance(step, str) else [step]
     if not steps or not all(callable(one) or _is_wrapped(one) for one in steps):
         raise ValueError(
@@ -59,19 +77,25 @@ def steps_in(step: Any) -> dict[str, Any]:
     }
 
 
+def is_function_of_state(step: Any) -> bool:
+    """Return whether a step is a plain `step(state, data, rng)`."""
+    maker = step.func if isinstance(step, partial) else step
+    return not (isinstance(maker, type) or _is_wrapped(step))
+
+
 def takes_rows(step: Any) -> bool:
-    """Whether a step moves many exact draws in one call."""
+    """Return whether a step moves many exact draws in one call."""
     return isinstance(step, VectorStep) and step.rows
 
 
 def needs_fixed_data(step: Any) -> bool:
-    """A step method that is already built has the observed values compiled into it."""
+    """Return whether a step is tied to the model's own data, as a built step method is."""
     return step.rows if isinstance(step, VectorStep) else _is_wrapped(step)
 
 
 @contextmanager
 def transition(step: Any, simulator: Simulator) -> Iterator[Transition]:
-    """The step as a function of a batch. A PyMC step method is afterwards put back as it was."""
+    """Yield the step as a function of a batch. A PyMC step method is then put back as it was."""
     if isinstance(step, VectorStep):
         yield partial(_on_vectors, step, simulator)
         return
@@ -92,7 +116,7 @@ def transition(step: Any, simulator: Simulator) -> Iterator[Transition]:
 
 
 def in_turn(steps: Sequence[Transition]) -> Transition:
-    """One sweep that applies the steps in order."""
+    """Return one sweep that applies the steps in order."""
 
     def sweep(cases: Points, rng: np.random.Generator) -> Moves:
         whole = Moves()
@@ -100,17 +124,16 @@ def in_turn(steps: Sequence[Transition]) -> Transition:
             moves = step(cases, rng)
             whole.values |= moves.values
             whole.failures |= moves.failures
-            cases = cases | {n: value.astype(cases[n].dtype) for n, value in moves.values.items()}
+            cases = moves.applied_to(cases)
         return whole
 
     return sweep
 
 
 def ignores_data(step: Any, simulator: Simulator, case: Points, updated: Sequence[str]) -> bool:
-    """Whether a function never looks into `data`, though what it updates depends on them."""
+    """Return whether a function never reads `data`, though what it updates depends on them."""
     needed = {term for name in updated for term in simulator.blanket(name)} & {*simulator.observed}
-    maker = step.func if isinstance(step, partial) else step
-    if isinstance(maker, type) or _is_wrapped(step) or not needed:
+    if not (is_function_of_state(step) and needed):
         return False
     data = _Watched(take(simulator.data(case), 0))
     state = {name: case[name].copy()[0] for name in simulator.names}
@@ -120,6 +143,8 @@ def ignores_data(step: Any, simulator: Simulator, case: Points, updated: Sequenc
 
 
 class _Watched(Mapping[str, Array]):
+    """A mapping that notes whether any value was read."""
+
     def __init__(self, values: Points) -> None:
         self._values, self.read = values, False
 
@@ -149,7 +174,7 @@ def _each(size: int, apply: Callable[[int], Any], moves: Moves) -> Iterator[tupl
     for place in range(size):
         try:
             result = apply(place)
-        except NotApplicable:
+        except NotApplicable, GraphError:
             raise
         except Exception as error:  # Some states may defeat a step that does the rest.
             moves.failures[place] = error
@@ -162,35 +187,56 @@ def _each(size: int, apply: Callable[[int], Any], moves: Moves) -> Iterator[tupl
 def _on_states(
     step: Callable[..., Any], simulator: Simulator, cases: Points, rng: np.random.Generator
 ) -> Moves:
+    """Apply a function of the state. What it changes in place counts, as it would in a chain."""
     starts = {name: cases[name].copy() for name in simulator.names}
-    data, moves = simulator.data(cases), Moves()
-    shapes = {name: values.shape[1:] for name, values in starts.items()}
+    ends = {name: cases[name].astype(float) for name in simulator.names}
+    written = {name: np.zeros(count(cases), dtype=bool) for name in simulator.names}
+    data, moves, who = simulator.data(cases), Moves(), _name(step)
+    extras: dict[tuple[str, frozenset[str]], tuple[int, Any]] = {}
 
-    def apply(place: int) -> Any:
-        return step(take(starts, place), take(data, place), rng)
+    def apply(place: int) -> tuple[Points, Any]:
+        given = take(starts, place)
+        state = given.copy()
+        returned = step(state, take(data, place), rng)
+        return {n: value for n, value in state.items() if value is not given.get(n)}, returned
 
-    for place, state in _each(count(cases), apply, moves):
-        if not isinstance(state, dict | Mapping):
+    for place, (assigned, returned) in _each(count(cases), apply, moves):
+        if not isinstance(returned, dict | Mapping):
             raise ValueError(
-                f"{_name(step)} must return the state, a dict by variable name, not {state!r:.60}"
+                f"{who} must return the state, a dict by variable name, not {returned!r:.60}"
             )
-        for name, value in state.items():
-            if name not in shapes:
-                moves.strangers.add(str(name))
-                continue
-            if name not in moves.values:
-                moves.values[name] = cases[name].astype(float)
-            if np.shape(value) != shapes[name]:
-                value = _reshaped(value, shapes[name], f"{_name(step)} returned {name}")
-            moves.values[name][place] = value
+        new = {**assigned, **returned}
+        for name, value in new.items():
+            if name in ends:
+                ends[name][place] = _reshaped(value, ends[name].shape[1:], who, name)
+                written[name][place] = True
+            else:
+                extras.setdefault((str(name), frozenset(ends.keys() - new)), (place, value))
+    for name in simulator.names:
+        overwritten = rows(starts[name] != cases[name]).any(axis=1) & ~written[name]
+        overwritten[list(moves.failures)] = False
+        ends[name][overwritten] = starts[name][overwritten]
+        if written[name].any() or overwritten.any():
+            moves.values[name] = ends[name]
+    moves.extras = [
+        Extra(name, value, take(cases | ends, [place]), omitted)
+        for (name, omitted), (place, value) in extras.items()
+    ]
     return moves
 
 
-def _reshaped(value: Any, shape: tuple[int, ...], what: str) -> Array:
-    """Axes of length one may come and go, as they do with `size=1`."""
-    if np.squeeze(value).shape != tuple(length for length in shape if length != 1):
-        raise ValueError(f"{what} with shape {np.shape(value)}, and it must have shape {shape}")
-    return np.reshape(value, shape)
+def _reshaped(value: Any, shape: tuple[int, ...], step: str, name: str) -> Array:
+    """Return numbers in the variable's shape. Axes of length one may differ, as with `size=1`."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{step} returned {value!r:.60} for {name}, which must be real numbers")
+    if array.shape == shape:
+        return array
+    if array.squeeze().shape != tuple(length for length in shape if length != 1):
+        raise ValueError(
+            f"{step} returned {name} with shape {array.shape}, and it must have shape {shape}"
+        )
+    return array.reshape(shape)
 
 
 def _on_vectors(
@@ -198,7 +244,7 @@ def _on_vectors(
 ) -> Moves:
     target = Target(simulator.density)
     starts, moves = target.unconstrain(cases), Moves()
-    ends, what = starts.copy(), f"{_name(step)} returned x"
+    ends, who = starts.copy(), _name(step)
 
     def apply(place: int) -> Array:
         simulator.load(take(cases, place))
@@ -206,10 +252,12 @@ def _on_vectors(
         return step.kernel(own, starts[place].copy(), rng)
 
     if step.rows:
-        ends[:] = _reshaped(step.kernel(target, starts.copy(), rng), starts.shape, what)
+        for _, x in _each(1, lambda _: step.kernel(target, starts.copy(), rng), moves):
+            ends[:] = _reshaped(x, starts.shape, who, "x")
+        moves.failures = {n: error for error in moves.failures.values() for n in range(len(starts))}
     else:
         for place, x in _each(len(starts), apply, moves):
-            ends[place] = _reshaped(x, starts.shape[1:], what)
+            ends[place] = _reshaped(x, starts.shape[1:], who, "x")
     moves.values = _natural(simulator, cases, starts, ends, simulator.names)
     return moves
 
@@ -240,7 +288,7 @@ def _on_points(step: Any, simulator: Simulator, cases: Points, rng: np.random.Ge
 def _natural(
     simulator: Simulator, cases: Points, starts: Array, ends: Array, names: Sequence[str]
 ) -> Points:
-    """The ends by name. What did not move keeps its very digits, which a round trip would not."""
+    """Return the ends by name. What did not move keeps its digits, which a round trip would not."""
     before, after = simulator.space.constrain(starts), simulator.space.constrain(ends)
     return {
         name: np.where(before[name] == after[name], cases[name], after[name])

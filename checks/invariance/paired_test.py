@@ -1,24 +1,23 @@
-"""Do quantities have the same law before and after a step? The pairs are independent.
+"""The test that quantities have the same distribution before and after a step.
 
-The mean of each feature is tested, and that of the products of some, two at a time. Only sums are
-kept, so memory does not grow with the number of pairs.
+The pairs are independent. The mean of each feature is tested, and that of the products of some, two
+at a time. Only sums are kept, so memory does not grow with the number of pairs.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from checks.core.arrays import Array
-from checks.core.evidence import POWER, FitTest, GoodnessOfFitResult, Panel, Resolution
+from checks.core.evidence import POWER, GoodnessOfFitResult, Panel, Resolution
+from checks.invariance.differences import PairedDifference, plainest_first
 from checks.invariance.features import Features, Kind, Quantity
 from checks.stats.control_variates import ControlVariateTest, Sums
 
-_SHARES = {"location": 0.3, "scale": 0.25, "density": 0.08, "dependence": 0.07}
-"""Of the level, for the features of each aspect. The rest is for the products."""
+_SHARES = {"location": 0.3, "scale": 0.25, "density": 0.08, "dependence": 0.07, "tail": 0.04}
+"""The share of the level for the features of each aspect. The rest is for the products."""
 _BINS = 20
-_ROUNDING = 1e-12
 _LONG_MOVE = 8
 """A squared move, in conditional variances, beyond which a longer one counts for no more."""
 _BLUR = 0.7
@@ -28,36 +27,8 @@ _SCORES_KEPT = 2_000_000
 """The scores of the first pairs are kept for plots, up to about this many."""
 
 
-@dataclass(frozen=True)
-class PairedDifference:
-    """One test. Its statistic is standard normal under a right step."""
-
-    label: str
-    aspect: str
-    statistic: float
-    share: float
-    """Of the level."""
-    finding: str
-    variables: tuple[str, ...]
-    """The parameters that it is about."""
-    features: tuple[int, ...]
-    """One, or the two that it multiplies."""
-
-    @property
-    def p_value(self) -> float:
-        return float(2 * special.ndtr(-abs(self.statistic)))
-
-    @property
-    def adjusted(self) -> float:
-        return self.p_value / self.share
-
-    @property
-    def plain(self) -> bool:
-        return self.aspect in ("location", "scale")
-
-
 class PairedTest:
-    """The tests of one step."""
+    """The sums over all pairs of a start and its end, from which one step is tested."""
 
     def __init__(self, features: Features) -> None:
         self.features, self.quantities, self.pairs = features, features.quantities, 0
@@ -67,14 +38,15 @@ class PairedTest:
         self._singles, self._products = ControlVariateTest(), ControlVariateTest()
         self._strides = np.zeros(len(self._residuals))
         self._kept: list[Array] = []
+        self.lost = 0
+        """The pairs whose true end is not known, and which were added as unmoved."""
 
     def add(self, before: Array, after: Array) -> None:
-        """Rows of the quantities. NaN marks a value that cannot be trusted."""
+        """Add rows of the quantities. NaN marks a value that cannot be trusted."""
         old, new = self.features.scores(before), self.features.scores(after)
         if self.pairs * len(self.quantities) < _SCORES_KEPT:
             self._kept.append(np.array([old, new], dtype=np.float32))
         old, new = self.features(old), self.features(new)
-        new = np.where(abs(new - old) > _ROUNDING, new, old)
         self._singles.add(Sums.of(old), Sums.of(new), Sums.of(new - old))
         old, new = old[:, self.features.factors], new[:, self.features.factors]
         changes = Sums.of_product_changes(old, new)
@@ -90,39 +62,37 @@ class PairedTest:
         return self._singles.controls.count
 
     def add_controls(self, exact: Array) -> None:
-        """Rows of the quantities at more exact draws, to which no step is applied."""
+        """Add rows of the quantities at more exact draws, to which no step is applied."""
         values = self.features(self.features.scores(exact))
         self._singles.controls += Sums.of(values)
         self._products.controls += Sums.of_products(values[:, self.features.factors])
 
     def elements(self, moved: bool) -> list[Quantity]:
-        """The elements that the step has moved, or those that vary and that it has not."""
+        """Return the elements that the step has moved, or those that vary and never moved."""
         chosen = self._moved if moved else ~self._moved & (self.features.scores.levels > 1)
         return [self.quantities[place] for place in self._values if chosen[place]]
 
     def fit(self, level: float) -> GoodnessOfFitResult:
+        """Return the result of all the tests together, and the resolution that they reached."""
         changes, (singles, products) = self.changes(level), self._shares()
         mobility, moved = self._mobility(), self._moved
 
         def detectable(shares: Array, mobility: Array, variance: float) -> float:
-            """The error in the mean of a feature, of this variance, that would show in each."""
+            """Return the error in a feature of this variance that would show in any element."""
             tested = moved & (shares > 0)
             reach = special.ndtri(POWER) - special.ndtri(level * shares[tested] / 2)
             errors = reach * np.sqrt(variance / self.pairs / mobility[tested].clip(1e-100))
             return float(errors.max(initial=0)) if moved.any() else np.inf
 
         location, scale = self.features.by_element(singles)
-        spread = detectable(scale, mobility[1], 4)  # Of the mean of z², as in the battery.
+        spread = detectable(scale, mobility[1], 4)  # This is an error in the mean of z².
         return GoodnessOfFitResult(
             chains=1,
             draws=self.pairs,
             level=level,
             p_value=min([1.0, *(change.adjusted for change in changes)]),
             tests_made=int(np.count_nonzero(singles) + np.count_nonzero(products)),
-            tests=[
-                FitTest(quantity=c.label, aspect=c.aspect, p_value=c.p_value, finding=c.finding)
-                for c in changes[:_TESTS_KEPT]
-            ],
+            tests=[change.as_test() for change in changes[:_TESTS_KEPT]],
             resolution=Resolution(
                 mean=detectable(location, mobility[0], 2),
                 sd=(1 - spread) ** -0.5 - 1 if spread < 1 else np.inf,
@@ -130,29 +100,32 @@ class PairedTest:
             ess=mobility[0].min() * self.pairs if moved.any() else 0,
         )
 
-    def changes(self, level: float) -> list[PairedDifference]:
-        """The tests, first the nearest to rejecting. Of those that do, a mean or an sd leads."""
+    def changes(self, level: float, allowing_for_lost: bool = True) -> list[PairedDifference]:
+        """Return the tests, first the plainest of those that reject and then the nearest to it.
+
+        A lost pair may hide a change of about one sd, which would add 1 / √pairs to a statistic.
+        """
         singles, products = self._shares()
-        return sorted(
-            [*self._single_changes(singles), *self._product_changes(products)],
-            key=lambda c: (not (c.plain and c.adjusted < level), c.adjusted, -abs(c.statistic)),
-        )
+        slack = allowing_for_lost * self.lost / np.sqrt(self.pairs)
+        tests = [*self._single_changes(singles, slack), *self._product_changes(products, slack)]
+        return plainest_first(tests, level)
 
     def difference(self, change: PairedDifference) -> float:
-        """The summed change, in these pairs, of what another run's test was about."""
-        if len(change.features) == 1:
-            return float(self._singles.difference[change.features])
+        """Return the summed change, in these pairs, of what another run's test was about."""
+        if len(change.places) == 1:
+            return float(self._singles.difference[change.places])
         factors = self.features.factors.tolist()
-        return float(self._products.difference[*map(factors.index, change.features)])
+        return float(self._products.difference[*map(factors.index, change.places)])
 
     def panel(self, change: PairedDifference, title: str) -> Panel:
-        """The ranks of a test's quantity after the step, among its values before."""
+        """Return the ranks of a test's quantity after the step, among its values before."""
         kept = np.concatenate(self._kept, axis=1).astype(float)
-        if change.aspect == "dependence":
-            values = np.array([self.features(s)[:, change.features].prod(axis=1) for s in kept])
-            values = values[..., None]
+        first = change.features[0]
+        if len(change.features) == 1 and first.by_element:
+            values = kept[..., first.places]
         else:
-            values = kept[..., self.features.list[change.features[0]].places]
+            values = np.array([self.features(s)[:, change.places].prod(axis=1) for s in kept])
+            values = values[..., None]
         # Ties are broken at random, and in the same way at both ends of a pair.
         values += 1e-9 * np.random.default_rng(0).random(values.shape[1:])
         edges = np.linspace(0, 1, _BINS + 1)
@@ -174,7 +147,7 @@ class PairedTest:
         )
 
     def slowest(self) -> Quantity:
-        """The element that limits the resolution."""
+        """Return the element that limits the resolution."""
         location, scale = self._mobility()
         return self.quantities[int(np.minimum(location / 2, scale).argmin())]
 
@@ -185,12 +158,14 @@ class PairedTest:
         return moved
 
     def _mobility(self) -> Array:
-        """One less the autocorrelation of each element's score, and of its square; 1 if unmoved.
+        """Return 1 − the autocorrelation of each score and of its square, or 1 if it is unmoved.
 
-        If a step leaves invariant a law that is ε sd off, it moves the mean of an exact draw by
-        ε times this. The value's own score is in prior sds, which understates it when the data
+        If a step leaves invariant a distribution that is ε sd off, it moves the mean of an exact
+        draw by ε times this.
+        The value's own score is in prior sds, which understates it when the data
         say much. The residual's is in conditional sds, but changes when other variables do, so it
-        counts only as far as the element's own moves are long.
+        counts only as far as the element's own moves are long. A label has no residual, so its
+        moves are compared with those of an exact draw from its conditional.
         """
         levels = self.features.scores.levels
         own = self.features.by_element(self._singles.changes.squares) / [[2], [4]]
@@ -198,12 +173,12 @@ class PairedTest:
             own[:, self._residuals], [self._strides / 2, self._strides]
         )
         own[:, self._owners] = np.maximum(own[:, self._owners], conditional)
-        own /= self.pairs
+        own /= self.pairs * np.array([quantity.freedom for quantity in self.quantities])
         own[1, levels <= 2] = 1  # A binary variable has only a mean.
         return np.where(self._moved & (levels > 1), np.minimum(own, 1), 1)
 
     def _shares(self) -> tuple[Array, Array]:
-        """Of the level, for each feature and each product. It is 0 for what is not tested."""
+        """Return the share of the level for each feature and product. It is 0 if not tested."""
         features, factors = self.features, self.features.factors
         # The residual of an element that stays put is left out: it would name the wrong variable.
         live = np.ones(len(self.quantities), dtype=bool)
@@ -217,51 +192,35 @@ class PairedTest:
         products *= self._products.changes.squares > 0
         return singles, products * (1 - sum(_SHARES.values())) / (products.sum() or 1)
 
-    def _single_changes(self, shares: Array) -> Iterator[PairedDifference]:
-        statistics, means = self._singles.statistic, self._singles.difference / self.pairs
-        shifts, stretches = self.features.by_element(means)
+    def _single_changes(self, shares: Array, slack: float) -> Iterator[PairedDifference]:
+        """Yield the test of each feature. A spread's test also carries the shift of the same."""
+        features, statistics = self.features, _towards_zero(self._singles.statistic, slack)
+        sizes = self._singles.difference / self.pairs * features.units
         for at in np.flatnonzero(shares).tolist():
-            feature = self.features.list[at]
-            if feature.aspect == "location":
-                words = _shifted(shifts[feature.places].mean())
-            elif feature.aspect == "scale":
-                words = _stretched(shifts[feature.places].mean(), stretches[feature.places].mean())
-            else:
-                what = "it" if feature.aspect == "density" else "their correlation"
-                words = f"the step {_verb(means[at])} {what}"
-            about = feature.variables, (at,)
-            yield PairedDifference(
-                feature.label, feature.aspect, statistics[at], shares[at], words, *about
-            )
+            feature, size = features.list[at], sizes[at]
+            aspect = feature.aspect
+            if aspect == "scale":
+                # A shift alone raises the mean square, and on the log scale it alters the sd too.
+                centre = features.location_of[at]
+                shifted = abs(statistics[centre]) > abs(statistics[at])
+                size = np.sqrt(max(0.0, 1 + size - sizes[centre] ** 2)) - 1
+                if shifted or sizes[centre] ** 2 > abs(2 * size):
+                    feature, aspect, size = features.list[centre], "location", sizes[centre]
+            yield PairedDifference((feature,), (at,), aspect, statistics[at], shares[at], size)
 
-    def _product_changes(self, shares: Array) -> Iterator[PairedDifference]:
-        """Only those nearest to rejecting, since there are thousands."""
-        pairs = self.features.factors[np.argwhere(shares)]
-        statistics, shares = self._products.statistic[shares > 0], shares[shares > 0]
+    def _product_changes(self, shares: Array, slack: float) -> Iterator[PairedDifference]:
+        """Yield the tests of the products that are nearest to rejecting, of thousands."""
+        tested = shares > 0
+        pairs, shares = self.features.factors[np.argwhere(tested)], shares[tested]
+        statistics = _towards_zero(self._products.statistic[tested], slack)
+        sizes = self._products.difference[tested] / self.pairs
         for at in np.argsort(special.log_ndtr(-abs(statistics)) - np.log(shares))[:_TESTS_KEPT]:
-            first, second = (self.features.list[place] for place in pairs[at])
+            places = tuple(pairs[at].tolist())
+            factors = tuple(self.features.list[place] for place in places)
             yield PairedDifference(
-                f"{first.factor} with {second.factor}",
-                "dependence",
-                statistics[at],
-                shares[at],
-                f"the step {_verb(statistics[at])} their correlation",
-                tuple(dict.fromkeys([*first.variables, *second.variables])),
-                tuple(pairs[at].tolist()),
+                factors, places, "dependence", statistics[at], shares[at], sizes[at]
             )
 
 
-def _verb(change: float) -> str:
-    return "raises" if change > 0 else "lowers"
-
-
-def _shifted(shift: float) -> str:
-    return f"the step {_verb(shift)} its mean by {abs(shift):.2g} sd"
-
-
-def _stretched(shift: float, stretch: float) -> str:
-    """`stretch` is the change in the mean of the squared score, which a shift alone moves too."""
-    sd = np.sqrt(max(0.0, 1 + stretch - shift**2)) - 1
-    if shift**2 > abs(2 * sd):
-        return _shifted(shift)
-    return f"the step {_verb(sd)} its sd by {abs(sd):.{int(abs(sd) < 0.1)}%}"
+def _towards_zero(statistics: Array, slack: float) -> Array:
+    return np.asarray(np.sign(statistics) * np.maximum(abs(statistics) - slack, 0))

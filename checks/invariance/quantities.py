@@ -1,15 +1,18 @@
 """What the step test measures at a draw of parameters and data."""
 
 from collections.abc import Iterator
+from copy import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from pymc.distributions import transforms
 from scipy import special
 
-from checks.core.arrays import Array, Points, label, rows, take
+from checks.core.arrays import Array, Points, rows, take
 from checks.invariance.features import Features, Kind, Quantity
 from checks.invariance.paired_test import PairedTest
+from checks.model.labels import element_labels
 from checks.model.simulation import Simulator
 
 _DATA_KEPT = 24
@@ -17,16 +20,21 @@ _DATA_KEPT = 24
 _BLURRED = 0.01
 """A log density whose rounding error is above this says nothing of the step."""
 _EDGE = 1e-12
+"""Probabilities nearer than this to a bound are not told apart."""
 _LEAST_PILOT = 20
+_MOST_LABELS = 16
+_LEAST_FREEDOM = 0.02
+"""However certain a label is, some hundreds of its moves must be seen in a run of 20,000."""
 _BATCH_VALUES = 1_000_000
+"""The numbers in one batch of cases, which bounds the memory."""
 _BATCH_LIMITS = 100, 2000
 _CONTROLS = 8
-"""For each sweep. They cost no sweep, and eight have nine tenths of the effect of any number."""
+"""Unmoved exact draws for each sweep. Eight give nine tenths of the most that any number can."""
 _MOST_CONTROLS, _CONTROL_VALUES = 40_000, 4_000_000
 
 
 class Quantities:
-    """Each element, its residual, each variable's log density and some of the data.
+    """The test quantities: each element, its residual, the log densities and some of the data.
 
     A pilot batch of exact draws fixes their normal scores, and is not tested.
     """
@@ -51,11 +59,16 @@ class Quantities:
                 "the model's log density is not finite, or is lost to rounding, at nearly all of "
                 "its own draws: narrow its priors, or check it with checks.verify_distribution"
             )
+        sloped = list(simulator.slopes(take(pilot, slice(1))))
+        freedom = {n: _freedom(simulator, take(pilot, sound), n, rng) for n in simulator.names}
         labels = [
-            *_elements(pilot, simulator.names, Kind.VALUE),
-            *_elements(pilot, list(simulator.slopes(take(pilot, slice(1)))), Kind.RESIDUAL),
+            *(
+                replace(element, freedom=freedom[element.variable])
+                for element in _elements(model, pilot, simulator.names, Kind.VALUE)
+            ),
+            *_elements(model, pilot, sloped, Kind.RESIDUAL),
             *sums.values(),
-            *_elements(pilot, simulator.observed, Kind.DATA, _DATA_KEPT),
+            *_elements(model, pilot, simulator.observed, Kind.DATA, _DATA_KEPT),
             Quantity("the share of states with no finite density", "", Kind.DENSITY),
         ]
         self.features = Features(labels, values[sound])
@@ -69,12 +82,12 @@ class Quantities:
 
     @np.errstate(all="ignore")
     def __call__(self, cases: Points) -> Array:
-        """A row a case. The last column is 1, and the others NaN, where the density is unsound.
+        """Return a row of quantities for each case.
 
-        That is a function of the case like any other, so leaving these out biases no test.
+        Where the log density is infinite or lost to rounding, the last column is 1 and the others
+        are NaN. That is a function of the case like any other, so it biases no test.
         """
-        simulator = self._simulator
-        cases = cases | {n: _off_bounds(self._transforms[n], cases[n]) for n in simulator.names}
+        simulator, cases = self._simulator, self._off_bounds(cases)
         terms = simulator.log_terms(cases)
         sound = np.isfinite(terms).all(axis=1) & ~simulator.outside(cases)
         if self.fragile:
@@ -93,9 +106,37 @@ class Quantities:
         values = np.hstack([rows(column) for column in columns], dtype=float)
         return np.column_stack([np.where(sound[:, None], values, np.nan), ~sound])
 
+    @np.errstate(all="ignore")
+    def possible(self, cases: Points) -> Array:
+        """Return which cases have a finite log density, however inexact."""
+        cases = self._off_bounds(cases)
+        finite = np.isfinite(self._simulator.log_terms(cases)).all(axis=1)
+        return np.asarray(finite & ~self._simulator.outside(cases))
+
+    def _off_bounds(self, cases: Points) -> Points:
+        return cases | {n: _off_bounds(by, cases[n]) for n, by in self._transforms.items()}
+
+
+@np.errstate(all="ignore")
+def _freedom(simulator: Simulator, cases: Points, name: str, rng: np.random.Generator) -> float:
+    """Return a label's mean conditional variance as a share of its variance, and 1 for all else.
+
+    Even a Gibbs step seldom moves the labels of clusters that lie far apart.
+    """
+    values = rows(cases[name])
+    if name not in simulator.space.discrete or len(labels := np.unique(values)) > _MOST_LABELS:
+        return 1.0
+    chosen = np.arange(values.shape[1]) == rng.integers(values.shape[1], size=(len(values), 1))
+    changed = (np.where(chosen, label, values).reshape(cases[name].shape) for label in labels)
+    logp = np.array([simulator.log_terms(cases | {name: new}).sum(axis=1) for new in changed])
+    chances = special.softmax(np.where(np.isfinite(logp), logp, -np.inf), axis=0)
+    variances = labels**2 @ chances - (labels @ chances) ** 2
+    share = np.nan_to_num(np.nanmean(variances) / values.var(axis=0).mean(), nan=1)
+    return float(np.clip(share, _LEAST_FREEDOM, 1))
+
 
 def _log_densities(simulator: Simulator) -> dict[tuple[str, ...], Quantity]:
-    """Each variable's, each full conditional's and the joint one, by the terms that they add."""
+    """Return the log density of each variable, each conditional and the whole, by their terms."""
     blankets = {name: tuple(simulator.blanket(name)) for name in simulator.names}
     labels: dict[tuple[str, ...], str]
     labels = {(term,): f"the log density of {term}" for term in simulator.density.terms}
@@ -114,15 +155,16 @@ def _log_densities(simulator: Simulator) -> dict[tuple[str, ...], Quantity]:
 
 
 def _elements(
-    cases: Points, names: list[str], kind: Kind, most: int | None = None
+    model: Any, cases: Points, names: list[str], kind: Kind, most: int | None = None
 ) -> Iterator[Quantity]:
     for name in names:
-        for index in list(np.ndindex(cases[name].shape[1:]))[:most]:
-            yield Quantity(label(name, index), name, kind, cases[name].shape[1:])
+        shape = cases[name].shape[1:]
+        for label in islice(element_labels(model, name, shape), most):
+            yield Quantity(label, name, kind, shape)
 
 
 def _off_bounds(transform: Any, values: Array) -> Array:
-    """Chances that rounding cannot tell from a bound, as one value just inside it.
+    """Return probabilities with those that have rounded onto a bound set just inside it.
 
     One way to draw a sparse Dirichlet gives 0 where another gives 1e-50, and both are right.
     """
@@ -134,7 +176,7 @@ def _off_bounds(transform: Any, values: Array) -> Array:
 
 
 def _stretched(transform: Any, values: Array) -> Array:
-    """On the scale of `_residual`, element by element."""
+    """Return positive values on the log scale and probabilities on the logit scale."""
     if isinstance(transform, transforms.LogTransform):
         return np.asarray(np.log(values))
     if isinstance(transform, transforms.LogOddsTransform | transforms.SimplexTransform):
@@ -143,7 +185,7 @@ def _stretched(transform: Any, values: Array) -> Array:
 
 
 def _residual(transform: Any, values: Array, slopes: Array) -> Array:
-    """Minus the slope on the log or logit scale, Jacobian included, where its mean is zero."""
+    """Return minus the log density's slope on the log or logit scale, where its mean is zero."""
     if isinstance(transform, transforms.LogTransform):
         return np.asarray(-values * slopes - 1)
     if isinstance(transform, transforms.LogOddsTransform):

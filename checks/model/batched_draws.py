@@ -1,6 +1,6 @@
 """Many draws of a random graph at once, along a new leading axis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -17,22 +17,36 @@ from pytensor.tensor.random.type import RandomGeneratorType
 
 from checks.core.arrays import Array
 from checks.interpreter.batching import WholeBatchOp
+from checks.interpreter.errors import GraphError
 from checks.interpreter.graph import BatchedInterpreter, evaluate, is_random
 from checks.interpreter.rewrites import simplified
-from checks.model.density import REFUSALS
 
-type Draws = Callable[[int, np.random.Generator], list[Array]]
+type Draws = Callable[..., list[Array]]
+"""A function of the number of draws, a generator, and a batch of values for each input."""
 
 
-def batched_draws(outputs: Sequence[Any]) -> Draws | None:
-    """None where PyTensor cannot add the axis, as for a loop that runs until it succeeds."""
+def batched_draws(
+    outputs: Sequence[Any], inputs: Mapping[Any, Array] | None = None
+) -> Draws | None:
+    """Return a vectorised sampler for a graph, or None if the graph cannot be vectorised.
+
+    That is so of a loop that runs until it succeeds. `inputs` has one possible value of each input
+    of the graph, at which the sampler is tried.
+    """
+
+    def draw(size: int, rng: np.random.Generator, *given: Array) -> list[Array]:
+        # At least two are drawn, since SciPy drops an axis of length one.
+        order = np.arange(max(2, size)) % size
+        drawn = batched(np.zeros(len(order)), *(values[order] for values in given), rng=rng)
+        return [values[:size] for values in drawn]
+
+    inputs = inputs or {}
     try:
-        batched = _batched([], outputs)
-        batched(np.zeros(2), rng=np.random.default_rng(0))
-    except (NotImplementedError, TypeError, *REFUSALS):
+        batched = _batched(list(inputs), outputs)
+        draw(1, np.random.default_rng(0), *(value[None] for value in inputs.values()))
+    except NotImplementedError, TypeError, ValueError, IndexError, AssertionError, GraphError:
         return None
-    # At least two are drawn, since SciPy drops an axis of length one.
-    return lambda size, rng: [values[:size] for values in batched(np.zeros(max(2, size)), rng=rng)]
+    return draw
 
 
 class _Recurrence(WholeBatchOp):
@@ -67,7 +81,7 @@ class _Recurrence(WholeBatchOp):
         super().__init__([result.type for result in node.outputs if not _is_generator(result)])
 
     def draw(self) -> list[Any]:
-        """What stands for the outputs of the scan, other than its generators."""
+        """Return what stands for the outputs of the scan, other than its generators."""
         _, seed = pt.random.integers(0, 2**62, rng=_generator(), return_next_rng=True)
         return list(self(seed, *self._arguments, return_list=True))
 
@@ -97,7 +111,7 @@ class _Recurrence(WholeBatchOp):
 
 
 def _batchable(outputs: Sequence[Any]) -> list[Any]:
-    """The same graph, less the operations that PyTensor cannot give a new axis."""
+    """Return the same graph without the operations to which PyTensor cannot add an axis."""
     new: dict[Any, Any] = {}
     for old in toposort(outputs):
         inputs = [new.get(variable, variable) for variable in old.inputs]
@@ -116,7 +130,7 @@ def _batchable(outputs: Sequence[Any]) -> list[Any]:
 
 
 def _batched(inputs: Sequence[Any], outputs: Sequence[Any]) -> BatchedInterpreter:
-    """Its first argument is zeros, one for each case. Raises `NotImplementedError`."""
+    """Return an interpreter whose first argument is a zero for each draw, or else raise."""
     outputs = _batchable(outputs)
     nodes = [node for node in toposort(outputs) if any(map(_is_generator, node.inputs))]
     # `BatchedInterpreter` gives the new axis to a parameter of each draw.
@@ -134,7 +148,7 @@ def _is_fixed(variable: Any) -> bool:
 
 
 def _generator() -> Any:
-    """A `Program` seeds it anew at each call."""
+    """Return a symbolic generator, which the interpreter seeds anew at each call."""
     return pytensor.shared(np.random.default_rng(0))
 
 

@@ -1,4 +1,4 @@
-"""The joint law of a model's parameters and data: draws from it, and its density, in batches."""
+"""The joint distribution of a model's parameters and data: draws from it, and its density."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -13,36 +13,39 @@ from pytensor.gradient import NullTypeGradError
 from pytensor.graph import graph_inputs, graph_replace
 
 from checks.core.arrays import Array, Points, concatenate, count, rows, take
-from checks.interpreter.graph import BatchedInterpreter, GraphInterpreter
-from checks.interpreter.rewrites import simplified, tensor
-from checks.model.batched_draws import Draws, batched_draws
+from checks.interpreter.errors import DomainError
+from checks.interpreter.graph import BatchedInterpreter
+from checks.interpreter.rewrites import simplified
 from checks.model.data import Data, swappable
-from checks.model.density import REFUSALS, Density
+from checks.model.density import Density
+from checks.model.forward import CannotSimulate, ForwardSampler
 from checks.model.transforms import default_transform
 from checks.model.variables import data_of
 
 _TRIES = 10_000
+"""A model is given up if fewer than one in this many draws is usable."""
 _MAX_REFUSED = 100
 """Draws in a row that may raise before the model is given up."""
 _HUGE = 1e50
 """Larger data would overflow a sampler's sums. To select on the data changes no posterior."""
+_OFF_SIMPLEX = 1e-6
+"""Probabilities may miss a sum of one by this much, as those in single precision do."""
 type Posterior = Callable[[int, np.random.Generator], Points]
 
 
-class CannotSimulate(ValueError):
-    """The model has no joint law that PyMC can draw from."""
-
-
 class Simulator:
-    """Draws parameters together with data, so that each is an exact posterior draw for its data.
+    """A source of parameters with their own data, each an exact posterior draw for those data.
 
-    A batch of such cases is one `Points`, with the free and the observed variables by name. If
-    `posterior` is given, it draws the parameters, and the data stay the model's own.
+    One such pair is a *case*, and a batch of cases is one `Points`, with the free and the observed
+    variables by name. If `posterior` is given, it draws the parameters, and the data stay the
+    model's own. Potentials and vague priors need `checks.model.restricted.simulator_of`.
     """
 
     def __init__(self, model: Any, posterior: Posterior | None = None) -> None:
         self.observed: list[str] = [] if posterior else [rv.name for rv in model.observed_RVs]
         """The variables that are simulated anew for each case."""
+        self.restricted: list[str] = []
+        """The variables that are drawn from only a part of their prior's range."""
         self._model, self._posterior, self._values = model, posterior, data_of(model)
         clone, self._slots = swappable(model, self.observed)
         # A pm.Data that was given as `observed=` is another name for the simulated values.
@@ -59,11 +62,11 @@ class Simulator:
         self.density = Density(clone)
         """The posterior of the data last loaded."""
         self.space, self.names = self.density.space, self.density.names
-        self._narrowed = [rv.name for rv in model.free_RVs if _may_narrow(model, rv)]
+        self._constrained = [rv.name for rv in model.free_RVs if _may_narrow(model, rv)]
         self._data, self._refused = Data(self.density, self._slots), 0
 
     def draw(self, size: int, rng: np.random.Generator) -> Points:
-        """Independent cases."""
+        """Return `size` independent cases."""
         if self._posterior:
             return self._posterior(size, rng)
         parts: list[Points] = []
@@ -72,11 +75,11 @@ class Simulator:
             if tried >= _TRIES and found * _TRIES < tried:
                 raise CannotSimulate(
                     f"fewer than one in {_TRIES:,} draws from the prior obey the model's "
-                    "transforms and give finite data: write any constraint into the prior, as "
-                    "with pm.Truncated or sorted increments"
+                    "transforms and Potentials and give finite data: write any constraint into the "
+                    "prior, as with pm.Truncated or sorted increments"
                 )
             for part in self._attempts(size, rng):
-                parts.append(take(part, self._possible(part)))
+                parts.append(take(part, self._accepted(part, rng)))
                 found += count(parts[-1])
             tried += size
         return take(concatenate(parts), slice(size))
@@ -86,7 +89,7 @@ class Simulator:
         self._data.load({name: case[source] for name, source in self._sources.items()})
 
     def data(self, cases: Points) -> Points:
-        """Each case's observed values and `pm.Data`, read-only."""
+        """Return each case's observed values and `pm.Data`, as read-only arrays."""
         values = self._values | {name: cases[source] for name, source in self._sources.items()}
         return {
             name: np.broadcast_to(values[name].astype(own.dtype), (count(cases), *own.shape))
@@ -94,16 +97,16 @@ class Simulator:
         }
 
     def log_terms(self, cases: Points, jitter: np.random.Generator | None = None) -> Array:
-        """A row a case, and a column for each of `density.terms`. NaN if the graph refuses it."""
+        """Return each of `density.terms` in a column. A case outside an op's domain gets NaN."""
         return self._rows(self._log_terms, cases, len(self._terms), jitter)
 
     def blanket(self, name: str) -> list[str]:
-        """The terms that depend on a free variable: its full conditional is their sum."""
+        """Return the terms that depend on a free variable. Their sum is its full conditional."""
         value = self.space.values[self.names.index(name)]
         return [key for key, term in self._terms.items() if value in graph_inputs([term])]
 
     def slopes(self, cases: Points) -> Points:
-        """The gradient for each continuous variable, or nothing if the model has no gradient."""
+        """Return the gradient for each continuous variable, or nothing if the model has none."""
         if self._slopes is None:
             return {}
         names = [name for name in self.names if name not in self.space.discrete]
@@ -112,33 +115,42 @@ class Simulator:
         return {n: part.reshape(cases[n].shape) for n, part in zip(names, parts, strict=True)}
 
     def outside(self, cases: Points) -> Array:
-        """True where a transform such as `ordered` rules out values that the density allows."""
-        if not self._narrowed:
-            return np.zeros(count(cases), dtype=bool)
-        columns = np.concatenate([self.space.columns[name] for name in self._narrowed])
-        return np.asarray(np.isnan(self.space.unconstrain(cases)[:, columns]).any(axis=1))
+        """Return which cases have a value that the model rules out, though its density may not.
+
+        Examples are a vector that is out of order, a label of 0.5, and probabilities that do not
+        sum to one.
+        """
+        wrong = [np.zeros((count(cases), 1), dtype=bool)]
+        wrong += [cases[name] != np.round(cases[name]) for name in self.space.discrete]
+        wrong += [abs(cases[name].sum(axis=-1) - 1) > _OFF_SIMPLEX for name in self.space.simplexes]
+        if self._constrained:
+            columns = np.concatenate([self.space.columns[name] for name in self._constrained])
+            wrong.append(np.isnan(self.space.unconstrain(cases)[:, columns]))
+        return np.asarray(np.hstack([rows(part) for part in wrong]).any(axis=1))
+
+    def log_weight(self, cases: Points) -> Array:
+        """Return the log of the factor, at most 1, by which the model's density is weighted."""
+        return np.zeros(count(cases))
+
+    def regions(self, cases: Points, rng: np.random.Generator) -> Array:
+        """Draw a level for each case. Its region is where `log_weight` is at least that level."""
+        return self.log_weight(cases) - rng.exponential(size=count(cases))
 
     @property
     def batched(self) -> bool:
-        """False if the cases have to be drawn one at a time, which is slow."""
-        return bool(self._posterior or self._many)
+        """Whether many cases are drawn at once. One at a time is slow."""
+        return bool(self._posterior) or self._forward.batched
 
-    def _possible(self, cases: Points) -> Array:
-        tame = [(abs(rows(cases[name])) < _HUGE).all(axis=1) for name in self.observed]
-        return np.asarray(np.all([~self.outside(cases), *tame], axis=0))
+    def _accepted(self, cases: Points, rng: np.random.Generator) -> Array:
+        """Return which of the proposed cases to keep."""
+        finite = [(abs(rows(cases[name])) < _HUGE).all(axis=1) for name in self.observed]
+        return np.asarray(np.all([~self.outside(cases), *finite], axis=0))
 
     def _attempts(self, size: int, rng: np.random.Generator) -> list[Points]:
-        """Up to `size` draws: NumPy refuses some, such as a Poisson count with a rate of 1e20."""
+        """Return up to `size` proposals. NumPy refuses some, such as a Poisson rate of 1e20."""
         try:
-            drawn = self._draw(size, rng)
-        except NotImplementedError as error:
-            raise CannotSimulate(
-                f"PyMC cannot draw from this model ({error}): use proper priors, and give a "
-                "CustomDist `random`"
-            ) from None
-        except CannotSimulate:
-            raise
-        except REFUSALS as error:
+            drawn = self._propose(size, rng)
+        except DomainError as error:
             self._refused += size == 1
             if self._refused > _MAX_REFUSED:
                 raise CannotSimulate(f"PyMC cannot draw from this model ({error})") from error
@@ -147,31 +159,17 @@ class Simulator:
         self._refused = 0
         return [drawn]
 
-    def _draw(self, size: int, rng: np.random.Generator) -> Points:
-        if self._many:
-            drawn = self._many(size, rng)
-        else:
-            singly = [self._one(rng=rng) for _ in range(size)]
-            drawn = [np.stack(values) for values in zip(*singly, strict=True)]
-        return dict(zip([*self.names, *self.observed], drawn, strict=True))
+    def _propose(self, size: int, rng: np.random.Generator) -> Points:
+        return self._forward(size, rng)
 
     @cached_property
-    def _variables(self) -> list[Any]:
-        model = self._model
-        if model.potentials:
+    def _forward(self) -> ForwardSampler:
+        if potentials := self._model.potentials:
             raise CannotSimulate(
-                f"draws from the prior ignore the Potential {model.potentials[0].name}, so they "
-                "would not come from this model: write it as a distribution"
+                f"draws from the prior ignore the Potential {potentials[0].name}, so they would "
+                "not come from this model: write it as a distribution"
             )
-        return simplified([tensor(rv) for rv in [*model.free_RVs, *model.observed_RVs]])
-
-    @cached_property
-    def _one(self) -> GraphInterpreter:
-        return GraphInterpreter([], self._variables)
-
-    @cached_property
-    def _many(self) -> Draws | None:
-        return batched_draws(self._variables)
+        return ForwardSampler(self._model)
 
     @cached_property
     def _inputs(self) -> dict[Any, Any]:
@@ -199,7 +197,7 @@ class Simulator:
             return BatchedInterpreter(
                 [*self.space.values, *self._inputs.values()], simplified(slopes)
             )
-        except (NotImplementedError, NullTypeGradError, *REFUSALS):
+        except NotImplementedError, NullTypeGradError, ValueError:
             return None
 
     def _rows(
@@ -211,7 +209,7 @@ class Simulator:
     ) -> Array:
         try:
             results = graph(*(cases[name] for name in [*self.names, *self.observed]), jitter=jitter)
-        except REFUSALS:
+        except DomainError:
             if not (half := count(cases) // 2):
                 return np.full((1, width), np.nan)
             parts = take(cases, slice(half)), take(cases, slice(half, None))
@@ -220,7 +218,7 @@ class Simulator:
 
 
 def _may_narrow(model: Any, rv: Any) -> bool:
-    """Whether a transform may rule out values of the prior. PyMC's own choice does not."""
+    """Return whether a transform may rule out values of the prior. PyMC's default does not."""
     transform = model.rvs_to_transforms[rv]
     # A simplex gives NaN for an element that has only underflowed.
     if transform is None or isinstance(transform, transforms.SimplexTransform):
@@ -231,7 +229,7 @@ def _may_narrow(model: Any, rv: Any) -> bool:
 
 
 def _holder(observations: Any) -> Any:
-    """What `observed=` was given, under the cast that PyMC may have put around it."""
+    """Return what `observed=` was given, without the cast that PyMC may have put around it."""
     while observations.owner and len(observations.owner.inputs) == 1:
         observations = observations.owner.inputs[0]
     return observations

@@ -1,20 +1,28 @@
-"""Find where a posterior is, with no claim to go by and nothing compiled."""
+"""Points of positive density, and points near the posterior, found without compiling anything."""
 
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import optimize
 
 from checks.core.arrays import Array, Points, stack, take
 from checks.core.progress import progress
 from checks.model.density import Density
+from checks.model.feasibility import repaired
 
 _SCALES = (0.3, 1.0, 3.0, 10.0, 30.0)
+"""The sds of the random starts around PyMC's initial point, on the unconstrained scale."""
 _BESIDE = 0.03
+"""The sd of a move that only breaks the ties and zeros of the initial point."""
 _WALKERS = 16
 STEPS = 120
 _JITTERS, _PRIOR_BATCHES = 50, 200
 _WORK = 40_000_000
-"""Evaluations times data size."""
+"""The budget of a search, in evaluations of the density times the size of the data."""
+_ASCENTS = 20
+_LOG_SCALES = np.arange(-24.0, 25)
+_FAR_BELOW = 20.0
+"""Starts whose log density is this far below the point that an ascent reaches are replaced."""
 
 
 class NoFeasiblePoint(ValueError):
@@ -22,7 +30,7 @@ class NoFeasiblePoint(ValueError):
 
 
 def start(density: Density, rng: np.random.Generator) -> Points:
-    """One point of finite density."""
+    """Return one point of finite log density: PyMC's initial point, if that is one."""
     point = {name: value[None] for name, value in density.space.support_point(rng).items()}
     if not np.isfinite(density(point)[0]):
         point = density.space.constrain(starts(density, rng)[:1])
@@ -30,7 +38,7 @@ def start(density: Density, rng: np.random.Generator) -> Points:
 
 
 def starts(density: Density, rng: np.random.Generator) -> Array:
-    """Unconstrained rows of finite density, the likeliest first.
+    """Return dispersed unconstrained rows of finite log density, the likeliest first.
 
     PyMC's initial point is among them only as a last resort: it is often degenerate, with
     coefficients that are exactly zero or equal.
@@ -50,7 +58,8 @@ def starts(density: Density, rng: np.random.Generator) -> Array:
     rows = rows[np.isfinite(rows).all(axis=1)]
     logp = density.unconstrained(rows)
     if not np.isfinite(logp).any():
-        rows = _last_resorts(density, centre)
+        near = centre + ~space.whole * rng.normal(size=(_WALKERS, space.dim))
+        rows = np.concatenate([_last_resorts(density, centre), repaired(density, near, rng)])
         logp = density.unconstrained(rows)
     if not np.isfinite(logp).any():
         density.strictly(space.constrain(centre))  # A broken graph speaks for itself.
@@ -63,7 +72,7 @@ def starts(density: Density, rng: np.random.Generator) -> Array:
 
 
 def _last_resorts(density: Density, centre: Array) -> Array:
-    """Rows for a posterior whose support the data have narrowed, as a uniform's do.
+    """Return rows to try where the data have narrowed the support, as a uniform's do.
 
     They are the initial point, that point with a whole variable moved up or down, and with a
     whole variable set to a value from the data.
@@ -83,25 +92,27 @@ def _last_resorts(density: Density, centre: Array) -> Array:
 
 
 def chain_starts(density: Density, rng: np.random.Generator) -> Iterator[Array]:
-    """Rows to try as a chain's start: PyMC's jittered initial point, and then prior draws."""
+    """Yield rows to try as a chain's start: PyMC's jittered initial point, and then prior draws."""
     space = density.space
     (centre,) = _centre(density, rng)
     for _ in range(_JITTERS):
         yield centre + ~space.whole * rng.uniform(-1, 1, space.dim)
     # The data can rule out all of those, as a uniform's largest value does for its bound.
-    for _ in range(_PRIOR_BATCHES):
+    for batch in range(_PRIOR_BATCHES):
         if points := density.prior_draws(_JITTERS, rng):
             yield from space.unconstrain(points)
+        if not batch:
+            yield from repaired(density, centre[None], rng)
 
 
 def _centre(density: Density, rng: np.random.Generator) -> Array:
-    """PyMC's initial point, as one unconstrained row."""
+    """Return PyMC's initial point, as one unconstrained row."""
     point = stack([density.space.support_point(rng)])
     return np.nan_to_num(density.space.unconstrain(point), posinf=0, neginf=0)
 
 
 def metropolis_warmup(density: Density, rng: np.random.Generator, steps: int = STEPS) -> Array:
-    """Unconstrained rows near the posterior, the likeliest first. They are not draws from it.
+    """Return unconstrained rows near the posterior, the likeliest first. They are not exact draws.
 
     Metropolis walkers move one variable at a time, with steps that grow when they are taken.
     """
@@ -109,6 +120,12 @@ def metropolis_warmup(density: Density, rng: np.random.Generator, steps: int = S
     found = _reliable(density, starts(density, rng))
     rows = found[np.linspace(0, (len(found) - 1) * 0.7, _WALKERS).astype(int)]
     logp = density.unconstrained(rows)
+    peak = _ascent(density, rows[0])
+    if density.unconstrained(peak)[0] > logp[0] + _FAR_BELOW:
+        # A few walkers stay where they were, in case the ascent has found a minor mode.
+        most = slice(-_WALKERS * 3 // 4, None)
+        rows[most] = peak
+        logp = density.unconstrained(rows)
     sizes = np.ones((len(space.names), _WALKERS, 1))
     steps = int(np.clip(_WORK // (_WALKERS * density.data_size), 20, steps))
     with progress("Finding the posterior", steps) as advance:
@@ -130,8 +147,43 @@ def metropolis_warmup(density: Density, rng: np.random.Generator, steps: int = S
     return _reliable(density, rows[np.argsort(-logp, kind="stable")])
 
 
+def _ascent(density: Density, row: Array) -> Array:
+    """Return one row, reached by climbing in the unbounded variables and then in each scale.
+
+    Under vague priors the data may lie thousands of steps from every start, and one variable
+    cannot move there without the others. The scales are at first held at 1, or a hierarchical
+    model would climb into the neck of its funnel.
+    """
+    space, transforms = density.space, density.model.rvs_to_transforms
+    kinds = {rv.name: getattr(by, "name", by) for rv, by in transforms.items()}
+    row, free = row.copy(), np.zeros(space.dim, dtype=bool)
+    for name, places in space.columns.items():
+        free[places] = kinds.get(name) is None and name not in space.discrete
+        row[places] *= kinds.get(name) != "log"
+    if not 0 < free.sum() * density.data_size * _ASCENTS < _WORK / 10:
+        return row[None]
+
+    def cost(x: Array) -> tuple[float, Array]:
+        moves = 1e-6 * (1 + abs(x))
+        points = np.tile(row, (len(x) + 1, 1))
+        points[:, free] = np.vstack([x, x + np.diag(moves)])
+        costs = np.minimum(-density.unconstrained(points), 1e100)
+        return costs[0], (costs[1:] - costs[0]) / moves
+
+    with np.errstate(all="ignore"):
+        limits = {"maxfun": _ASCENTS, "ftol": 1e-5}
+        found = optimize.minimize(cost, row[free], jac=True, method="L-BFGS-B", options=limits)
+    row[free] = found.x
+    for name in space.names:
+        if kinds.get(name) == "log":
+            points = np.tile(row, (len(_LOG_SCALES), 1))
+            points[:, space.columns[name]] = _LOG_SCALES[:, None]
+            row = points[density.unconstrained(points).argmax()]
+    return row[None]
+
+
 def _reliable(density: Density, rows: Array) -> Array:
-    """Drop any of the first rows that only rounding error makes look the likeliest."""
+    """Return the rows, less any that only rounding error makes look the likeliest."""
     first = rows[:_WALKERS]
     sound = first[~density.unreliable(density.space.constrain(first))]
     return np.concatenate([sound, rows[_WALKERS:]]) if len(sound) else rows

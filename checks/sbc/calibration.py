@@ -1,14 +1,13 @@
 """Simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman 2018)."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pymc as pm
 
-from checks.core.arrays import Array, Points, label, take
+from checks.core.arrays import Array, Points, count, take
 from checks.core.crashes import explain, traceback_of
 from checks.core.decision import Checklist, decide, decide_on
 from checks.core.draws import Trace
@@ -22,7 +21,17 @@ from checks.core.sequential import Experiment, Growth, OneTest, run_experiment
 from checks.distributions.model_consistency import unless_model_at_fault
 from checks.findings.finding import Finding, FindingError
 from checks.findings.general import NOT_APPLICABLE
-from checks.findings.steps import SIMULATIONS, SIMULATIONS_CRASHED, SIMULATIONS_UNMIXED
+from checks.findings.steps import (
+    LEAVES_REGION,
+    PRIOR_RESTRICTED,
+    SIMULATIONS,
+    SIMULATIONS_CRASHED,
+    SIMULATIONS_UNMIXED,
+)
+from checks.interpreter.errors import GraphError
+from checks.model.labels import element_labels
+from checks.model.outliers import far_out
+from checks.model.restricted import simulator_of
 from checks.model.simulation import Simulator
 from checks.model.space import Space
 from checks.samplers import NotApplicable, Sampler, name_of, resolve
@@ -37,6 +46,11 @@ _BATCH = 50
 _MOST_GROWTH = 9
 """The largest factor by which the simulations grow before their resolution is estimated again."""
 _MAX_FAILURES = 10
+"""A sampler that raises on this many data sets in a row, from the first, is tried no further."""
+_MOST_LOST = 0.2
+"""The share of simulations that may have no draw in the truth's region to rank it among."""
+_ISOLATED = 8
+"""A draw is examined if its log density is this many times further down than is usual."""
 _RANKS_KEPT = 2_000_000
 _SHOWN = 9
 
@@ -51,7 +65,7 @@ def judge_calibration(
 
     With no number of `simulations`, it goes on until the policy's resolution is reached.
     """
-    simulator = Simulator(problem.model)
+    simulator = simulator_of(problem.model, np.random.default_rng([policy.seed, 0, 1]))
     # PyMC's own steps would take too long over a thousand data sets.
     sampler = sampler or ("gibbs" if simulator.space.discrete else "nutpie")
     checklist, name = Checklist(simulator.names), name_of(sampler)
@@ -66,6 +80,8 @@ def judge_calibration(
     findings = unless_model_at_fault(study.findings(fit), problem.model, policy)
     for variable in simulator.names:
         checklist.settle(variable, findings, describe_pass(fit))
+    if simulator.restricted:
+        checklist.exclude(PRIOR_RESTRICTED.format(names=", ".join(simulator.restricted)))
     ranks = dict(zip(study.quantities.labels, np.transpose(study.ranks), strict=True))
     # Of many quantities, those nearest to rejecting are shown first.
     worst = [test.quantity for test in fit.tests if test.quantity in ranks]
@@ -79,7 +95,8 @@ def judge_calibration(
             fits=[fit], summary=[], panels=[rank_panel(n, ranks[n]) for n in shown]
         ),
     }
-    trace = partial(Trace, {RANKS: {name: values[None] for name, values in ranks.items()}})
+    by_key = zip(study.quantities.keys, ranks.values(), strict=True)
+    trace = partial(Trace, {RANKS: {key: values[None] for key, values in by_key}})
     return Outcome(decide(checklist), evidence, trace=trace)
 
 
@@ -92,7 +109,8 @@ class SBCRun(Experiment):
         self.quantities = RankedQuantities(simulator.density)
         self._uniformity = RankUniformityTest(self.quantities.labels)
         self._exchanges = DependenceTest(_coordinates(simulator.space))
-        self._troubles: Counter[str] = Counter()
+        self._diverged, self._not_mixed = 0, 0
+        self._outlier: Finding | None = None
         self.ranks: list[Array] = []
         self.route = Evidence()
         self.traceback = ""
@@ -115,25 +133,34 @@ class SBCRun(Experiment):
 
     def test(self, level: float) -> GoodnessOfFitResult:
         fit = self._uniformity.fit(level, *self._exchanges.tests())
-        if (unmixed := self._troubles["did not mix"]) <= self._policy.unmixed_share * fit.draws:
-            return fit
-        words = (
-            f"in {unmixed:,} of {fit.draws:,} simulations the chains were stuck, or had an "
-            f"effective sample size below {MIN_ESS} even on a longer run; it takes more draws, "
-            "or a sampler that mixes better"
-        )
-        return fit.model_copy(update={"unmixed": words})
+        unmixed = self._unmixed()
+        return fit.model_copy(update={"unmixed": unmixed.message}) if unmixed else fit
 
     def limit(self, fit: GoodnessOfFitResult) -> float:
-        return 0 if fit.unmixed or self._failures else math.inf
+        return 0 if fit.unmixed or self._failures or self._outlier or self._lost() else math.inf
 
     def findings(self, fit: GoodnessOfFitResult) -> list[Finding]:
         """Return what keeps the last test from being evidence for the sampler."""
-        if fit.unmixed:
-            return [SIMULATIONS_UNMIXED("the simulations", detail=fit.unmixed)]
+        if unmixed := self._unmixed():
+            return [unmixed]
         if self._failures:  # The simulations that are left may not be a fair sample.
             return [self._crashes(f"; in the rest, {describe_rejection(fit)}" * fit.rejects)]
+        if not fit.rejects and (finding := self._outlier or self._lost()):
+            return [finding]
         return findings_of_fit(fit, self._policy.resolution, SIMULATIONS)
+
+    def _unmixed(self) -> Finding | None:
+        tried = self._uniformity.kept.total()
+        if self._not_mixed <= self._policy.unmixed_share * tried:
+            return None
+        counts = {"unmixed": self._not_mixed, "tried": tried, "least": MIN_ESS}
+        return SIMULATIONS_UNMIXED("the simulations", size=self._not_mixed / tried, **counts)
+
+    def _lost(self) -> Finding | None:
+        """Return a finding if the draws too often lay wholly outside the truth's region."""
+        share = self._uniformity.kept[0] / self._tried
+        subject = ", ".join(self._simulator.restricted or self._simulator.names)
+        return LEAVES_REGION(subject, size=share, source="sampler") if share > _MOST_LOST else None
 
     def _crashes(self, rest: str = "") -> Finding:
         assert self._first_failure is not None
@@ -149,55 +176,87 @@ class SBCRun(Experiment):
         )
 
     def _simulate(self) -> None:
-        case, policy = next(self._cases), self._policy
-        self._simulator.load(take(case, 0))
+        case, simulator = next(self._cases), self._simulator
+        simulator.load(take(case, 0))
         self._tried += 1
-        rng = np.random.default_rng([policy.seed, self._tried])
-        run = {"chains": policy.chains, "tune": policy.tune, "draws": policy.draws}
+        rng = np.random.default_rng([self._policy.seed, self._tried])
+        level = simulator.regions(case, rng.spawn(1)[0])
+
+        def in_region(draws: Points) -> Array:
+            return simulator.log_weight(_with_data_of(case, draws)) >= level
+
         try:
-            ranked = rank(self.quantities, case, self._sampler, rng, **run)
-        except NotApplicable:
+            ranked = rank(self.quantities, case, self._sampler, in_region, self._policy, rng)
+        except NotApplicable, GraphError:
             raise
         except Exception as error:  # Some data sets may defeat a sampler that does the rest.
             self._failures += 1
             if self._first_failure is None:
                 words = f"simulation {self._tried}: {explain(error)}"
-                self._first_failure, self.traceback = (
-                    (crash_cause(error), words),
-                    traceback_of(error),
-                )
+                self._first_failure = crash_cause(error), words
+                self.traceback = traceback_of(error)
         else:
             self._add(ranked)
+            if ranked.mixed and not self._outlier:
+                self._outlier = self._far_out(case, ranked, rng)
 
     def overview(self) -> Check:
+        """Return a count of the simulations, and of those that had trouble."""
         kept = self._uniformity.kept
-        typical = np.median(np.repeat(list(kept), list(kept.values())))
+        typical = np.median(list(kept.elements()))
         parts = [f"{kept.total():,}, each ranked among about {typical:.0f} thinned draws"]
-        parts += [f"{count:,} {what}" for what, count in self._troubles.items() if count]
+        troubles = {"had divergences": self._diverged, "did not mix": self._not_mixed}
+        parts += [f"{number:,} {what}" for what, number in troubles.items() if number]
         return Check(name="simulations", passed=True, message="; ".join(parts))
 
     def _add(self, ranked: Ranked) -> None:
-        self._uniformity.add(ranked.ranks[None], ranked.kept)
+        self._uniformity.add(ranked.ranks[None], ranked.kept, ranked.centres)
+        self.quantities.learn(ranked.draws)
         density = self._simulator.density
         if ranked.mixed and density.space.dim > 1:
             self._exchanges.add(density.space.unconstrain(ranked.draws), density.unconstrained)
         if len(self.ranks) < max(_FIRST, _RANKS_KEPT // len(ranked.ranks)):
             self.ranks.append(ranked.ranks)
-        self._troubles.update({"had divergences": ranked.diverged, "did not mix": not ranked.mixed})
+        self._diverged += ranked.diverged
+        self._not_mixed += not ranked.mixed
         self.route = {"route": ranked.route, "fallback": ranked.fallback}
+
+    @np.errstate(all="ignore")
+    def _far_out(self, case: Points, ranked: Ranked, rng: np.random.Generator) -> Finding | None:
+        """Return a finding if a draw lies far from the others, where no rank would show it.
+
+        If no draw is in the truth's region, the last one is compared with the truth instead.
+        """
+        draws, source = (
+            _with_data_of(case, ranked.draws),
+            f"in simulation {self._tried} the sampler",
+        )
+        if not ranked.kept:
+            return far_out(self._simulator, take(draws, [-1]), case, source, rng)
+        logp = self._simulator.log_terms(draws).sum(axis=1)
+        order = np.argsort(np.where(np.isfinite(logp), logp, np.inf))
+        lowest, low, middle = order[[0, len(order) // 4, len(order) // 2]]
+        if not logp[low] - logp[lowest] > _ISOLATED * (1 + logp[middle] - logp[low]):
+            return None
+        return far_out(self._simulator, take(draws, [lowest]), take(draws, [middle]), source, rng)
 
 
 def _cases(simulator: Simulator, rng: np.random.Generator) -> Iterator[Points]:
-    """Endless batches of one."""
+    """Yield cases without end, each as a batch of one."""
     while True:
         cases = simulator.draw(_BATCH, rng)
         yield from (take(cases, [place]) for place in range(_BATCH))
 
 
+def _with_data_of(case: Points, draws: Points) -> Points:
+    """Return a batch of cases that have these draws as parameters, and one case's data."""
+    return {n: np.broadcast_to(v, (count(draws), *v.shape[1:])) for n, v in case.items()} | draws
+
+
 def _coordinates(space: Space) -> list[str]:
-    """A name for each place of the unconstrained vector: its element's, if it has just one."""
-    return [
-        label(name, index) if free == shape else f"coordinate {place} of {name}"
-        for (name, shape), free in zip(space.shapes.items(), space.free_shapes, strict=True)
-        for place, index in enumerate(np.ndindex(free))
-    ]
+    """Return a name for each place of the unconstrained vector: its element's, if it has one."""
+    names: list[str] = []
+    for (name, shape), free in zip(space.shapes.items(), space.free_shapes, strict=True):
+        numbered = (f"coordinate {place} of {name}" for place in range(math.prod(free)))
+        names += element_labels(space.model, name, shape) if free == shape else numbered
+    return names

@@ -1,8 +1,8 @@
-"""Do draws have the posterior's dependence between parameters? Only its density is needed.
+"""A test that draws have the posterior's dependence between parameters, from its density alone.
 
 Take two independent posterior draws, and propose that they exchange one coordinate. With the
-Metropolis chance of accepting, that move keeps their joint law, so anything whose sign it flips has
-mean zero when weighted by that chance. Unlike a rank, this uses every draw of a simulation.
+Metropolis chance of accepting, that move keeps their joint distribution, so anything whose sign it
+flips has mean zero when weighted by that chance. Unlike a rank, this uses every draw of a run.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ _EXCHANGES = 400
 
 
 class DependenceTest:
-    """Sums over independent simulations. `labels` name the coordinates of a draw."""
+    """The test, as sums over independent simulations. `labels` name the coordinates of a draw."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         size = min(len(labels), _MAX_COORDINATES)
@@ -33,7 +33,7 @@ class DependenceTest:
 
     @np.errstate(all="ignore")
     def add(self, draws: Array, log_density: Callable[[Array], Array]) -> None:
-        """One simulation's draws, in rows. Those a third of the run apart must be independent."""
+        """Add one simulation's draws. Rows a third of the run apart must be independent."""
         size, third = len(self._places), len(draws) // 3
         if size < 2:
             return
@@ -55,7 +55,7 @@ class DependenceTest:
         )
 
     def tests(self) -> tuple[list[FitTest], int]:
-        """The test of each coordinate and of the worst pair, and how many tests there were."""
+        """Return the test of each coordinate and of the worst pair, and the number of all tests."""
         size = len(self._places)
         tests = [
             _test(f"{name} with the rest", statistic, _alone(statistic))
@@ -79,7 +79,7 @@ class DependenceTest:
 
 
 def _alone(statistic: float) -> str:
-    """Exchanges that gain too often mean that the coordinate did not fit the rest of its draw."""
+    """Describe the error. Exchanges that gain too often mean that the dependence is too weak."""
     return f"the draws' dependence is too {'weak' if statistic > 0 else 'strong'}"
 
 

@@ -1,4 +1,4 @@
-"""Are the ranks uniform? Simulations are independent, so every test here has an exact law."""
+"""Tests that ranks are uniform. Simulations are independent, so each p-value is exact."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,39 +11,50 @@ from checks.core.arrays import Array
 from checks.core.evidence import POWER, FitTest, GoodnessOfFitResult, Panel, Resolution
 
 PROBABILITIES = np.arange(1, 40) / 40
-_SHARES = {"location": 0.36, "scale": 0.36, "shape": 0.14, "dependence": 0.14}
+_SHARES = {"location": 0.36, "scale": 0.36, "drift": 0.08, "shape": 0.1, "dependence": 0.1}
+"""The share of the level for each kind of test. The first two set the resolution."""
+_CENTRES_KEPT = 50
 _TESTS_KEPT = 6
 _REPLICATES = 4000
 
 
 class RankUniformityTest:
-    """Sums over simulations, so that memory does not grow with their number."""
+    """The tests of ranks, kept as sums so that memory does not grow with the simulations."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = labels
         self.kept: Counter[int] = Counter()
         """How many simulations had each number of draws to rank the truth among."""
-        self._sums = np.zeros((len(labels), 2))
+        self._sums = np.zeros((len(labels), 3))
+        self._centres: list[Array] = []
+        self._usual = np.zeros(len(labels))
         self._below = np.zeros((len(labels), len(PROBABILITIES)), dtype=int)
 
-    def add(self, ranks: Array, kept: int) -> None:
-        """`ranks` is (simulation, quantity), each found among `kept` draws."""
-        z = special.ndtri(np.clip(ranks, 1e-16, 1 - 1e-16))
-        self._sums += np.column_stack([z.sum(axis=0), (z * z).sum(axis=0)])
+    def add(self, ranks: Array, kept: int, centres: Array | None = None) -> None:
+        """Add a row of ranks for each simulation, each found among `kept` draws.
+
+        `centres` says where each quantity's posterior lay. Too much or too little shrinkage shifts
+        the draws one way where that is above its past values, and the other way where it is below.
+        """
+        z, sides = special.ndtri(np.clip(ranks, 1e-16, 1 - 1e-16)), np.zeros(len(self.labels))
+        if centres is not None:
+            sides = np.sign(centres - self._usual)
+            if len(self._centres) < _CENTRES_KEPT:
+                self._centres.append(centres)
+                self._usual = np.median(self._centres, axis=0)
+        self._sums += np.stack([z, z * z, z * sides], axis=-1).sum(axis=0)
         self._below += (ranks[..., None] < PROBABILITIES).sum(axis=0)
         self.kept[kept] += len(ranks)
 
     def fit(
         self, level: float, dependence: Sequence[FitTest] = (), made: int = 0
     ) -> GoodnessOfFitResult:
-        """`dependence` holds the worst of the `made` tests of dependence."""
+        """Return the result of all tests. `dependence` has the worst of `made` further ones."""
         count = self.kept.total()
         tests = [
             test
-            for name, (total, squares), below in zip(
-                self.labels, self._sums, self._below, strict=True
-            )
-            for test in _tests(name, count, total, squares, below)
+            for name, sums, below in zip(self.labels, self._sums, self._below, strict=True)
+            for test in _tests(name, count, sums, below)
         ]
         share = {aspect: part / len(self.labels) for aspect, part in _SHARES.items()}
         share["dependence"] = _SHARES["dependence"] / max(1, made)
@@ -72,12 +83,12 @@ class RankUniformityTest:
 
 
 def ecdf(ranks: Array) -> Array:
-    """How many of the ranks lie below each of `PROBABILITIES`."""
+    """Return how many of the ranks lie below each of `PROBABILITIES`."""
     return np.searchsorted(np.sort(ranks), PROBABILITIES)
 
 
 def rank_panel(name: str, ranks: Array) -> Panel:
-    """The histogram of one quantity's ranks, and their ECDF less the uniform CDF."""
+    """Return the histogram of one quantity's ranks, and their ECDF less the uniform CDF."""
     heights, edges = np.histogram(ranks, bins=20, range=(0, 1), density=True)
     return Panel(
         name=f"rank of the true {name}",
@@ -94,15 +105,15 @@ def rank_panel(name: str, ranks: Array) -> Panel:
 
 
 def coverage(ranks: Array, mass: float) -> float:
-    """How often the central interval of the draws held the truth."""
+    """Return how often the central interval of the draws held the truth."""
     return float((abs(ranks - 0.5) < mass / 2).mean())
 
 
 @lru_cache(maxsize=4)
 def band(count: int) -> Array:
-    """Half-widths that the whole ECDF difference of uniform ranks stays within, 95 times in 100.
+    """Return the half-widths of a simultaneous 95% band for the ECDF of uniform ranks.
 
-    Found by simulation, as by Säilynoja, Bürkner and Vehtari (2022).
+    They are found by simulation, as by Säilynoja, Bürkner and Vehtari (2022).
     """
     cells = np.diff([0, *PROBABILITIES, 1])
     counts = np.random.default_rng(0).multinomial(count, cells, _REPLICATES).cumsum(axis=1)
@@ -111,36 +122,48 @@ def band(count: int) -> Array:
     return np.asarray(np.quantile(furthest, 0.95) * sd)
 
 
-def _tests(name: str, count: int, total: float, squares: float, below: Array) -> Iterator[FitTest]:
-    """From the sums of the ranks' normal scores and of their squares, and their ECDF."""
+def _tests(name: str, count: int, sums: Array, below: Array) -> Iterator[FitTest]:
+    """Yield one quantity's tests, from the sums of its ranks' normal scores and their ECDF."""
 
-    def test(aspect: str, lower: float, upper: float, finding: str) -> FitTest:
-        p_value = min(1.0, 2 * min(lower, upper))
-        return FitTest(quantity=name, aspect=aspect, p_value=p_value, finding=finding)
+    def test(aspect: str, lower: float, upper: float, finding: str, size: float) -> FitTest:
+        p_value, error = min(1.0, 2 * min(lower, upper)), count**-0.5
+        return FitTest(
+            quantity=name, aspect=aspect, p_value=p_value, finding=finding, size=size, error=error
+        )
 
     # A truth that ranks low means draws that are high; one in the tails, draws that are narrow.
-    shift, t = -total / count, total / np.sqrt(count)
+    (shift, squares, drift), root = sums * [-1, 1, -1] / count, np.sqrt(count)
     shifted = f"the draws are about {abs(shift):.2f} sd too {'high' if shift > 0 else 'low'}"
-    yield test("location", special.ndtr(t), special.ndtr(-t), shifted)
+    yield test("location", *special.ndtr([shift * root, -shift * root]), shifted, shift)
 
-    sd = max(squares / count - shift**2, 1e-6) ** -0.5 - 1
+    first, second = ("high", "low") if drift > 0 else ("low", "high")
+    drifted = (
+        f"the draws are about {abs(drift):.2f} sd too {first} on data sets for which they are "
+        f"high, and too {second} on the others"
+    )
+    yield test("drift", *special.ndtr([drift * root, -drift * root]), drifted, drift)
+
+    # A shift alone, common or not, also puts the truth in the tails.
+    sd = max(squares - shift**2 - drift**2, 1e-6) ** -0.5 - 1
     spread = f"the draws are about {abs(sd):.0%} too {'wide' if sd > 0 else 'narrow'}"
-    finding = shifted if abs(shift) > abs(np.log1p(sd)) else spread
-    yield test("scale", special.chdtr(count, squares), special.chdtrc(count, squares), finding)
+    readings = [(spread, sd), (shifted, shift), (drifted, drift)]
+    reading = readings[plainest := np.argmax(np.abs([np.log1p(sd), shift, drift]))]
+    tails = special.chdtr(count, squares * count), special.chdtrc(count, squares * count)
+    # It is reported under the aspect that it is read as. That has no greater share of the level.
+    yield test(("scale", "location", "drift")[plainest], *tails, *reading)
 
     lower = special.bdtr(below, count, PROBABILITIES)
     upper = special.bdtr(count - below, count, 1 - PROBABILITIES)
     at = np.minimum(lower, upper).argmin()
-    finding = (
-        f"{below[at] / count:.1%} of true values lie below the draws' "
-        f"{PROBABILITIES[at]:.1%} quantile"
-    )
-    yield test("shape", lower[at] * len(below), upper[at] * len(below), finding)
+    share = below[at] / count
+    finding = f"{share:.1%} of true values lie below the draws' {PROBABILITIES[at]:.1%} quantile"
+    tails = lower[at] * len(below), upper[at] * len(below)
+    yield test("shape", *tails, finding, share - PROBABILITIES[at])
 
 
 @lru_cache(maxsize=1)
 def _sensitivity(kept: tuple[tuple[int, int], ...]) -> tuple[float, float]:
-    """How far E[z] moves for a shift of one sd, and E[z²] for a unit of log sd.
+    """Return how far E[z] moves for a shift of one sd, and E[z²] for a unit of log sd.
 
     With endless draws these are 1 and 2. A rank among few draws is a noisy score, and shows less.
     """

@@ -8,15 +8,8 @@ from showcase import SHOWCASE
 
 import checks
 
+pytestmark = pytest.mark.slow
 verify_step = partial(checks.verify_step, progress=False)
-
-
-@pytest.fixture(autouse=True)
-def sound_models(monkeypatch):
-    """Checking each model against its own draws takes seconds. test_calibrate.py covers that."""
-    monkeypatch.setattr(
-        "checks.distributions.model_consistency.fault_of_model", lambda model, rng: None
-    )
 
 
 @pytest.fixture
@@ -42,6 +35,19 @@ def sweep(state, data, rng):
     return state | update_s2(state, data, rng)
 
 
+def codes_of(result):
+    return [(finding.code, finding.subject, finding.cause) for finding in result.findings]
+
+
+STALE = {
+    "stale counts for w": "z",
+    "stale mu for tau2": "mu",
+    "stale s2 for tau2": "s2",
+    "stale z for theta": "z",
+    "stale log density": "b",
+}
+
+
 @pytest.mark.parametrize("name", SHOWCASE)
 def test_the_showcase(name):
     sampler = SHOWCASE[name]
@@ -52,16 +58,17 @@ def test_the_showcase(name):
         sweeps = 50_000 if slip in ("no Jacobian", "sd of theta 2% high") else None
         result = verify_step(sampler.model(), sampler.sweep(slip), sweeps=sweeps)
         assert result.verdict == "sampler_mismatch", slip
+        stale = [subject for code, subject, _ in codes_of(result) if "stale" in code]
+        assert stale == ([STALE[slip]] if slip in STALE else []), result.reason
 
 
-def test_a_stale_value_is_caught_and_the_conditional_is_printed(model):
+def test_a_stale_value_is_named(model):
     def stale(state, data, rng):
         return update_mu(state, data, rng) | update_s2(state, data, rng)
 
     result = verify_step(model, stale)
     assert result.verdict == "sampler_mismatch"
-    assert "s2 given the rest: the step raises its sd" in result.reason
-    assert "s2 should follow InverseGamma(shape=6," in result.reason
+    assert codes_of(result) == [("step-uses-stale-value", "mu", "s2")]
     assert len(result.plot().axes) == 6
     assert result.idata["before"]["mu"].shape == result.idata["posterior"]["mu"].shape
 
@@ -70,6 +77,7 @@ def test_a_list_names_the_faulty_step(model):
     result = verify_step(model, [update_mu, partial(update_s2, n=5)])
     assert result.reason.startswith("step 2 (update_s2): s2") and "raises its mean" in result.reason
     assert [check.passed for check in result.checks] == [True, False]
+    assert "s2 should follow InverseGamma(shape=6," in result.reason
     assert "mu should" not in result.reason and "as one sweep" not in result.reason
 
 
@@ -129,7 +137,7 @@ def test_what_does_not_move_does_not_agree(model):
         result = verify_step(model, step, resolution=0.2)
         assert result.verdict == "inconclusive" and words in result.reason, result.reason
     block = verify_step(model, update_mu, resolution=0.2)
-    assert block.verdict == "agree" and "Nothing updates s2" in block.reason
+    assert block.verdict == "agree" and block.not_covered == ["nothing updates s2"]
 
 
 def test_a_finer_resolution_is_reached_and_finds_more(model):
@@ -162,6 +170,7 @@ def test_a_step_that_raises(model):
     assert result.verdict == "error" and "FloatingPointError: overflow" in result.reason
     always = verify_step(model, lambda state, data, rng: state["sigma"])
     assert always.verdict == "error" and "KeyError: 'sigma'" in always.reason
+    assert "read-only" in verify_step(model, lambda state, data, rng: data["y"].sort()).reason
 
 
 def test_a_step_that_ignores_its_data_is_told_so(model):
@@ -180,7 +189,6 @@ def test_a_step_that_ignores_its_data_is_told_so(model):
         (lambda state, data, rng: None, {}, "must return the state"),
         (lambda state, data, rng: {"mu": np.zeros(2)}, {}, r"mu with shape \(2,\)"),
         (lambda state, data, rng: {"muu": 1.0}, {"sweeps": 50}, "Did you mean mu"),
-        (lambda state, data, rng: data["y"].sort(), {}, "read-only"),
     ],
 )
 def test_bad_input(model, step, options, words):
@@ -213,7 +221,7 @@ def test_an_improper_prior_starts_from_the_derived_or_the_given_posterior():
     assert "Normal(mean=2.5, sd=0.5)" in run(partial(step, sd=0.65)).reason
     assert run(step, posterior={"mu": stats.norm(2.5, 0.6)}).verdict == "formula_mismatch"
     with pm.Model() as unknown:
-        pm.Cauchy("y", pm.Flat("mu"), 1, observed=[1.0, 2.0])
+        pm.Potential("likelihood", -pm.math.log(1 + pm.Flat("mu") ** 2))
     with pytest.raises(ValueError, match="pass it as posterior="):
         verify_step(unknown, step)
 
@@ -229,7 +237,7 @@ def test_priors_so_vague_that_draws_overflow_raise_no_alarm(vague):
         mu = rng.normal(state["tau"] * y.sum() / precision, precision**-0.5)
         return {"mu": mu, "tau": rng.gamma(vague + n / 2) / (vague + ((y - mu) ** 2).sum() / 2)}
 
-    assert verify_step(model, step, sweeps=10_000).verdict in ("agree", "inconclusive")
+    assert verify_step(model, step, resolution=0.2).verdict == "agree"
     assert verify_step(model, partial(step, n=3)).verdict == "sampler_mismatch"
 
 
@@ -276,7 +284,7 @@ def test_rows_that_share_a_proposal_are_not_convicted(seed):
 
 def test_pymc_step_methods(model):
     result = verify_step(model, partial(pm.Slice, vars=[model["s2"]]), resolution=0.25)
-    assert result.verdict == "agree" and "Nothing updates mu" in result.reason
+    assert result.verdict == "agree" and result.not_covered == ["nothing updates mu"]
 
     class Greedy(pm.Slice):
         def step(self, point):

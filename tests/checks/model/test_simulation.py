@@ -3,7 +3,8 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from checks.model.simulation import CannotSimulate, Simulator
+from checks.model.forward import CannotSimulate
+from checks.model.simulation import Simulator
 
 DISTRIBUTIONS = {
     "mixture": (

@@ -182,8 +182,8 @@ def test_samplers_that_give_no_answer(model):
     result = calibrate(model, 40, sampler=sometimes)
     assert result.verdict == "error" and "FloatingPointError: overflow" in result.reason
     assert calibrate(model, 10, sampler=never).verdict == "not_applicable"
-    with pytest.raises(ValueError, match="no draws of mu"):
-        calibrate(model, 20, sampler=lambda target, **settings: {})
+    empty = calibrate(model, 20, sampler=lambda target, **settings: {})
+    assert empty.verdict == "error" and "no draws of mu" in empty.reason
 
 
 def test_seed_and_progress(model, capsys, monkeypatch):
@@ -227,12 +227,13 @@ def test_models_that_cannot_be_simulated(model):
     with pytest.raises(ValueError, match="simulations must be"):
         calibrate(model, 0)
     with pm.Model() as flat:
-        pm.Normal("y", pm.Flat("mu"), observed=1.0)
+        pm.Normal("y", pm.CustomDist("mu", logp=lambda mu: -abs(mu)), observed=1.0)
+        pm.CustomDist("z", flat["mu"], logp=lambda z, mu: -abs(z - mu), observed=1.0)
     with pm.Model() as unobserved:
         pm.Normal("mu")
     with model:
-        pm.Potential("penalty", -(model["mu"] ** 2))
-    for bad, words in [(flat, "proper priors"), (unobserved, "no observed"), (model, "penalty")]:
+        pm.Potential("penalty", -1e4 * (model["mu"] - 3) ** 2)
+    for bad, words in [(flat, "`random`"), (unobserved, "no observed"), (model, "penalty")]:
         with pytest.raises(ValueError, match=words):
             calibrate(bad, 10)
 
