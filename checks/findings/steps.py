@@ -10,8 +10,8 @@ STEP_NOT_INVARIANT = Code(
     advice="Check the named variable's update with `checks.verify_conditional`. Look for a stale "
     "value of another variable, and in a Metropolis step for a lost Jacobian or proposal ratio.",
 )
-STEP_USES_STALE_VALUE = Code(
-    "step-uses-stale-value",
+STALE_VALUE = Code(
+    "stale-value",
     Verdict.SAMPLER_MISMATCH,
     meaning="A sweep failed the test, and it draws one variable from the old value of another "
     "that it has already updated. The subject is that other variable, and the cause is the one "

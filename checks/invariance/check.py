@@ -150,7 +150,7 @@ class _StepTests:
             return None
         step = self._steps[test.name]
         finding = rejection(test, step, self._simulator)
-        if self._pass_together or finding.code == codes.STEP_USES_STALE_VALUE.name:
+        if self._pass_together or finding.code == codes.STALE_VALUE.name:
             return finding
         advice = advice_for(test, step, self._simulator, model, self._rng)
         return finding.reworded(". ".join([finding.message, *advice]))

@@ -16,7 +16,7 @@ from checks.findings.steps import (
     IGNORES_DATA,
     LABELS_FIRST,
     STEP_NOT_INVARIANT,
-    STEP_USES_STALE_VALUE,
+    STALE_VALUE,
 )
 from checks.interpreter.errors import GraphError
 from checks.invariance.differences import PairedDifference
@@ -40,7 +40,7 @@ def rejection(test: InvarianceTest, step: Any, simulator: Simulator) -> Finding:
     fit, changes = test.fits[-1], _changed_variables(test)
     worst, first = fit.tests[0], test.rejections[0]
     if stale := _stale_value(test, step, simulator):
-        return STEP_USES_STALE_VALUE(
+        return STALE_VALUE(
             stale.name, cause=stale.reader, reader=stale.reader, detail=describe_rejection(fit)
         )
     others = [f"{c.label}: {c.finding}" for c in changes.values() if c.label != first.label]
@@ -102,7 +102,7 @@ def _stale_value(test: InvarianceTest, step: Any, simulator: Simulator) -> Stale
             found = stale_reads(step, *replayed)
     except GraphError:
         raise
-    except Exception:  # A step may refuse a state that is pieced together from two.
+    except Exception, SystemExit:  # A step may refuse a state that is pieced together from two.
         return None
     implicated = {name for change in test.rejections for name in change.variables}
     for read in found:

@@ -50,7 +50,7 @@ class Moves:
 
     values: Points = field(default_factory=dict)
     """Each variable that it returned or changed in place. A failed case keeps its start."""
-    failures: dict[int, Exception] = field(default_factory=dict)
+    failures: dict[int, BaseException] = field(default_factory=dict)
     extras: list[Extra] = field(default_factory=list)
     """The first value of each other name, for each set of variables that it came with."""
 
@@ -137,7 +137,7 @@ def ignores_data(step: Any, simulator: Simulator, case: Points, updated: Sequenc
         return False
     data = _Watched(take(simulator.data(case), 0))
     state = {name: case[name].copy()[0] for name in simulator.names}
-    with suppress(Exception):  # What it had read by then is all that is asked.
+    with suppress(Exception, SystemExit):  # What it had read by then is all that is asked.
         step(state, data, np.random.default_rng(0))
     return not data.read
 
@@ -176,7 +176,7 @@ def _each(size: int, apply: Callable[[int], Any], moves: Moves) -> Iterator[tupl
             result = apply(place)
         except NotApplicable, GraphError:
             raise
-        except Exception as error:  # Some states may defeat a step that does the rest.
+        except (Exception, SystemExit) as error:  # A step may fail at only some states.
             moves.failures[place] = error
             if len(moves.failures) == place + 1 == min(_FIRST_FAILURES, size):
                 return

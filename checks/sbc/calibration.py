@@ -189,7 +189,7 @@ class SBCRun(Experiment):
             ranked = rank(self.quantities, case, self._sampler, in_region, self._policy, rng)
         except NotApplicable, GraphError:
             raise
-        except Exception as error:  # Some data sets may defeat a sampler that does the rest.
+        except (Exception, SystemExit) as error:  # A sampler may fail on only some data sets.
             self._failures += 1
             if self._first_failure is None:
                 words = f"simulation {self._tried}: {explain(error)}"

@@ -88,7 +88,7 @@ def test_one_value_far_out_is_enough(model, name, value):
 
 def test_exact_draws_from_heavy_tails_are_not_far_out():
     with pm.Model() as model:
-        pm.StudentT("x", 0.3, 0, 1, shape=2)
+        pm.StudentT("x", 0.3, shape=2)
     assert verify_step(model, lambda state, data, rng: {"x": rng.standard_t(0.3, 2)})
 
 
@@ -119,7 +119,9 @@ def test_a_shift_is_not_called_a_spread_and_elements_keep_their_names():
     with pm.Model(coords={"site": ["north", "south"]}) as model:
         pm.Gamma("rate", 3, 1, dims="site")
 
-    result = verify_step(model, lambda state, data, rng: {"rate": rng.gamma([3, 3]) + [0, 0.6]})
+    result = verify_step(
+        model, lambda state, data, rng: {"rate": np.add(rng.gamma([3, 3]), [0, 0.6])}
+    )
     (finding,) = result.findings
     assert (finding.subject, finding.cause) == ("rate[south]", "location") and finding.size > 0
     assert "scale" not in [test.aspect for test in result.sampling.fits[-1].tests]

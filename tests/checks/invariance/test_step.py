@@ -1,3 +1,4 @@
+import sys
 from functools import partial
 
 import numpy as np
@@ -68,7 +69,7 @@ def test_a_stale_value_is_named(model):
 
     result = verify_step(model, stale)
     assert result.verdict == "sampler_mismatch"
-    assert codes_of(result) == [("step-uses-stale-value", "mu", "s2")]
+    assert codes_of(result) == [("stale-value", "mu", "s2")]
     assert len(result.plot().axes) == 6
     assert result.idata["before"]["mu"].shape == result.idata["posterior"]["mu"].shape
 
@@ -170,6 +171,7 @@ def test_a_step_that_raises(model):
     assert result.verdict == "error" and "FloatingPointError: overflow" in result.reason
     always = verify_step(model, lambda state, data, rng: state["sigma"])
     assert always.verdict == "error" and "KeyError: 'sigma'" in always.reason
+    assert verify_step(model, lambda state, data, rng: sys.exit(0)).verdict == "error"
     assert "read-only" in verify_step(model, lambda state, data, rng: data["y"].sort()).reason
 
 
