@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from checks.core.arrays import Array, Points, count, label, rows, stack, take
+from checks.core.arrays import Array, Points, count, rows, stack, take
 from checks.model.density import Density
 from checks.model.space import Space
+from checks.model.variables import element_name
 
 
 class ChangeOfVariables(ABC):
@@ -26,14 +27,14 @@ class ChangeOfVariables(ABC):
 
     @abstractmethod
     def backward(self, values: Array) -> Points:
-        """The sources. NaN where no value of theirs gives these."""
+        """Return the sources at these values, with NaN where no value of theirs gives them."""
 
     @abstractmethod
     def slope(self, old: Points, slopes: Points) -> Array:
-        """The gradient of the new log density, from that of the old one at the old points."""
+        """Return the gradient of the new log density, given that of the old one."""
 
     def log_jacobian(self, old: Points) -> Array:
-        """log |d old / d new|."""
+        """Return log |d old / d new| at each point."""
         return np.zeros(count(old))
 
 
@@ -42,7 +43,7 @@ class Element(ChangeOfVariables):
 
     def __init__(self, space: Space, index: tuple[int, ...]) -> None:
         (source,), (free,) = space.names, space.free_shapes
-        self.name, self.sources = label(source, index), [source]
+        self.name, self.sources = element_name(space.model, source, index), [source]
         self._at: Any = (slice(None), *index)
         self._whole = space.support_point()[source]
         if free[: len(index)] != self._whole.shape[: len(index)]:
@@ -70,8 +71,8 @@ class Stack(ChangeOfVariables):
     def __init__(self, space: Space, names: Sequence[str]) -> None:
         if discrete := sorted(space.discrete):
             raise ValueError(
-                f"one law for a block needs continuous variables, and {discrete[0]} is discrete: "
-                "return a dict of laws"
+                f"one distribution for a block needs continuous variables, and {discrete[0]} is "
+                "discrete: return a dict of distributions"
             )
         self.name, self.sources = f"({', '.join(names)})", names
         self._shapes = {name: space.shapes[name] for name in names}
@@ -153,17 +154,24 @@ class TransformedDensity(Density):
         self, points: Mapping[str, Array], jitter: np.random.Generator | None = None
     ) -> Array:
         old = self.space.old(points)
-        logp = self._old(old, jitter)
+        return self._with_jacobian(self._old(old, jitter), old)
+
+    strictly = __call__
+
+    def by_pytensor(self, points: Mapping[str, Array]) -> Array:
+        old = self.space.old(points)
+        return self._with_jacobian(self._old.by_pytensor(old), old)
+
+    @np.errstate(all="ignore")
+    def _with_jacobian(self, logp: Array, old: Points) -> Array:
         # Where the Jacobian has overflowed, nothing is known.
         jacobian = np.nan_to_num(
             self._change.log_jacobian(old), nan=np.nan, posinf=np.nan, neginf=np.nan
         )
         return np.where(np.isneginf(logp), logp, logp + jacobian)
 
-    strictly = __call__
-
     def unconstrained(self, flat: Array) -> Array:
-        """The old density's, since the two share their unconstrained rows."""
+        """Return the old density's values, since the two share their unconstrained rows."""
         return self._old.unconstrained(self.space.filled(flat))
 
     @property
@@ -183,7 +191,7 @@ class TransformedDensity(Density):
 
     @cached_property
     def terms(self) -> dict[str, Any]:
-        """The old ones, with those of the sources under the new name."""
+        """The old density's terms, with those of the sources summed under the new name."""
         terms = dict(self._old.terms)
         own = [terms.pop(name) for name in self._change.sources]
         return terms | {self._change.name: own[0] if len(own) == 1 else sum(t.sum() for t in own)}

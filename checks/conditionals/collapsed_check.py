@@ -5,55 +5,62 @@ from scipy import special
 
 from checks.claims.kernel import Kernel
 from checks.claims.laws import has_cdf, log_density
-from checks.conditionals.collapsed_density import CollapsedDensity
 from checks.conjugacy.conjugate import Derived
 from checks.core.arrays import Points, concatenate, count, rows, stack, take
 from checks.core.evidence import Check
 from checks.core.problem import Claims
 from checks.model.density import Density
+from checks.model.starts import starts
 from checks.model.states import is_ordinary
 from checks.model.threads import one_thread
 from checks.numerics.identity import IdentityCheck
 from checks.numerics.probes import Probes
+from checks.posterior.collapsed_density import CollapsedDensity
 from checks.posterior.comparison import CheckedClaims
-from checks.posterior.diagnosis import sentence
-from checks.posterior.difference import explain_difference
-from checks.posterior.formatting import format_law
+from checks.posterior.confirmation import doubt_at
 from checks.posterior.joint import PosteriorCheck
 from checks.posterior.outcome import PLOT_DRAWS, Plotted
+from checks.posterior.precision import ROUNDED_AWAY
 from checks.posterior.reading import ClaimCheck, read_claims
 from checks.posterior.reference import ReferencePosterior
 from closed_form.distributions.joint import Joint
+from closed_form.distributions.law import Law
 
 _OWN, _FROM_PRIOR = 4, 2
 _SCALES = (0.1, 0.3, 1.0, 3.0)
-"""Of the steps away from the state's own value, in the unconstrained space."""
+"""The sizes of the steps away from the state's own value, in the unconstrained space."""
 _FAR = (-1000, -30, -5, 5, 30, 1000)
 """Steps along one line. A far mode that a claim lacks outweighs its tail over a wide region."""
 _MOST_VALUES = 40
 _FEWEST = 8
-_ROUNDED_AWAY = 30.0
 
 
 @one_thread()
-def check_collapsed(density: Density, claim: object, rng: np.random.Generator) -> CheckedClaims:
-    """Compare a claim with a collapsed density, at the few points that its cost allows."""
-    claims = read_claims(density.model, density, Claims(claim))
-    results = list(claims.unreadable)
+def check_collapsed(density: Density, written: Claims, joint: ReferencePosterior) -> CheckedClaims:
+    """Compare a claim with a collapsed density, at the few points that its cost allows.
+
+    `joint` is the distribution of the same variables together with the integrated ones.
+    """
+    claims, rng = read_claims(density.model, density, written), joint.rng
+    results, outcome = list(claims.unreadable), PosteriorCheck([])
     if claims.posterior is not None:
-        checks = _check_sparsely(claims.posterior, density, claims.precision, rng)
-        results = [ClaimCheck("posterior", ", ".join(density.names), check) for check in checks]
-    return CheckedClaims(claims, ReferencePosterior(density, rng), PosteriorCheck([]), results)
+        outcome = _check_sparsely(claims.posterior, density, claims.precision, rng)
+        results = [ClaimCheck("posterior", ", ".join(density.names), c) for c in outcome.checks]
+    checked = CheckedClaims(claims, ReferencePosterior(density, rng), outcome, results)
+    if checked.failed and outcome.identity:
+        points = joint.density.space.constrain(starts(joint.density, rng))
+        if doubt := doubt_at(joint.density, points):
+            return checked.withdrawn(doubt)
+    return checked
 
 
-def diagnose_collapsed(checked: CheckedClaims, joint: ReferencePosterior) -> str:
-    """Give the right distribution if `derive` knows the `joint` one, or else say what failed."""
-    laws, derived = checked.claims.laws, _derived(checked, joint)
-    if derived and (name := checked.claims.density.names[0]) in laws:
-        why = explain_difference(name, laws[name], derived[name], joint)
-        claimed, true = format_law(laws[name]), format_law(derived[name])
-        return f"You claimed {claimed}; the collapsed conditional is {true}: {why}."
-    return sentence(next(check.message for check in checked.checks if check.passed is False))
+def collapsed_pair(
+    checked: CheckedClaims, joint: ReferencePosterior
+) -> tuple[str, Law, Law] | None:
+    """Return the variable with its claimed and true distributions, if `derive` knows the latter."""
+    laws, name = checked.claims.laws, checked.claims.density.names[0]
+    derived = _derived(checked, joint) if name in laws else None
+    return (name, laws[name], derived[name]) if derived else None
 
 
 def plot_collapsed(checked: CheckedClaims, joint: ReferencePosterior) -> Plotted:
@@ -84,8 +91,8 @@ def _derived(checked: CheckedClaims, joint: ReferencePosterior) -> Derived | Non
 @np.errstate(all="ignore")
 def _check_sparsely(
     claim: Joint | Kernel, density: Density, precision: float, rng: np.random.Generator
-) -> list[Check]:
-    """The checks of support and shape. Each state adds only a dozen points, but all are new."""
+) -> PosteriorCheck:
+    """Check the support and the shape. Each state adds only a dozen points, but all are new."""
     points, discrete = _points(claim, density, rng), density.space.discrete
     if isinstance(claim, Kernel):
         points = take(points, density(points) > -np.inf)
@@ -94,9 +101,10 @@ def _check_sparsely(
             if law.discrete != (name in discrete):
                 kind = "discrete" if name in discrete else "continuous"
                 message = f"{name} is {kind}, and the claim for it is not"
-                return [Check(name="support", passed=False, message=message)]
+                return PosteriorCheck([Check(name="support", passed=False, message=message)])
     if not count(points):
-        return [Check(name="conditional", passed=None, message="no point could be tried")]
+        message = "no point could be tried"
+        return PosteriorCheck([Check(name="conditional", passed=None, message=message)])
     # A discrete variable may have only two values to try.
     points = take(points, np.tile(np.arange(count(points)), _FEWEST))
     logq = claim(points) if isinstance(claim, Kernel) else log_density(claim, points)
@@ -104,17 +112,18 @@ def _check_sparsely(
         raise ValueError(f"the claim for {', '.join(density.names)} has a log density of NaN")
     slack = precision * (1 + np.nan_to_num(abs(logq - np.nanmax(logq)), posinf=0))
     if discrete and isinstance(claim, Joint):  # A small probability may have been written as 1 − p.
-        slack += np.minimum(2.0**-50 * np.exp(-logq), _ROUNDED_AWAY)
-    typical = logq >= np.nanmax(logq) - _ROUNDED_AWAY / 3
+        slack += np.minimum(2.0**-50 * np.exp(-logq), ROUNDED_AWAY)
+    typical = logq >= np.nanmax(logq) - ROUNDED_AWAY / 3
     identity = IdentityCheck(density, logq, Probes(points, typical), rng, slack)
-    support = identity.support(_ROUNDED_AWAY) if discrete else identity.support()
+    support = identity.support(ROUNDED_AWAY) if discrete else identity.support()
     shape = identity.shape("conditional")
     if shape.passed and 2 * np.isnan(identity.logp).sum() > count(points):
         shape = Check(name="conditional", passed=None, message="the integral failed at most points")
-    return [support, shape]
+    return PosteriorCheck([support, shape], identity)
 
 
 def _points(claim: Joint | Kernel, density: Density, rng: np.random.Generator) -> Points:
+    """Return the state's own value, draws of the claim and the prior, and steps near and far."""
     space, now = density.space, stack([density.space.support_point()])
     drawn = [] if isinstance(claim, Kernel) else [claim.rvs(_MOST_VALUES, rng=rng)]
     prior = [density.prior_sample] if density.prior_sample else []

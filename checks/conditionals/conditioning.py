@@ -1,24 +1,25 @@
-"""One conditional claim at one state: the density that it is about, and what it may read."""
+"""What a conditional claim is about: its variables, their density, and what it may read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
+from pytensor.graph import graph_inputs
 
 from checks.claims.arguments import Values, call_with, raised, required
 from checks.claims.laws import is_function, is_law
 from checks.claims.reader import Variables
 from checks.conditionals.change_of_variables import Element, Stack, TransformedDensity
-from checks.conditionals.collapsed_density import CollapsedDensity
 from checks.conditionals.one_to_one import OneToOne
-from checks.core.arrays import Array, Points, label, stack
+from checks.core.arrays import Array, Points, stack
 from checks.model.density import ConditionalDensity, Density
-from checks.model.variables import function_of, reads
+from checks.model.variables import element_name, function_of, reads
+from checks.posterior.collapsed_density import CollapsedDensity
 
 _CONFIRMATIONS = 3
-"""States at which the hidden variables' law gets derive's full check. Each integral has its own."""
+"""The states at which the hidden variables' distribution gets the full check of `derive`."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,10 @@ class FullConditional:
 
 
 class Conditioning:
-    """`names` may be free variables or one-to-one Deterministics."""
+    """One claim, bound to a model. `names` are free variables or one-to-one Deterministics."""
 
     def __init__(self, full: Density, names: Sequence[str], asked: FullConditional) -> None:
-        self.full, self._names, self._claim = full, names, asked.claim
+        self.full, self.names, self.asked, self._claim = full, names, asked, asked.claim
         self.hidden, self._confirmed = list(asked.integrate_out), 0
         model, variables = full.model, Variables.of(full.space)
         self._takes = required(asked.claim) if is_function(asked.claim) else []
@@ -55,7 +56,7 @@ class Conditioning:
             if also := function.reads.intersection(moving) - {function.source}:
                 raise ValueError(f"{name} depends on {min(also)} too, which must then be held")
         self.index = None if asked.element is None else self._index(asked.element)
-        self.label = ", ".join(names) if self.index is None else label(names[0], self.index)
+        self.label = element_name(model, ", ".join(names), self.index or ())
         self.blanket = full.involving(moving)
         # One element is drawn given the other elements, so its claim may read the whole array.
         unknown = set(moving if self.index is None else self.hidden)
@@ -66,8 +67,13 @@ class Conditioning:
             if not reads(variable, model) & unknown
         }
 
+    def relevant(self, read: Collection[str]) -> list[str]:
+        """Return the given variables that the claim has `read`, or that its true form may hold."""
+        held = {value.name for value in graph_inputs(list(self.blanket.terms.values()))}
+        return [name for name in self.given if name in held or name in read]
+
     def values(self, state: Points, data: Points) -> Values:
-        """What the claim may read."""
+        """Return what the claim may read: the other variables, the data and Deterministics."""
 
         def deterministic(name: str) -> Array:
             return np.asarray(self._deterministics[name]()(stack([state]))[0])
@@ -79,10 +85,10 @@ class Conditioning:
         return Values({name: state[name] for name in self.given}, more)
 
     def claim(self, values: Values) -> Any:
-        """The law or log density that is claimed at these values."""
+        """Return the distribution or log density that is claimed at these values."""
         if not is_function(self._claim):
             return self._claim
-        if self.index is None and set(self._names) & set(self._takes):
+        if self.index is None and set(self.names) & set(self._takes):
             # A log density of the variables themselves, and of some of the rest.
             return partial(self._claim, **{k: values[k] for k in self._takes if values.has(k)})
         try:
@@ -95,7 +101,7 @@ class Conditioning:
         return made
 
     def collapsed(self, state: Points, rng: np.random.Generator) -> CollapsedDensity | None:
-        """None if the hidden variables cannot be integrated out at this state."""
+        """Return the density with the hidden variables integrated out, or None if that fails."""
         density = CollapsedDensity(self.blanket, self._priors, self.free, self.hidden, state, rng)
         if self._confirmed < _CONFIRMATIONS and not density.solvable:
             return None
@@ -103,21 +109,21 @@ class Conditioning:
         return density
 
     def joint(self, state: Points) -> Density:
-        """The density of the free and the hidden variables together."""
+        """Return the density of the free and the hidden variables together."""
         return ConditionalDensity(self.blanket, [*self.free, *self.hidden], state)
 
     def recast(self, density: Density, state: Points, claim: Any) -> Density:
-        """A density of the free variables, as one of the variables that the claim is a law of."""
+        """Change the variables of a density to the element, block or function that is claimed."""
         for function in self._functions.values():
             density = TransformedDensity(density, function.at(state))
         if self.index is not None:
             return TransformedDensity(density, Element(density.space, self.index))
-        if len(self._names) > 1 and is_law(claim):
-            return TransformedDensity(density, Stack(density.space, self._names))
+        if len(self.names) > 1 and is_law(claim):
+            return TransformedDensity(density, Stack(density.space, self.names))
         return density
 
     def prior(self, state: Points) -> Density:
-        """The own terms of the free variables."""
+        """Return the density of the free variables' own terms, without those of their children."""
         return ConditionalDensity(self._priors[0], self.free, state)
 
     @cached_property
@@ -129,10 +135,10 @@ class Conditioning:
         return own, hidden
 
     def _index(self, element: Any) -> tuple[int, ...]:
-        """From positions, or from labels of the model's coords."""
-        if len(self._names) > 1:
+        """Return an element's index, given its positions or its labels in the model's coords."""
+        if len(self.names) > 1:
             raise ValueError("element= goes with one variable, not with a block")
-        model, (name,), shape = self.full.model, self._names, self.full.space.shapes[self.free[0]]
+        model, (name,), shape = self.full.model, self.names, self.full.space.shapes[self.free[0]]
         parts = element if isinstance(element, tuple) else (element,)
         problem = f"{name} has shape {shape}, so it has no element {element!r}"
         if not 0 < len(parts) <= len(shape):

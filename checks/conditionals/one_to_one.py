@@ -52,7 +52,7 @@ class OneToOne:
         self.reads = parents
 
     def at(self, state: Points) -> ChangeOfVariables:
-        """The change from the source to the Deterministic, with the other variables held."""
+        """Return the change from the source to the Deterministic, with the other variables held."""
         kind = _Inverse if self._inverts else _Monotone
         return kind(self, Section(self._density.space, [self.source], state))
 
@@ -73,6 +73,8 @@ class OneToOne:
 
 
 class _Function(ChangeOfVariables):
+    """The change from a free variable to a Deterministic, with the other variables held."""
+
     def __init__(self, function: OneToOne, section: Section) -> None:
         self.name, self.sources = function.name, [function.source]
         self._function, self._section, self._source = function, section, function.source
@@ -86,6 +88,8 @@ class _Function(ChangeOfVariables):
 
 
 class _Monotone(_Function):
+    """An elementwise function that rises or falls throughout, and is inverted by search."""
+
     @np.errstate(all="ignore")
     def __init__(self, function: OneToOne, section: Section) -> None:
         super().__init__(function, section)
@@ -106,7 +110,7 @@ class _Monotone(_Function):
 
     @np.errstate(all="ignore")
     def backward(self, values: Array) -> Points:
-        """A search over the floats in their order, which ends at the last bit."""
+        """Invert the function to the last bit, by a search over the floats in their order."""
         low, high = (np.broadcast_to(_rank(end), values.shape) for end in self._ends)
         ways = int(np.clip(_TRIED_AT_ONCE // values.size, 2, 256))
         counts = np.arange(1, ways, dtype=np.uint64).reshape(-1, *[1] * values.ndim)
@@ -132,7 +136,7 @@ class _Monotone(_Function):
 
 
 class _Inverse(_Function):
-    """Of a symmetric d × d matrix X, with |dX / dX⁻¹| = |X| ** (d + 1)."""
+    """The inverse of a symmetric d × d matrix X, with |dX / dX⁻¹| = |X| ** (d + 1)."""
 
     def forward(self, points: Mapping[str, Array]) -> Array:
         return _inverted(points[self._source])
@@ -152,7 +156,7 @@ class _Inverse(_Function):
 
 @np.errstate(all="ignore")
 def _inverted(matrices: Array) -> Array:
-    """Symmetric inverses, and NaN for a singular matrix."""
+    """Return the symmetric inverse of each matrix, or NaN if it is singular."""
     regular = np.isfinite(np.linalg.slogdet(matrices)[1])[:, None, None]
     inverses = np.linalg.inv(np.where(regular, matrices, np.eye(matrices.shape[-1])))
     return np.where(regular, (inverses + inverses.mT) / 2, np.nan)
@@ -164,7 +168,7 @@ def _are_inverses(a: Array, b: Array) -> bool:
 
 
 def _rank(x: Array) -> Array:
-    """Unsigned integers in the order of the floats."""
+    """Map floats to unsigned integers in the same order."""
     bits = np.asarray(x, dtype=float).view(np.uint64)
     return np.where(bits & _SIGN, ~bits, bits | _SIGN)
 

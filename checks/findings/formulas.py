@@ -1,4 +1,4 @@
-"""Findings about a formula: `verify` and `verify_conditional`."""
+"""Findings about a formula: `verify`, `verify_conditional` and `verify_conditionals`."""
 
 from checks.findings.finding import Code, Verdict
 
@@ -6,7 +6,7 @@ WRONG_POSTERIOR = Code(
     "wrong-posterior",
     Verdict.FORMULA_MISMATCH,
     meaning="The claimed posterior is not proportional to prior × likelihood. The size is the "
-    "error in its log density.",
+    "error in its log density, and the cause names the slip, where that is known.",
     advice="Compare your formula with the one in the message, or with `checks.derive(model)`. "
     "Check rate against scale, and variance against precision, in both formula and model.",
 )
@@ -47,7 +47,8 @@ WRONG_EVIDENCE = Code(
 WRONG_CONDITIONAL = Code(
     "wrong-conditional",
     Verdict.FORMULA_MISMATCH,
-    meaning="The claimed full conditional is wrong at some state of the other variables.",
+    meaning="The claimed full conditional is wrong at some state of the other variables. The "
+    "cause names the wrong parameter and its slip, where those are known.",
     advice="Collect every factor of the joint density that holds the variable, its children's "
     "included, and compare the result with the distribution in the message.",
     wording="The conditional of {subject} is wrong. {detail}",
@@ -58,6 +59,7 @@ WRONG_ON_OTHER_DATA = Code(
     meaning="A formula that takes the data fails on a simulated data set.",
     advice="Try the formula by hand on the small data set in the message. Look for a sample size, "
     "or another property of your own data, that is written into it as a number.",
+    wording="{claim} is right on the model's own data, but not on all data. {detail}",
 )
 GP_JITTER = Code(
     "gp-jitter",
@@ -80,4 +82,31 @@ CLAIM_NOT_CHECKABLE = Code(
     meaning="Part of the claim could not be compared with the model, for the reason given.",
     advice="State it in another form, such as the whole posterior, or check the other parts "
     "without it.",
+)
+CANNOT_INTEGRATE_OUT = Code(
+    "cannot-integrate-out",
+    Verdict.INCONCLUSIVE,
+    meaning="The variables in `integrate_out` have no known distribution given the others.",
+    advice="Integrate out fewer variables, or write the collapsed model itself in PyMC.",
+    wording="{hidden} could be integrated out at only {exact} of the states: that takes a "
+    "conditional that derive knows, or one discrete variable of independent elements with few "
+    "values",
+)
+CONDITIONAL_LEFT_OUT = Code(
+    "conditional-left-out",
+    Verdict.INCONCLUSIVE,
+    meaning="`verify_conditionals` was given no conditional for a free variable, or for some of "
+    "its elements.",
+    advice="Add its conditional, or a log density for a Metropolis step. If your sampler "
+    "integrates it out, name it in `integrate_out`.",
+    wording="no conditional was given for {subject}",
+)
+UNCONFIRMED_MISMATCH = Code(
+    "unconfirmed-mismatch",
+    Verdict.INCONCLUSIVE,
+    meaning="The claim differs from our evaluation of the model, but so does PyTensor's.",
+    advice="Report it as a bug, with the model. Writing the same model with other operations may "
+    "get an answer meanwhile.",
+    wording="a mismatch could not be confirmed: at {where} we make the log density of {subject} "
+    "{ours:.8g}, and PyTensor makes it {theirs:.8g}",
 )

@@ -1,4 +1,4 @@
-"""Changing a model's data, so that one graph and one compilation serve many data sets."""
+"""Change a model's data, so that one graph and one compilation serve many data sets."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -63,7 +63,7 @@ class Data:
                 slot.set_value(value)
 
     def viewing(self, values: Mapping[str, Array]) -> AbstractContextManager[None]:
-        """A context in which the density sees these values. The model is not written to."""
+        """Return a context in which the density sees these values. The model is not written to."""
         return substituted({self.slots[name]: value for name, value in values.items()})
 
     def _checked(self, values: Mapping[str, ArrayLike]) -> dict[Any, Array]:

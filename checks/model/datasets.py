@@ -1,4 +1,4 @@
-"""Other data sets for a model: simulated from its prior, and of other sizes where it allows."""
+"""Simulate other data sets from a model's prior, also of other sizes where the model allows."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -13,6 +13,7 @@ from pytensor.compile import SharedVariable
 from pytensor.graph import graph_inputs
 
 from checks.core.arrays import Array, Points, count, take
+from checks.interpreter.errors import GraphError
 from checks.interpreter.graph import GraphInterpreter
 from checks.interpreter.rewrites import simplified, tensor
 from checks.model.data import Data, swappable
@@ -20,22 +21,29 @@ from checks.model.density import Density
 from checks.model.starts import start, starts
 from checks.model.states import is_ordinary, states
 from checks.model.variables import data_of, given_parameters, unsized, view
+from checks.model.variation import Variation
 
 _SMALL = (1, 2, 3, 5, 8)
 _GROWN = 1000
 """Data sets up to this size are also tried at twice the size."""
 _TRIES, _NEAR = 12, 8
-_NUDGE = 1e-7
-_NO_DRAW = (ValueError, IndexError, OverflowError, NotImplementedError)
+_NO_DRAW = (ValueError, IndexError, OverflowError, NotImplementedError, GraphError)
 """What NumPy and PyMC raise for parameters that they cannot draw at."""
 _EXTREME = 1e15
 """Values beyond this many times the model's own data, either way, only test overflow."""
 
 
 class Datasets:
-    """Simulates data sets. Only the data in `read` vary: the rest may be written into the claim."""
+    """A simulator of data sets. Only the data in `read` vary: the claim may hard-code the rest."""
 
-    def __init__(self, original: Density, read: Collection[str], rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        original: Density,
+        read: Collection[str],
+        rng: np.random.Generator,
+        near: Points | None = None,
+    ) -> None:
+        """Prepare the simulation. `near` are states near the posterior, if some are at hand."""
         self.own, self._rng = data_of(original.model), rng
         model = original.model
         self._slots: dict[str, Any] = {variable.name: variable for variable in model.data_vars}
@@ -65,15 +73,23 @@ class Datasets:
             space.values, [self.density.terms[name] for name in self._observed]
         )
         self.proper = self.density.prior_sample is not None
-        self._near = take(states(self.density, 2 * _NEAR, rng), slice(_NEAR))
-        self._numbers = [name for name in self._inputs if self._can_vary(name)]
+        self._near = take(near or states(self.density, 2 * _NEAR, rng), slice(_NEAR))
+        # Data that the claim reads and the model does not, such as group sizes, describe the rest.
         self._resizable = self._inputs == inputs and bool(self._observed)
         self._sliced: dict[int, list[str]] = {}
+        self._variations = {
+            name: variation
+            for name in self._inputs
+            if self._inputs == inputs or not _is_whole_array(self.own[name])
+            if (variation := self._variation(name))
+        }
+        self.held = [name for name in self._inputs if name not in self._variations]
+        """The `pm.Data` that the claim reads, but that cannot be given other values."""
 
     @property
     def varies(self) -> bool:
         """Whether anything that the claim reads can be varied."""
-        return bool(self._observed or self._numbers)
+        return bool(self._observed or self._variations)
 
     @property
     def size(self) -> int:
@@ -81,7 +97,7 @@ class Datasets:
         return max((len(np.atleast_1d(self.own[name])) for name in self._observed), default=1)
 
     def sizes(self) -> list[int]:
-        """The numbers of observations at which the model still makes sense, in rising order."""
+        """Return, in order, the numbers of observations at which the model still makes sense."""
         own = self.size
         others = {*_SMALL, 2 * own + 1} if own <= _GROWN else {*_SMALL}
         # Too few observations leave an improper prior improper.
@@ -91,23 +107,34 @@ class Datasets:
     def simulate(self, size: int, vary_numbers: bool) -> tuple[Points, Points] | None:
         """Simulate a data set. Returns the data that changed and the parameters that gave them.
 
-        None if nothing usable came.
+        The result is None if no usable data set came of several tries.
         """
         for attempt in range(_TRIES):
-            numbers = (
-                self._varied(attempt < _TRIES / 3) if vary_numbers and attempt < _TRIES - 2 else {}
-            )
-            with suppress(*_NO_DRAW), self.in_force(numbers):
-                # A vague prior draws mostly zeros and infinities, so later tries leave it.
-                prior = self.density.prior_draws(1, self._rng) if attempt < _TRIES / 2 else None
-                point = prior or take(self._near, [self._rng.integers(count(self._near))])
-                if prior and not is_ordinary(prior, self.density).all():
-                    continue
-                arguments = [np.asarray(point[name][0]) for name in self.density.names]
-                data = numbers | self._resized(size, arguments, self.own | numbers)
-                with self.in_force(data):
-                    if self._is_tame(data) and np.isfinite(self.density(point)).all():
-                        return data, take(point, 0)
+            varied = self._variations if vary_numbers and attempt < _TRIES - 2 else {}
+            numbers = {
+                name: how.draw(self._rng, attempt < _TRIES / 3) for name, how in varied.items()
+            }
+            # A vague prior draws mostly zeros and infinities, so later tries leave it.
+            if simulated := self._attempt(size, numbers, from_prior=attempt < _TRIES / 2):
+                return simulated
+        return None
+
+    def _attempt(
+        self, size: int, numbers: Points, from_prior: bool
+    ) -> tuple[Points, Points] | None:
+        """Simulate one data set with these values of `pm.Data`. Return None if it is unusable."""
+        with suppress(*_NO_DRAW), self.in_force(numbers):
+            prior = self.density.prior_draws(1, self._rng) if from_prior else None
+            point = prior or take(self._near, [self._rng.integers(count(self._near))])
+            if prior and not is_ordinary(prior, self.density).all():
+                return None
+            if any(point[name].shape != values[:1].shape for name, values in self._near.items()):
+                return None
+            arguments = [np.asarray(point[name][0]) for name in self.density.names]
+            data = numbers | self._resized(size, arguments, self.own | numbers)
+            with self.in_force(data):
+                if self._is_plausible(data) and np.isfinite(self.density(point)).all():
+                    return data, take(point, 0)
         return None
 
     def _resized(self, size: int, arguments: list[Array], inputs: Points) -> Points:
@@ -124,7 +151,7 @@ class Datasets:
         return {name: np.asarray(v, dtype=self._slots[name].dtype) for name, v in data.items()}
 
     def _fits(self, size: int) -> bool:
-        """Whether each observation's term is the same in a data set of this size."""
+        """Return whether each observation's term is the same in a data set of this size."""
         point = [np.asarray(value) for value in start(self.density, self._rng).values()]
         full = self._terms(*point)
         if not all(term.ndim for term in full):
@@ -133,42 +160,25 @@ class Datasets:
         by_row = [name for name in self._inputs if set(self.own[name].shape[:1]) & lengths]
         for sliced in (by_row, []):
             data = {name: _cycled(self.own[name], size) for name in [*self._sources, *sliced]}
-            with suppress(ValueError, IndexError, AssertionError), self.in_force(data):
+            with suppress(ValueError, IndexError, AssertionError, GraphError), self.in_force(data):
                 pairs = zip(self._terms(*point), (_cycled(t, size) for t in full), strict=True)
                 if all(a.shape == b.shape and np.allclose(a, b) for a, b in pairs):
                     self._sliced[size] = sliced
                     return True
         return False
 
-    def _can_vary(self, name: str) -> bool:
-        """Whether a `pm.Data` may be changed: a scalar or measurements, not labels or counts.
+    def _variation(self, name: str) -> Variation | None:
+        """Return a way to vary one `pm.Data`, or None if the model takes no other value of it."""
+        own = self.own[name]
+        variation = Variation(self.density, name, own, take(self._near, slice(1)))
+        for attempt in range(_TRIES):
+            other = variation.draw(self._rng, attempt < _TRIES / 3)
+            if np.any(other != own) and self._attempt(self.size, {name: other}, attempt % 2 == 1):
+                return variation
+        return None
 
-        The density tells them apart, since it responds smoothly only to measurements.
-        """
-        values, point = self.own[name], take(self._near, slice(1))
-        if not values.ndim:
-            return True
-        if values.dtype.kind != "f" or (
-            set(np.unique(values)) == {0, 1} and not _is_symmetric(values)
-        ):
-            return False
-        before = self.density(point)[0]
-        with self.in_force({name: values + _NUDGE * (abs(values) if values.any() else 1)}):
-            change = abs(self.density(point)[0] - before)
-        return bool(0 < change < 1e3 * _NUDGE * (values.size + abs(before)))
-
-    def _varied(self, every: bool) -> Points:
-        """Other values of the `pm.Data`: hyperparameters, covariates or a number of trials.
-
-        Unless `every` one must move, a whole number may stay, as it must if it is at its limit.
-        """
-        return {
-            name: np.asarray(_other(self.own[name], every, self._rng), dtype=self.own[name].dtype)
-            for name in self._numbers
-        }
-
-    def _is_tame(self, data: Points) -> bool:
-        """Whether simulated observations are within a plausible range of the model's own."""
+    def _is_plausible(self, data: Points) -> bool:
+        """Return whether simulated observations are within a plausible range of the model's own."""
         for name in self._observed:
             sizes, own = abs(data[name]), abs(self.own[name]).max(initial=0) or 1
             least = own / _EXTREME if data[name].dtype.kind == "f" else 0
@@ -178,7 +188,7 @@ class Datasets:
         return True
 
     def _holds(self, root: Any, values: Array) -> bool:
-        """Whether this is the `pm.Data` that was passed as `observed`."""
+        """Return whether this is the `pm.Data` that was passed as `observed`."""
         named = isinstance(root, SharedVariable) and root.name in self._slots
         return named and np.array_equal(self.own[root.name], values)
 
@@ -191,21 +201,8 @@ def schedule(sizes: list[int], total: int) -> Iterator[tuple[int, bool]]:
     return ((size, place >= each / 2) for size in sizes for place in range(each))
 
 
-def _other(value: Array, moves: bool, rng: np.random.Generator) -> Array:
-    """Change a value at random. Counts stay whole, covariances valid, and 0/1 columns fixed."""
-    if not value.ndim and value == np.round(value):
-        return np.asarray(value + (rng.integers(1, 6) if moves else rng.integers(3)))
-    factors = rng.uniform(0.5, 2, value.shape)
-    if not value.any():
-        return factors
-    if _is_symmetric(value):
-        return np.asarray(value * np.sqrt(np.outer(factors[0], factors[0])))
-    flags = np.isin(value, (0, 1)).all(axis=0) if value.ndim > 1 else False
-    return np.where(flags, value, value * factors)
-
-
-def _is_symmetric(values: Array) -> bool:
-    return values.ndim == 2 and values.shape == values.T.shape and np.allclose(values, values.T)
+def _is_whole_array(values: Array) -> bool:
+    return bool(values.ndim and np.all(values == np.round(values)))
 
 
 def _cycled(values: Array, size: int) -> Array:
@@ -220,5 +217,7 @@ def _unbounded(model: Any, original: Density, rng: np.random.Generator) -> Densi
         if isinstance(transform, IntervalTransform):
             loose.rvs_to_transforms[rv] = _default_transform(rv.owner.op, rv)
     density = Density(loose)
+    if loose.rvs_to_transforms == dict(model.rvs_to_transforms):
+        return density
     allowed = density.space.constrain(starts(density, rng))
     return Density(loose if (original(allowed) > -np.inf).all() else model)

@@ -1,6 +1,6 @@
-"""A user's model: reading its data, and seeing it without some variables. It is never changed."""
+"""Read the data and variables of a user's model, which is never changed."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ from pymc.pytensorf import replace_vars_in_graphs
 from pytensor.graph import ancestors
 from pytensor.tensor.random.op import RandomVariable
 
-from checks.core.arrays import Array, Points
+from checks.core.arrays import Array, Points, label
 from checks.interpreter.graph import BatchedInterpreter, LoopedInterpreter, evaluate, is_random
 from checks.interpreter.rewrites import draws_in_a_loop, simplified, without_named_dims
 from checks.model.density import Density
@@ -28,7 +28,7 @@ def require_model(model: Any) -> Any:
 
 
 def density_of(model: Any) -> Density:
-    """The density of a model whose posterior can be checked. A `Density` is returned as it is."""
+    """Return the model's density, or raise if it has no posterior. A `Density` is kept as it is."""
     if isinstance(model, Density):
         return model
     model = require_model(model)
@@ -44,14 +44,14 @@ def density_of(model: Any) -> Density:
 
 
 def data_of(model: Any) -> Points:
-    """The values of each observed variable and each `pm.Data`."""
+    """Return the values of each observed variable and each `pm.Data`."""
     sources = {rv.name: model.rvs_to_values[rv] for rv in model.observed_RVs}
     sources |= {variable.name: variable for variable in model.data_vars}
     return dict(zip(sources, evaluate(list(sources.values())), strict=True))
 
 
 def truncated_data(model: Any) -> list[str]:
-    """The `pm.Data` that hold fractions and are cast to integers, which drops those silently."""
+    """Return the names of the `pm.Data` whose fractions PyMC silently drops in a cast."""
     used = ancestors([*model.basic_RVs, *model.rvs_to_values.values()])
     casts = [v for v in used if v.owner and "int" in getattr(v, "dtype", "")]
     cast = {v.owner.inputs[0] for v in casts if _is_cast(v.owner.op)}
@@ -71,7 +71,7 @@ def given_parameters(density: Density, variable: Any) -> Any:
 
 
 def unsized(dist: Any) -> Any:
-    """The same law with only as many elements as differ, where PyMC can resize it."""
+    """Return the distribution without its `size`, so with only as many elements as differ."""
     op = dist.owner.op
     if isinstance(op, RandomVariable):
         return op.make_node(dist.owner.inputs[0], None, *op.dist_params(dist.owner)).outputs[1]
@@ -95,13 +95,13 @@ def function_of(density: Density, variable: Any) -> Callable[..., Array]:
 
 
 def reads(variable: Any, model: Any) -> set[str]:
-    """The free variables that a Deterministic is computed from."""
+    """Return the names of the free variables that a Deterministic is computed from."""
     above = set(ancestors([variable], blockers=model.basic_RVs))
     return {rv.name for rv in model.free_RVs if rv in above}
 
 
 def view(model: Any, without: Collection[Any] = ()) -> Any:
-    """A shallow copy, less some free variables. PyMC's own copy refuses a model with initvals."""
+    """Return a shallow copy without some free variables. PyMC's own copy refuses initvals."""
     copy = object.__new__(type(model))
     vars(copy).update(vars(model))
     gone = {*without, *(d for d in model.deterministics if {*without} & {*ancestors([d])})}
@@ -115,7 +115,32 @@ def view(model: Any, without: Collection[Any] = ()) -> Any:
 
 
 def leaves(model: Any) -> list[Any]:
-    """Unobserved variables on which nothing else depends: these can be predicted."""
+    """Return the unobserved variables on which nothing depends, which can be predicted."""
     inputs = [parent for rv in model.basic_RVs for parent in rv.owner.inputs]
     parents = set(ancestors([*inputs, *model.potentials]))
     return [rv for rv in model.free_RVs if rv not in parents]
+
+
+def with_placeholder(model: Any) -> Any:
+    """Return a model that has a free variable, and the same evidence.
+
+    A model with none, such as a Gaussian process at fixed hyperparameters, gets a standard normal
+    on which nothing depends. Its evidence can then be checked like that of any other model.
+    """
+    if model.free_RVs or not (model.observed_RVs or model.potentials):
+        return model
+    copy, rv = view(model), pm.Normal.dist()
+    rv.name = "(no parameter)"
+    value = rv.type(rv.name)
+    copy.free_RVs.append(rv)
+    copy.named_vars[rv.name], copy.values_to_rvs[value], copy.rvs_to_values[rv] = rv, rv, value
+    copy.rvs_to_transforms[rv] = copy.rvs_to_initial_values[rv] = None
+    return copy
+
+
+def element_name(model: Any, name: str, index: Iterable[int]) -> str:
+    """Return the name of one element, with the labels of the model's coords where it has them."""
+    dims = dict(enumerate(model.named_vars_to_dims.get(name) or ()))
+    coords = {axis: model.coords.get(dim) for axis, dim in dims.items()}
+    parts = [found[at] if (found := coords.get(axis)) else at for axis, at in enumerate(index)]
+    return label(name, parts)

@@ -44,7 +44,7 @@ def find_counterexamples(
     identity: IdentityCheck,
     joint: Joint | None = None,
 ) -> Points | None:
-    """Search for points where the claim differs from the model. None if there are none."""
+    """Return points at which the claim differs from the model, or None if none is found."""
     search = _Search(density, claimed, identity)
     by_calls = joint is None or calls_the_user(joint)
     found = [search.far_modes(), *search.discrete_states(_CALLS if by_calls else _STATES)]
@@ -76,7 +76,7 @@ class _Search:
         free, base = free[usable], take(self.typical, [usable.argmax()])
         widths = np.median(abs(free - np.median(free, axis=0)), axis=0)
         widths += widths == 0
-        points, logp = self._possible(self._scouts(base, free[0], widths))
+        points, logp = self._possible(self._mode_candidates(base, free[0], widths))
         if not len(logp):
             return self.nothing
         logq, rows = self._claimed(points), self.space.unconstrain(points)
@@ -89,18 +89,18 @@ class _Search:
             return _highest(points, wrong, heights)
         return self._claims_own_mode(rows[plain], free[0], widths)
 
-    def _scouts(self, base: Points, row: Array, widths: Array) -> Array:
-        """Rows at which another mode may show, after `row`, which is `base` unconstrained."""
+    def _mode_candidates(self, base: Points, row: Array, widths: Array) -> Array:
+        """Return `row`, which is `base` unconstrained, and rows where another mode may show."""
         size = min(_SCANNED, _WORK // 16 // self.cost) // min(self.share, 4)
         spread = {name: np.median(abs(v - v[0]), axis=0) for name, v in self.typical.items()}
         marks = self.space.unconstrain(at_landmarks(self.density, base, spread))
         lines = along_lines(self.density, row, widths, size)
         compared = take(self.identity.points, self.identity.usable)
-        summits = hidden_modes(self.density, row, widths, compared)
-        return np.concatenate([row[None], marks[np.isfinite(marks).all(axis=1)], *lines, summits])
+        hidden = hidden_modes(self.density, row, widths, compared)
+        return np.concatenate([row[None], marks[np.isfinite(marks).all(axis=1)], *lines, hidden])
 
     def _claims_own_mode(self, too_high: Array, row: Array, widths: Array) -> Points:
-        """Climb the claim from the nearest row where it is too high, and return a false summit.
+        """Climb the claim from the nearest row where it is too high, and return a false mode.
 
         Being too high far out is no fault in itself: a formula may clip what holds no mass.
         """
@@ -118,7 +118,7 @@ class _Search:
         return take(points, self._differ(logp, self._claimed(points)))
 
     def _possible(self, rows: Array) -> tuple[Points, Array]:
-        """The points of those rows at which the model has a finite log density, and its values."""
+        """Return the points at which the model's log density is finite, and its values there."""
         points = self.space.constrain(rows)
         points = take(points, is_safe_magnitude(self.density, points))
         logp = self.density(points) if count(points) else np.empty(0)
@@ -172,7 +172,7 @@ class _Search:
             )
 
     def _range(self, name: str, most: int) -> Array:
-        """The values of a discrete variable to try: all, or if it has too many, the likely ones."""
+        """Return all the values of a discrete variable, or if it has too many, the likely ones."""
         own = self.base[name].ravel()
         places = evenly_spaced(np.arange(len(own)), _RANGED)
         offsets = np.outer([-1, 1], np.unique(np.round(1.5 ** np.arange(30)))).ravel()
@@ -199,7 +199,7 @@ class _Search:
         return np.arange(kept.min(), kept.max() + 1)
 
     def _with(self, name: str, values: Array) -> Points:
-        """Copies of the base point, with whole flattened values of one variable."""
+        """Return copies of the base point, each with another value of one whole variable."""
         values = values.reshape(-1, *self.base[name].shape[1:])
         return take(self.base, np.zeros(len(values), dtype=int)) | {name: values}
 
@@ -222,20 +222,20 @@ class _Search:
                 advance(count(points))
 
     def _claimed(self, points: Points) -> Array:
-        """The claimed log density, or NaN where it cannot be had.
+        """Return the claimed log density, or NaN where it cannot be had.
 
         The base point goes first, since a user's function must not fail at the first that it gets.
         """
         try:
             return self.claimed(concatenate([self.base, points]))[1:]
-        except ValueError:  # A law's parameter has overflowed at one of the points.
+        except ValueError:  # A distribution's parameter has overflowed at one of the points.
             half = count(points) // 2
             if half < 4:
                 return np.full(count(points), np.nan)
         return np.concatenate([self._claimed(take(points, s)) for s in np.s_[:half, half:]])
 
     def _differ(self, logp: Array, logq: Array) -> Array:
-        """True where the claim differs from the model by more than the least tolerance."""
+        """Return True where the claim differs from the model by more than the least tolerance."""
         with np.errstate(invalid="ignore"):
             error = abs(logp - logq - self.identity.constant)
             close = np.isfinite(error) & (error <= self.identity.floor + 1e-12 * abs(logp))

@@ -11,7 +11,7 @@ from checks.findings.formulas import WRONG_SUPPORT
 from checks.numerics.probes import Probes
 
 type LogDensity = Callable[[Points, np.random.Generator | None], Array]
-"""The model's side. The generator, if given, jitters its rounding: see `Program`."""
+"""The model's side. The generator, if given, jitters its rounding: see `GraphInterpreter`."""
 
 _FLOOR = 1e-10
 _RELATIVE = 1e-12
@@ -25,8 +25,8 @@ _SLIVER, _SLIVER_MASS = np.log(1e-13), np.log(1e-11)
 """A gap beside 0 is only rounding if it is this narrow, in typical values, and this light."""
 BLIND = 0.02
 """With a tolerance above this, an error of a hundredth of an sd could pass."""
-_DROPPED = "wrong support: the claim gives no probability to {}, which the model allows"
-_ADDED = "wrong support: the claim allows {}, which the model rules out"
+_DROPPED = "the claim has the wrong support: it gives no probability to {}, which the model allows"
+_ADDED = "the claim has the wrong support: it allows {}, which the model rules out"
 _INFINITE = "the claimed log density is +inf at {}, where the model's is finite"
 _UNDERFLOW = "PyMC's own log density underflows at {}, where the claim has its mass"
 
@@ -104,15 +104,18 @@ class IdentityCheck:
 
     @np.errstate(all="ignore")
     def _in_sliver(self, height: Array) -> Array:
-        """True at probes so near 0 that what lies between holds no mass, at this log density."""
+        """Return True at probes so near 0 that the gap holds no mass, at this log density."""
         if not self.central.any():
             return np.zeros(len(height), dtype=bool)
         x = abs(np.hstack([rows(values) for values in self.points.values()]))
         nearness = np.log(np.where(x > 0, x / np.median(x[self.central], axis=0), 1)).min(axis=1)
         return np.asarray((nearness < _SLIVER) & (height - self.peak + nearness < _SLIVER_MASS))
 
-    def shape(self, name: str = "posterior") -> Check:
-        """Check that the model's log density less the claim's is the same at every probe."""
+    def shape(self, name: str = "posterior", called: str = "") -> Check:
+        """Check that the model's log density less the claim's is the same at every probe.
+
+        A failure refers to the claim as `called`, or else as "the claimed" `name`.
+        """
         used = int(self.usable.sum())
         if used < _FEWEST_PROBES:
             message = f"only {used} probes have a finite density under both the claim and the model"
@@ -137,7 +140,7 @@ class IdentityCheck:
             place = int(np.flatnonzero(self.usable)[worst])
             self.worst, where = place if self.worst is None else self.worst, self._where(place)
             message = (
-                f"the claimed {name} is not proportional to prior × likelihood: "
+                f"{called or f'the claimed {name}'} is not proportional to prior × likelihood: "
                 f"its log density is off by {error[worst]:.2g} at {where}, "
                 f"where rounding explains {tolerance[worst]:.1g}"
             )
@@ -161,12 +164,12 @@ class IdentityCheck:
         return evidence_check(claimed, self.constant, tolerance)
 
     def constant_tolerance(self, error: float) -> float:
-        """The rounding error of `constant`. It is measured only if `error` exceeds the floor."""
+        """Return the rounding error of `constant`, measured only if `error` exceeds the floor."""
         tight = 2 * self._at_centre(self._tight)
         return tight if error <= tight else 2 * self._at_centre(self._loose)
 
     def _underflown(self, chosen: Array) -> Array:
-        """Of the chosen points, those where only rounding leaves the model without a density."""
+        """Return the chosen points at which only rounding leaves the model without a density."""
         lost = np.zeros(len(chosen), dtype=bool)
         if chosen.any():
             jittered = self._model(take(self.points, chosen), self._rng)
@@ -187,11 +190,11 @@ class IdentityCheck:
         return describe(point)
 
     def _allowed(self, tolerance: Array) -> Array:
-        """The tolerance of each usable probe's residual: its own error plus the constant's."""
+        """Return each usable probe's tolerance: its own rounding error plus the constant's."""
         return np.asarray(tolerance[self.usable] + self._at_centre(tolerance))
 
     def _suspects(self, excess: Array) -> Array:
-        """True at the points, central or not, that are furthest beyond their tolerance."""
+        """Return True at the points, central or not, that are furthest beyond their tolerance."""
         order = np.flatnonzero(self.usable)[np.argsort(-excess)]
         chosen = np.zeros(len(self.usable), dtype=bool)
         chosen[order[:_SUSPECTS]] = chosen[order[self.central[order]][:_SUSPECTS]] = True
@@ -217,7 +220,7 @@ class IdentityCheck:
         return np.asarray(self._tight + _JITTER_MARGIN * np.maximum(noise, self._at_centre(noise)))
 
     def _at_centre(self, values: Array) -> float:
-        """The median of the values at the typical probes."""
+        """Return the median of the values at the typical probes."""
         central = values[self.central & ~np.isnan(values)]
         return float(np.median(central)) if central.size else np.nan
 

@@ -1,4 +1,4 @@
-"""Points at which a posterior may have mass that neither a claim nor a local search would find."""
+"""Find points at which a posterior may have mass that neither a claim nor a local search shows."""
 
 from collections.abc import Iterator
 
@@ -48,7 +48,7 @@ def along_lines(density: Density, row: Array, widths: Array, size: int) -> tuple
 
 @np.errstate(all="ignore")
 def at_landmarks(density: Density, point: Points, spread: Points) -> Points:
-    """Copies of one point, each with a variable set to a number from the model's graph.
+    """Return copies of one point, each with a variable set to a number from the model's graph.
 
     A narrow mode is usually at such a number: the mean of a mixture's component, or a datum. Each
     is missed by a tiny share of `spread`, since the number may also be a bound.
@@ -67,7 +67,7 @@ def at_landmarks(density: Density, point: Points, spread: Points) -> Points:
 
 
 def is_safe_magnitude(density: Density, points: Points) -> Array:
-    """False at points so extreme that their squares and products could overflow."""
+    """Return False at points so extreme that their squares and products could overflow."""
     keep = interior(points, density.space.discrete) & ~singular(points)
     for values in points.values():
         sizes = abs(values.reshape(count(points), -1))
@@ -83,5 +83,5 @@ def _rows(arrays: list[Array], shape: tuple[int, ...]) -> Iterator[Array]:
 
 
 def _some(values: Array) -> Array:
-    """All the values of a small array, and a few of a large one."""
+    """Return all the values of a small array, and a few of a large one."""
     return values if len(values) <= _LANDMARKS else evenly_spaced(values, _OF_DATA)

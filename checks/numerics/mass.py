@@ -38,14 +38,14 @@ class Mass:
     """A generous estimate of the numerical error of any of these."""
 
     def at(self, points: Array) -> tuple[Array, Array]:
-        """`below` and `up_to` at some of `points`."""
+        """Return `below` and `up_to` at some of `points`."""
         index = np.searchsorted(self.points, points).clip(max=len(self.points) - 1)
         return self.below[index], self.up_to[index]
 
 
 @np.errstate(all="ignore")
 def summed(logp: LogDensity, marks: Array, budget: int) -> Mass | None:
-    """Sum over the integers around `marks`. None if that takes more than `budget` of them."""
+    """Sum over the integers around `marks`, or return None if there are more than `budget`."""
     low, high, pad = marks.min(), marks.max(), 32 + np.ptp(marks) // 4
     mass = None
     while high - low + 2 * pad < budget:
@@ -99,12 +99,12 @@ def landmarks(logp: LogDensity, discrete: bool) -> Array:
 
 
 def _beyond(outermost: float, total: float) -> float:
-    """A bound for the mass past the last points. A tail can only add to a total already over 1."""
+    """Bound the mass past the last points. A tail can only add to a total already over 1."""
     return 0.0 if total > 1.01 else 100 * outermost
 
 
 def _edges(logp: LogDensity, points: Array) -> Array:
-    """The last float inside the support, wherever it ends between two of `points`."""
+    """Return the last float inside the support, wherever it ends between two of `points`."""
     inside = np.isfinite(logp(points))
     (changes,) = np.nonzero(inside[:-1] != inside[1:])
     changes = np.union1d(changes[:2], changes[-2:])
@@ -120,7 +120,7 @@ def _edges(logp: LogDensity, points: Array) -> Array:
 
 
 def _adaptive(logp: LogDensity, points: Array) -> tuple[Array, float]:
-    """The integral between each two points. A panel is split until its halves add up to it."""
+    """Integrate between each two points. A panel is split until its halves add up to it."""
     low, high, owner = points[:-1], points[1:], np.arange(len(points) - 1)
     whole, sums, error = _rule(logp, low, high), np.zeros(len(owner)), 0.0
     for turn in range(_ROUNDS):

@@ -12,8 +12,9 @@ import numpy as np
 from scipy import optimize
 
 from checks.core.arrays import Array, Points, count, take
+from checks.interpreter.errors import DomainError, GraphError
 from checks.model.branches import Branches, branches_of
-from checks.model.density import REFUSALS, Density
+from checks.model.density import Density
 from checks.numerics.spacing import evenly_spaced
 
 _CLIMBS, _CONDITIONAL_CLIMBS = 32, 4
@@ -37,7 +38,8 @@ def hidden_modes(density: Density, row: Array, widths: Array, seen: Points) -> A
     axes = evenly_spaced(np.flatnonzero(~space.whole), most)
     for branches in branches_of(density) if len(axes) else ():
         scores = partial(_scores, branches, density)
-        with suppress(*REFUSALS):  # The model's graph may refuse a point far from the mass.
+        # The model's graph may refuse a point far from the mass.
+        with suppress(DomainError, GraphError):
             at_seen = branches(
                 space.of_model(take(seen, evenly_spaced(np.arange(count(seen)), most)))
             )
@@ -87,6 +89,6 @@ def _scores(
 
 
 def _beside(row: Array, widths: Array, axes: Array) -> Array:
-    """The row, then a small step up each of the axes, then a small step down each."""
+    """Return the row, then a small step up each of the axes, then a small step down each."""
     steps = _STEP * widths * (axes[:, None] == np.arange(len(row)))
     return np.concatenate([row[None], row + steps, row - steps])

@@ -1,8 +1,8 @@
-"""Where to compare a claim with a model.
+"""Choose the probes: the points at which a claim is compared with a model.
 
 A claim's own draws are not enough: a Pareto claim that drops most of the true mass is right at
 every one. So the probes also come from the model's prior, from far out in both tails, and from
-either side of the first bounds that the claim declares. `search` then looks further.
+either side of the first bounds that the claim declares. `counterexamples` then looks further.
 """
 
 from collections.abc import Container, Iterator, Mapping
@@ -43,20 +43,20 @@ class Probes:
 def probes(
     density: Density, joint: Joint, rng: np.random.Generator, size: int | None = None
 ) -> Probes:
-    """The probes for a claimed law, with `size` of its own draws among them."""
+    """Return the probes for a claimed distribution, with `size` of its own draws among them."""
     own = joint.rvs(size or probe_count(density), rng=rng)
     return probes_around(density, own, rng, joint)
 
 
 def probe_count(density: Density) -> int:
-    """How many of a claim's own draws to probe at."""
+    """Return how many of a claim's own draws to use as probes."""
     return int(np.clip(_WORK // density.data_size, 32, 128))
 
 
 def probes_around(
     density: Density, own: Points, rng: np.random.Generator, joint: Joint | None = None
 ) -> Probes:
-    """The probes around `own`, which are draws from the claim or from something near it."""
+    """Return the probes around `own`, which are draws from the claim or from something near it."""
     some = take(own, slice(count(own) // 4))
     parts = [own, *_stretched(density, own, some), *_from_model(density, count(some), rng)]
     if joint is not None:
@@ -71,7 +71,7 @@ def probes_around(
 
 
 def on_circle(points: Points, laws: Mapping[str, Law]) -> Points:
-    """Wrap angles into [-π, π], as PyMC has them. A circular law accepts any turn."""
+    """Wrap angles into [-π, π], as PyMC has them. A circular distribution accepts any turn."""
     with np.errstate(invalid="ignore"):
         return {
             name: np.where(abs(values) > np.pi, (values + np.pi) % (2 * np.pi) - np.pi, values)
@@ -82,7 +82,7 @@ def on_circle(points: Points, laws: Mapping[str, Law]) -> Points:
 
 
 def interior(points: Points, discrete: Container[str]) -> Array:
-    """False at points that have overflowed, or rounded onto 0 or 1."""
+    """Return False at points that have overflowed, or rounded onto 0 or 1."""
     keep = np.ones(count(points), dtype=bool)
     for name, values in points.items():
         keep &= np.isfinite(rows(values)).all(axis=1)
@@ -97,7 +97,7 @@ def interior(points: Points, discrete: Container[str]) -> Array:
 
 @np.errstate(all="ignore")
 def singular(points: Points) -> Array:
-    """True where a covariance or precision matrix is singular, or far nearer that than the first.
+    """Return True where a symmetric matrix is singular, or far nearer to that than the first.
 
     Jitter does not reach inside a matrix inverse, so it would understate the rounding there.
     """
@@ -114,7 +114,7 @@ def singular(points: Points) -> Array:
 
 
 def _stretched(density: Density, own: Points, some: Points) -> Iterator[Points]:
-    """Draws pushed out from the centre, along the model's scale and along the natural one."""
+    """Yield draws pushed out from the centre, on the unconstrained scale and the natural one."""
     space = density.space
     free = space.unconstrain(own)
     free = free[np.isfinite(free).all(axis=1)]
@@ -136,7 +136,7 @@ def _from_model(density: Density, size: int, rng: np.random.Generator) -> Iterat
 
 
 def bounds_of(joint: Joint, point: Points) -> Iterator[tuple[str, int, Array, Array]]:
-    """Yield each finite side of the support of each scalar law, given one point.
+    """Yield each finite side of the support of each scalar distribution, given one point.
 
     A side is its variable, the way out (-1 or 1), each element's bound, and a small step from it.
     """
@@ -152,7 +152,7 @@ def bounds_of(joint: Joint, point: Points) -> Iterator[tuple[str, int, Array, Ar
 
 
 def with_element(point: Points, name: str, places: Array | int, values: Array) -> Points:
-    """Copies of one point, each with one element of a variable set to one of the values."""
+    """Return copies of one point, each with one element of a variable set to one of the values."""
     moved = take(point, np.zeros(len(values), dtype=int))
     moved[name] = moved[name].astype(float)
     rows(moved[name])[np.arange(len(values)), places] = values

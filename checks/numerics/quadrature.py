@@ -58,7 +58,7 @@ class Grid:
     method: str
 
     def mean(self, values: Array) -> tuple[float, float]:
-        """The posterior mean of values at the points, and its error."""
+        """Return the posterior mean of values at the points, and its error."""
         mean = float(self.weights @ values)
         sums, totals = (np.bincount(self.lattice, w) for w in (self.weights * values, self.weights))
         gap = abs(sums[totals > 0] / totals[totals > 0] - mean).max()
@@ -70,12 +70,14 @@ class Grid:
 
 
 def within_reach(density: Density) -> bool:
-    """Whether the posterior has few enough dimensions for a grid."""
+    """Return whether the posterior has few enough dimensions for a grid."""
     whole = density.space.whole
     return bool((~whole).sum() <= MAX_CONTINUOUS and 2 ** int(whole.sum()) <= _MAX_NODES)
 
 
 class _Nodes(NamedTuple):
+    """Nodes with their log masses, and the `lattice` and `rim` that `Grid` describes."""
+
     x: Array
     logs: Array
     """Of the mass at each node."""
@@ -87,41 +89,41 @@ class _Nodes(NamedTuple):
 def grid_of(density: Density, walkers: Array, rough: bool = False) -> Grid | None:
     """Build the finest grid that the budget allows. With `rough`, the budget is smaller.
 
-    None if the posterior is too large, or has too many modes. `walkers` lie in it.
+    The result is None if the posterior is too large, or has too many modes. `walkers` lie in it.
     """
-    chart = UnboundedTransform(density, walkers)
-    dim, starts = int((~chart.whole).sum()), chart.coordinates(walkers)
+    transform = UnboundedTransform(density, walkers)
+    dim, starts = int((~transform.whole).sum()), transform.coordinates(walkers)
     budget = min(_MAX_NODES, _WORK // density.data_size) // (_ROUGH_CUT if rough else 1)
     axes = [
         rule[dim] for rule in (_RULES[1:] if rough else _RULES) if rule[dim][1] ** dim <= budget
     ]
-    modes = modes_of(chart, starts) if axes else None
+    modes = modes_of(transform, starts) if axes else None
     if modes is None:
         return None
     starts = np.concatenate([[mode.centre for mode in modes], starts])
-    grids = (_grid(chart, modes, starts, axis, budget // axis[1] ** dim) for axis in axes)
+    grids = (_grid(transform, modes, starts, axis, budget // axis[1] ** dim) for axis in axes)
     return next(filter(None, grids), None)
 
 
 def _grid(
-    chart: UnboundedTransform,
+    transform: UnboundedTransform,
     modes: list[Mode],
     starts: Array,
     axis: tuple[float, int],
     states: int,
 ) -> Grid | None:
-    """Build one rule's grid. None if the discrete variables need more than `states` states."""
-    density, dim = chart.density, len(modes[0].frame)
-    box = _box(chart, starts, states)
-    while box is not None and (nodes := _nodes(chart, modes, starts, box, axis)) is not None:
+    """Build one rule's grid, or return None if the discrete variables exceed `states` states."""
+    density, dim = transform.density, len(modes[0].frame)
+    box = _box(transform, starts, states)
+    while box is not None and (nodes := _nodes(transform, modes, starts, box, axis)) is not None:
         weights = special.softmax(nodes.logs)
-        leaks = _leaks(chart, nodes.x, weights, box)
+        leaks = _leaks(transform, nodes.x, weights, box)
         wider = box + (leaks > 1e-14) * np.array([[-1], [1]]) * (box[1] - box[0] + 1)
         if (wider == box).all() or np.prod(wider[1] - wider[0] + 1) > states:
             coarse = np.bincount(nodes.lattice, weights, minlength=2**dim) * 2**dim
             error = abs(coarse - 1).max() + _BEYOND * (weights[nodes.rim].sum() + leaks.sum())
             return Grid(
-                density.space.constrain(chart.rows(nodes.x)),
+                density.space.constrain(transform.rows(nodes.x)),
                 weights,
                 float(special.logsumexp(nodes.logs)),
                 float(error),
@@ -134,10 +136,14 @@ def _grid(
 
 
 def _nodes(
-    chart: UnboundedTransform, modes: list[Mode], starts: Array, box: Array, axis: tuple[float, int]
+    transform: UnboundedTransform,
+    modes: list[Mode],
+    starts: Array,
+    box: Array,
+    axis: tuple[float, int],
 ) -> _Nodes | None:
-    """The nodes that hold any mass, over all the discrete states in the box."""
-    whole, sizes = chart.whole, (box[1] - box[0] + 1).astype(int)
+    """Return the nodes that hold any mass, over all the discrete states in the box."""
+    whole, sizes = transform.whole, (box[1] - box[0] + 1).astype(int)
     states = box[0] + np.indices(sizes).reshape(len(sizes), prod(sizes)).T
     groups = [(states, modes)]
     if 1 < len(states) <= _OWN_MODES and not whole.all():
@@ -145,22 +151,30 @@ def _nodes(
         for state in states:
             moved = starts.copy()
             moved[:, whole] = state
-            heights = chart(moved)
-            own = modes_of(chart, moved[np.argsort(-heights)]) if heights.max() > -np.inf else modes
+            heights = transform(moved)
+            own = (
+                modes_of(transform, moved[np.argsort(-heights)])
+                if heights.max() > -np.inf
+                else modes
+            )
             if own is None:
                 return None
             groups.append((state[None], own))
-    parts = [_about(chart, some, mode, own, axis) for some, own in groups for mode in own]
+    parts = [_about(transform, some, mode, own, axis) for some, own in groups for mode in own]
     nodes = _Nodes(*map(np.concatenate, zip(*parts, strict=True)))
     keep = nodes.logs > nodes.logs.max(initial=-np.inf) - 2 * NO_MASS
     return _Nodes(*(column[keep] for column in nodes)) if keep.any() else None
 
 
 def _about(
-    chart: UnboundedTransform, states: Array, mode: Mode, modes: list[Mode], axis: tuple[float, int]
+    transform: UnboundedTransform,
+    states: Array,
+    mode: Mode,
+    modes: list[Mode],
+    axis: tuple[float, int],
 ) -> _Nodes:
     """Place one mode's nodes in each of the states, and weigh them by its share of the mass."""
-    density, whole, dim = chart.density, chart.whole, len(mode.frame)
+    density, whole, dim = transform.density, transform.whole, len(mode.frame)
     reach, length = axis
     steps = np.indices([length] * dim).reshape(dim, length**dim).T
     t = np.linspace(-reach, reach, length)[steps]
@@ -177,13 +191,13 @@ def _about(
         for start in range(0, len(x), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
             # After the centre, as `interior` tells what is constant from the first point.
-            points = density.space.constrain(chart.rows(np.vstack([mode.centre, x[part]])))
+            points = density.space.constrain(transform.rows(np.vstack([mode.centre, x[part]])))
             usable[part] = interior(points, density.space.discrete)[1:]
-            logs[part] += chart(x[part])
+            logs[part] += transform(x[part])
             advance(len(x[part]))
     suspect = np.flatnonzero(usable & far & (logs > mode.log_mass - 15))
     if len(suspect):
-        usable[suspect] = ~density.unreliable(density.space.constrain(chart.rows(x[suspect])))
+        usable[suspect] = ~density.unreliable(density.space.constrain(transform.rows(x[suspect])))
     neighbours = np.ones((1,) + (3,) * dim, dtype=bool)
     rim = ~ndimage.binary_erosion(usable.reshape(len(states), *[length] * dim), neighbours).ravel()
     lattice = np.tile((steps % 2) @ 2 ** np.arange(dim), len(states)).astype(int)
@@ -192,40 +206,40 @@ def _about(
 
 
 def _crowding(mode: Mode, free: Array, whole: Array) -> Array:
-    """The log of how densely a mode's nodes lie at these continuous coordinates."""
+    """Return the log of how densely a mode's nodes lie at these continuous coordinates."""
     sds = mode.sds(free - mode.centre[~whole])
     return np.asarray(-np.log(np.hypot(1, sds)).sum(axis=1) - np.linalg.slogdet(mode.frame)[1])
 
 
 def _log_share(mode: Mode, free: Array, whole: Array, reach: float) -> Array:
-    """A mode's unnormalised share of each point. It fades out before the mode's nodes end."""
+    """Return a mode's unnormalised log share of each point, which fades before its nodes end."""
     out = mode.sds(free - mode.centre[~whole]) / np.sinh(reach - 1.5)
     return np.asarray(_SHARPNESS * (_crowding(mode, free, whole) - (out**2).sum(axis=1)))
 
 
-def _leaks(chart: UnboundedTransform, x: Array, weights: Array, box: Array) -> Array:
-    """The mass one step beyond each face of the box."""
+def _leaks(transform: UnboundedTransform, x: Array, weights: Array, box: Array) -> Array:
+    """Return the mass one step beyond each face of the box."""
     leaks = np.zeros(box.shape)
     for side, axis in np.ndindex(box.shape):
-        place = np.flatnonzero(chart.whole)[axis]
+        place = np.flatnonzero(transform.whole)[axis]
         face = np.flatnonzero(x[:, place] == box[side, axis])
         face = face[np.argsort(-weights[face])[:_FACE]]
         if len(face):
             moved = x[face] + (2 * side - 1) * (np.arange(x.shape[1]) == place)
-            leaks[side, axis] = weights[face] @ np.exp(chart(moved) - chart(x[face]))
+            leaks[side, axis] = weights[face] @ np.exp(transform(moved) - transform(x[face]))
     return leaks
 
 
-def _box(chart: UnboundedTransform, starts: Array, budget: int) -> Array | None:
-    """The lowest and highest value of each discrete element, grown until the faces hold nothing."""
-    density, whole, centre = chart.density, chart.whole, starts[0]
+def _box(transform: UnboundedTransform, starts: Array, budget: int) -> Array | None:
+    """Return the range of each discrete element, grown until the faces of the box hold no mass."""
+    density, whole, centre = transform.density, transform.whole, starts[0]
     low, high = starts[:, whole].min(axis=0), starts[:, whole].max(axis=0)
     if density.prior_sample and whole.any():
         drawn = density.space.unconstrain(density.prior_sample)[:, whole]
         wide = np.minimum(low, drawn.min(axis=0)), np.maximum(high, drawn.max(axis=0))
         if np.prod(wide[1] - wide[0] + 1) <= max(budget / 4, min(budget, _OWN_MODES)):
             low, high = wide
-    floor = chart(centre[None])[0] - NO_MASS
+    floor = transform(centre[None])[0] - NO_MASS
     grown = True
     while grown:
         grown = False
@@ -239,7 +253,7 @@ def _box(chart: UnboundedTransform, starts: Array, budget: int) -> Array | None:
             x = np.tile(centre, (prod(across), 1))
             x[:, whole] = np.indices(across).reshape(len(low), -1).T + low
             x[:, np.flatnonzero(whole)[axis]] = high[axis] + 1 if side else low[axis] - 1
-            if (chart(x) > (-np.inf if cheap else floor)).any():
+            if (transform(x) > (-np.inf if cheap else floor)).any():
                 (high if side else low)[axis] += (2 * side - 1) * max(1, sizes[axis] // 4)
                 grown = True
     return np.array([low, high]) if np.prod(high - low + 1) <= budget else None

@@ -17,7 +17,7 @@ _STEPS = 2.0 ** np.arange(-30, 40)
 
 
 class UnboundedTransform:
-    """Unconstrained rows, with each axis that has an end stretched into a whole line.
+    """A map from bounded coordinates to the real line, for quadrature.
 
     A circle is cut opposite the first walker.
     """
@@ -34,7 +34,7 @@ class UnboundedTransform:
                     self._ends[place] = low, high
 
     def __call__(self, x: Array) -> Array:
-        """The log density at coordinates x."""
+        """Return the log density at coordinates x."""
         logp = self.density.unconstrained(self.rows(x))
         for place, (low, high) in self._ends.items():
             u = x[:, place]
@@ -56,7 +56,7 @@ class UnboundedTransform:
         return rows
 
     def coordinates(self, rows: Array) -> Array:
-        """The inverse of `rows`. A row beyond an end is moved just inside it."""
+        """Invert `rows`. A row beyond an end is moved just inside it."""
         x = rows.copy()
         for place, (low, high) in self._ends.items():
             value = rows[:, place]

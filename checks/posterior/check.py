@@ -14,12 +14,14 @@ from checks.core.evidence import Check
 from checks.core.policy import Policy
 from checks.core.problem import Claims, Forecast, Problem
 from checks.findings import formulas as codes
+from checks.findings.finding import Finding
 from checks.model.density import Density
-from checks.model.variables import data_of, density_of, view
+from checks.model.variables import data_of, density_of, view, with_placeholder
 from checks.posterior.comparison import CheckedClaims, check_claims
 from checks.posterior.datasets import check_datasets
-from checks.posterior.diagnosis import sentence
 from checks.posterior.findings import finding_of_claim, mismatches_of
+from checks.posterior.formatting import sentence
+from checks.posterior.hyperparameters import ignored_data
 from checks.posterior.predictive import read_predictive
 from checks.posterior.reading import ClaimCheck, read_claims
 
@@ -62,21 +64,28 @@ def check_formulas(
 
     With `sampling`, a claim that draws can settle gets no finding for lack of an exact check.
     """
-    model = problem.model.model if isinstance(problem.model, Density) else problem.model
+    model: Any = problem.model.model if isinstance(problem.model, Density) else problem.model
     data = Values(data_of(model))
     claims = on_data(problem.claims, data, model)
     future = _predicted_variables(claims, model)
-    density = density_of(view(model, future) if future else problem.model)
+    if not model.free_RVs and [*claims.parts] == ["log_evidence"]:
+        density = density_of(with_placeholder(model))
+    else:
+        density = density_of(view(model, future) if future else problem.model)
     checked = check_claims(read_claims(model, density, claims), rng)
-    deferred = [found for found in checked.results if sampling and found.draws_can_settle]
-    settled = [found for found in checked.results if found not in deferred]
-    checks = [found.check for found in settled] + list(problem.checks)
-    left = list(dict.fromkeys(_item_of(found, checklist) for found in deferred))
+    deferred = [result for result in checked.results if sampling and result.draws_can_settle]
+    settled = [result for result in checked.results if result not in deferred]
+    checks = [result.check for result in settled] + list(problem.checks)
+    left = list(dict.fromkeys(_item_of(result, checklist) for result in deferred))
 
     checklist.report(*mismatches_of(checked))
-    checklist.report(*(finding_of_claim(found) for found in settled if found.check.passed is None))
-    unsettled = {_item_of(found, checklist) for found in checked.results if not found.check.passed}
-    for item in (_item_of(found, checklist) for found in settled):
+    checklist.report(
+        *(finding_of_claim(result) for result in settled if result.check.passed is None)
+    )
+    unsettled = {
+        _item_of(result, checklist) for result in checked.results if not result.check.passed
+    }
+    for item in (_item_of(result, checklist) for result in settled):
         if item not in unsettled:
             checklist.confirm(item)
     if problem.checks:
@@ -85,11 +94,16 @@ def check_formulas(
         checklist.settle(_REFERENCE_VALUES, failures)
     if data.read and policy.datasets:
         other = check_datasets(model, density, problem.claims, data.read, policy.datasets, rng)
-        checks.append(other)
-        if not other.passed:
-            _report_other_data(other, ", ".join(sorted(data.read)), checked, checklist)
+        checks.append(other.check)
+        checklist.exclude(*other.limits)
+        if not other.check.passed:
+            checklist.report(_on_other_data(other.check, ", ".join(sorted(data.read)), checked))
     elif data.read:
         checklist.exclude(OWN_DATA_ONLY)
+    if data.read and not checklist.findings:
+        of_shape = claims.log_evidence is None
+        answer = "the posterior" if of_shape else "the evidence"
+        checklist.exclude(*ignored_data(density, data.read, answer, of_shape))
     checklist.exclude(*checked.limits, *_limits(checked))
     return FormulaChecks(checked, checks, left)
 
@@ -100,14 +114,14 @@ def _item_of(result: ClaimCheck, checklist: Checklist) -> str:
     return own if own in checklist.items else _NAMES[result.kind]
 
 
-def _report_other_data(
-    check: Check, subject: str, checked: CheckedClaims, checklist: Checklist
-) -> None:
+def _on_other_data(check: Check, subject: str, checked: CheckedClaims) -> Finding:
+    """Return the finding of a claim that did not pass on the simulated data sets."""
     finding = finding_of(check, subject, codes.WRONG_ON_OTHER_DATA, codes.CLAIM_NOT_CHECKABLE)
-    if check.passed is False:
-        opening = "The claim is right on the model's own data, but not on all data. "
-        finding = finding.reworded(("" if checked.failed else opening) + sentence(check.message))
-    checklist.report(finding)
+    if check.passed is None:
+        return finding
+    if checked.failed:
+        return finding.reworded(sentence(check.message))
+    return codes.WRONG_ON_OTHER_DATA(subject, claim="The claim", detail=sentence(check.message))
 
 
 def _limits(checked: CheckedClaims) -> Iterator[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from checks.claims.claim import Claim
 from checks.claims.laws import has_cdf
+from checks.core.arrays import take
 from checks.core.evidence import Check
 from checks.core.problem import Forecast
 from checks.findings.formulas import GP_JITTER
@@ -16,6 +17,7 @@ from checks.interpreter.graph import substituted
 from checks.model.gp import JITTER, has_jitter
 from checks.model.starts import NoFeasiblePoint
 from checks.model.threads import one_thread
+from checks.posterior.confirmation import doubt_at, doubt_at_counterexample
 from checks.posterior.evidence import check_evidence
 from checks.posterior.joint import PosteriorCheck, check_posterior
 from checks.posterior.marginals import Marginal
@@ -64,12 +66,22 @@ class CheckedClaims:
         """Whether there were checks, and every one passed."""
         return bool(self.results) and all(check.passed for check in self.checks)
 
+    def withdrawn(self, doubt: Check) -> CheckedClaims:
+        """Return a copy in which an undecided check takes the place of each failure."""
+        results = [
+            replace(result, check=doubt) if result.check.passed is False else result
+            for result in self.results
+        ]
+        return replace(self, posterior=PosteriorCheck([doubt]), results=results)
+
 
 @one_thread()
 def check_claims(claims: ReadClaims, rng: np.random.Generator) -> CheckedClaims:
     """Run every deterministic check of the claims."""
     checked = _against(claims, ReferencePosterior(claims.density, rng))
-    return _without_jitter(checked) if checked.failed and has_jitter(claims.model) else checked
+    if checked.failed and has_jitter(claims.model):
+        checked = _without_jitter(checked)
+    return _confirmed(checked) if checked.failed else checked
 
 
 def claim_for_draws(checked: CheckedClaims) -> Claim | None:
@@ -91,21 +103,24 @@ def _against(claims: ReadClaims, reference: ReferencePosterior) -> CheckedClaims
         claims.precision,
         ", ".join(claims.density.names),
     )
-    results = [found for found in claims.unreadable if found.kind == "posterior"]
+    results = [result for result in claims.unreadable if result.kind == "posterior"]
     posterior = None
     if claims.posterior is not None:
         with catching_wrong_mass(results, "posterior", variables):
             posterior = check_posterior(claims.posterior, reference, precision)
             results += [ClaimCheck("posterior", variables, check) for check in posterior.checks]
-    posterior = posterior or PosteriorCheck([found.check for found in results])
-    others = [found for found in claims.unreadable if found.kind != "posterior"]
+    posterior = posterior or PosteriorCheck([result.check for result in results])
+    others = [result for result in claims.unreadable if result.kind != "posterior"]
     normalised = posterior.passed and isinstance(claims.posterior, Joint)
-    proven, log_evidence = posterior.identity if normalised else None, claims.log_evidence
-    if log_evidence is not None:
-        check = check_evidence(log_evidence, proven, reference, precision, written.evidence_error)
+    proven, claimed = posterior.identity if normalised else None, claims.log_evidence
+    log_evidence = claimed if isinstance(claimed, float) else proven.constant if proven else None
+    if claimed is not None:
+        check = (
+            check_evidence(claimed, proven, reference, precision, written.evidence_error)
+            if isinstance(claimed, float)
+            else claimed.check(precision, reference.rng)
+        )
         others.append(ClaimCheck("log_evidence", "the log evidence", check))
-    elif proven:
-        log_evidence = proven.constant
     if isinstance(written.predictive, Forecast) and proven:
         check = check_forecast(written.predictive, claims.density, proven, reference.rng)
         others.append(ClaimCheck("predictive", "the predictive", check))
@@ -116,11 +131,24 @@ def _against(claims: ReadClaims, reference: ReferencePosterior) -> CheckedClaims
     for predictive in claims.predictives:
         check = predictive.check(reference, precision)
         others.append(_open_to_draws("predictive", predictive, check))
-    unknown = [found for found in others if found.check.passed is None]
+    unknown = [result for result in others if result.check.passed is None]
     if unknown and not posterior.identity and reference.improper:
         check = Check(name="total mass", passed=None, message=reference.improper)
         others.append(ClaimCheck(unknown[0].kind, variables, check))
     return CheckedClaims(claims, reference, posterior, results + others, log_evidence)
+
+
+def _confirmed(checked: CheckedClaims) -> CheckedClaims:
+    """Withdraw the failures if PyTensor's own evaluation of the model does not bear them out."""
+    density, identity, doubt = checked.claims.density, checked.posterior.identity, None
+    first = next(result for result in checked.results if result.check.passed is False)
+    if identity and identity.worst is not None:
+        doubt = doubt_at_counterexample(density, identity)
+    elif first.kind != "posterior" and first not in checked.claims.unreadable:
+        error = first.check.error if first.kind == "log_evidence" else None
+        typical = identity and take(identity.points, identity.central)
+        doubt = doubt_at(density, typical or checked.reference.nearby(3), error)
+    return checked.withdrawn(doubt) if doubt else checked
 
 
 def _open_to_draws(kind: str, claim: Marginal | Predictive, check: Check) -> ClaimCheck:
@@ -130,16 +158,16 @@ def _open_to_draws(kind: str, claim: Marginal | Predictive, check: Check) -> Cla
 def _without_jitter(checked: CheckedClaims) -> CheckedClaims:
     """Check again without PyMC's GP jitter, and keep the result if that was the only fault."""
     claims, reference = checked.claims, checked.reference
-    failures = [found for found in checked.results if found.check.passed is False]
+    failures = [result for result in checked.results if result.check.passed is False]
     for jitter in _NO_JITTER:
         with substituted({JITTER: np.array(jitter)}), suppress(NoFeasiblePoint):
             again = _against(claims, ReferencePosterior(claims.density, reference.rng))
             passed = {check.name for check in again.checks if check.passed}
-            if not again.failed and {found.check.name for found in failures} <= passed:
+            if not again.failed and {result.check.name for result in failures} <= passed:
                 break
     else:
         return checked
-    error = max(found.check.error or 0 for found in failures)
+    error = max(result.check.error or 0 for result in failures)
     if error > _SLIGHT:
         finding = GP_JITTER(failures[0].subject, size=error)
         check = Check(name="jitter", passed=False, message=finding.message, code=finding.code)

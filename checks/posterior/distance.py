@@ -1,6 +1,6 @@
-"""How far a claim is from the truth, in words that give only the figures that are known."""
+"""Say how far a claim is from the true distribution, with only the figures that are known."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,33 +12,40 @@ from checks.numerics.quadrature import Grid
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 
-ALIKE = "as in the claim"
 _VALUES = 40_000
 _NODES = 200
 """Where a user's function may have to be called for each node, only this many are drawn."""
 
 
+class Moments(NamedTuple):
+    """A description of one element's true location and spread."""
+
+    words: str
+    as_claimed: bool = False
+    """True if the claim has the same figures, so that they do not show its error."""
+
+
 def distance_between(claimed: Law, true: Law, rng: np.random.Generator) -> str | None:
-    """The total variation distance, from draws of the true law. None if they cannot measure it."""
+    """Word the total variation distance, or return None if draws cannot measure it."""
     if claimed.discrete != true.discrete:
         return _distance(1.0, 0.0)
     size = int(np.clip(_VALUES // np.prod(shape_of(true)), 100, 4000 if true.event_shape else None))
     x = true.rvs(size, rng=rng)
     with np.errstate(all="ignore"):
-        mine, right = (law.logpdf(x).reshape(size, -1).sum(axis=1) for law in (claimed, true))
-        return _of_draws(_shortfall(mine - right))
+        centre, right = (law.logpdf(x).reshape(size, -1).sum(axis=1) for law in (claimed, true))
+        return _of_draws(_shortfall(centre - right))
 
 
 @np.errstate(all="ignore")
 def distance_on(grid: Grid, claim: Joint, density: Density) -> str | None:
-    """The total variation distance to a posterior on a grid. None if that is too coarse."""
+    """Word the total variation distance on a grid, or return None if the grid is too coarse."""
     points = grid.points
     if drawn := calls_the_user(claim) and len(grid.weights) > _NODES:
         levels = (np.arange(_NODES) + 0.5) / _NODES
         points = take(points, np.searchsorted(np.cumsum(grid.weights), levels))
     try:
         shortfall = _shortfall(log_density(claim, points) - density(points) + grid.log_total)
-    except ValueError:  # The claim has no law at some far node.
+    except ValueError:  # The claim has no distribution at some far node.
         return None
     if drawn:
         return _of_draws(shortfall, grid.error)
@@ -50,7 +57,7 @@ def distance_on(grid: Grid, claim: Joint, density: Density) -> str | None:
 @np.errstate(all="ignore")
 def moments(
     name: str, claimed: Law, values: Array, weights: Array | None = None, digits: int = 4
-) -> str:
+) -> Moments:
     """Describe the mean and sd of the element where the claim is furthest from weighted values.
 
     For an angle it is the mean direction, and for tails too heavy for an sd, the quartiles.
@@ -59,13 +66,13 @@ def moments(
     about = "about " if digits < 4 else ""
     shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
     mean, sd = _mean_and_sd(values, shares)
-    mine, spread = (np.broadcast_to(v, mean.shape) for v in (claimed.mean(), claimed.std()))
-    off = np.nan_to_num((abs(mine - mean) + abs(spread - sd)) / sd)
+    centre, spread = (np.broadcast_to(v, mean.shape) for v in (claimed.mean(), claimed.std()))
+    off = np.nan_to_num((abs(centre - mean) + abs(spread - sd)) / sd)
     at = np.unravel_index(off.argmax(), off.shape)
     element, x = label(name, map(int, at) if off.size > 1 else ()), values[:, *at]
     if getattr(claimed, "circular", False):
         direction = np.angle(shares @ np.exp(1j * x))
-        return f"{element} has a mean direction of {about}{direction:.{digits}g}"
+        return Moments(f"{element} has a mean direction of {about}{direction:.{digits}g}")
     # Moments are quoted only if the most extreme values are not what makes them.
     trimmed, allowed = (2 / len(x), 0.1) if weights is None else (1e-5, 0.01)
     low, *quartiles, high = np.quantile(
@@ -73,15 +80,15 @@ def moments(
     )
     if not abs(_mean_and_sd(np.clip(x, low, high), shares)[1] - sd[at]) <= allowed * sd[at]:
         shown = [_to_digits_of(quartiles[2] - quartiles[0], q, 2) for q in quartiles]
-        return f"{element} has quartiles of about {', '.join(shown)}"
+        return Moments(f"{element} has quartiles of about {', '.join(shown)}")
     true = [_to_digits_of(sd[at], value[at], digits) for value in (mean, sd)]
-    own = [_to_digits_of(spread[at], value[at], 4) for value in (mine, spread)]
+    own = [_to_digits_of(spread[at], value[at], 4) for value in (centre, spread)]
     words = f"{element} has mean {about}{true[0]} and sd {true[1]}"
-    if np.isnan(mine[at]):
-        return words
+    if np.isnan(centre[at]):
+        return Moments(words)
     if own == true:
-        return f"{words}, {ALIKE}"
-    return f"{words}, where the claim has {own[0]} and {own[1]}"
+        return Moments(f"{words}, as in the claim", as_claimed=True)
+    return Moments(f"{words}, where the claim has {own[0]} and {own[1]}")
 
 
 def _mean_and_sd(values: Array, shares: Array) -> tuple[Array, Array]:
@@ -99,12 +106,12 @@ def _to_digits_of(sd: Any, value: Any, digits: int) -> str:
 
 
 def _shortfall(log_ratio: Array) -> Array:
-    """max(0, 1 − claimed / true), whose mean under the true law is the total variation distance."""
+    """Return max(0, 1 − claimed / true), whose true mean is the total variation distance."""
     return np.asarray(-np.expm1(np.minimum(log_ratio, 0)))
 
 
 def _of_draws(shortfall: Array, error: float = 0.0) -> str | None:
-    """The distance in words, from the shortfall at draws of the true law."""
+    """Word the distance, given the shortfall at draws of the true distribution."""
     if np.isnan(shortfall).mean() > 0.01:
         return None
     standard_error = np.nanstd(shortfall) / np.sqrt(len(shortfall))
@@ -112,7 +119,7 @@ def _of_draws(shortfall: Array, error: float = 0.0) -> str | None:
 
 
 def _distance(value: float, error: float) -> str | None:
-    """Put a distance into words, with the digits that its error leaves. None if it leaves none."""
+    """Word a distance with the digits that its error leaves, or return None if it leaves none."""
     if not (value > 1e-12 and error < value / 4):
         return None
     figure = f"{value:.2g}" if error < value / 30 else f"roughly {value:.1g}"

@@ -1,4 +1,4 @@
-"""Evidence that a posterior has infinite mass. No finite search can prove that it has not."""
+"""Look for proof that a posterior has infinite mass. No finite search can show that it has not."""
 
 from collections.abc import Iterator
 

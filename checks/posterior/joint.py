@@ -41,50 +41,51 @@ class PosteriorCheck:
 
 
 def check_posterior(
-    claim: Joint | Kernel, truth: ReferencePosterior, precision: float, name: str = "posterior"
+    claim: Joint | Kernel, reference: ReferencePosterior, precision: float
 ) -> PosteriorCheck:
     """Check that the claim is prior × likelihood over a constant, and that its mass is right."""
-    density, rng = truth.density, truth.rng
+    density, rng = reference.density, reference.rng
     claimed = claimed_density(claim, density)
     if isinstance(claim, Kernel):
-        at = probes_around(density, truth.nearby(probe_count(density)), rng)
+        at = probes_around(density, reference.nearby(probe_count(density)), rng)
         joint = None
     else:
         if wrong := _wrong_kind(claim, density):
             return PosteriorCheck([wrong])
         if precision != EXACT and calls_the_user(claim):  # A few probes convict most wrong claims.
-            first = _compared(claim, probes(density, claim, rng, _FEW), truth, precision, name)
+            first = _compared(claim, probes(density, claim, rng, _FEW), reference, precision)
             if any(check.passed is False for check in first.checks):
                 return first
         at, joint = probes(density, claim, rng), claim
-    finding = _compared(claim, at, truth, precision, name)
-    if not finding.passed or finding.identity is None:
-        return finding
-    if more := find_counterexamples(density, claimed, finding.identity, joint):
-        finding = _compared(claim, at.plus(more), truth, precision, name)
-    identity = finding.identity
-    if finding.passed and identity and (total := _total(claim, identity, truth, precision)):
-        return PosteriorCheck([*finding.checks, total], identity)
-    return finding
+    outcome = _compared(claim, at, reference, precision)
+    if not outcome.passed or outcome.identity is None:
+        return outcome
+    if more := find_counterexamples(density, claimed, outcome.identity, joint):
+        outcome = _compared(claim, at.plus(more), reference, precision)
+    identity = outcome.identity
+    if outcome.passed and identity and (total := _total(claim, identity, reference, precision)):
+        return PosteriorCheck([*outcome.checks, total], identity)
+    return outcome
 
 
 def claimed_density(claim: Joint | Kernel, density: Density) -> Callable[[Points], Array]:
-    """The claimed log density, as a function of many points."""
+    """Return the claimed log density, as a function of many points."""
     if isinstance(claim, Kernel):
         return partial(_within_prior, claim, density)
     return partial(log_density, claim)
 
 
 def _compared(
-    claim: Joint | Kernel, at: Probes, truth: ReferencePosterior, precision: float, name: str
+    claim: Joint | Kernel, at: Probes, reference: ReferencePosterior, precision: float
 ) -> PosteriorCheck:
     """Check the support and the shape of the claim at these probes."""
-    density, rng = truth.density, truth.rng
+    density, rng = reference.density, reference.rng
+    called = "the claim" if density.conditional else ""
     if isinstance(claim, Kernel):
         logq, slack = _kernel_and_slack(claim, density, at)
     elif precision == EXACT:
         identity = IdentityCheck(density, log_density(claim, at.points), at, rng, claim.error)
-        return PosteriorCheck([identity.support(), identity.shape(name)], identity)
+        return PosteriorCheck([identity.support(), identity.shape(called=called)], identity)
     else:
         logq, slack = _laws_and_slack(claim, at.points)
     with np.errstate(invalid="ignore"):
@@ -93,11 +94,11 @@ def _compared(
     identity = IdentityCheck(partial(_model, density), logq, at, rng, slack + DOUBLE * depth)
     if np.isnan(logq).any():
         _require_numbers(identity, claim, _depth(density, at) <= ROUNDED_AWAY)
-    shape = identity.shape(name)
+    shape = identity.shape(called=called)
     if shape.passed is False and precision == SINGLE:
         slack = slack + SINGLE * depth + _float32_shift(identity, density, rng)
         identity = IdentityCheck(partial(_model, density), logq, at, rng, slack)
-        shape = identity.shape(name)
+        shape = identity.shape(called=called)
         if shape.passed:
             shape = shape.model_copy(update={"message": f"{shape.message}, to float32 precision"})
     support = identity.support(ROUNDED_AWAY if density.space.discrete else NEGLIGIBLE, rounded=True)
@@ -105,34 +106,36 @@ def _compared(
 
 
 def _model(density: Density, points: Points, jitter: np.random.Generator | None) -> Array:
-    """The model's log density. Jitter also moves the points, since the claim rounds them too."""
+    """Return the model's log density. Jitter moves the points too, as the claim rounds them."""
     if jitter is not None:
         points = {name: nudged(values, jitter) for name, values in points.items()}
     return density(points, jitter)
 
 
 def _total(
-    claim: Joint | Kernel, identity: IdentityCheck, truth: ReferencePosterior, precision: float
+    claim: Joint | Kernel, identity: IdentityCheck, reference: ReferencePosterior, precision: float
 ) -> Check | None:
-    """Check the total mass of a claim that has the right shape. None if nothing is amiss.
+    """Check the total mass of a claim of the right shape, and return None if nothing is amiss.
 
     The identity's constant is the log evidence only if the claim puts a mass of one where the
     posterior is. A user's own density need not, nor a mixture with a stray component.
     """
-    outcome = partial(Check, name="total mass")
+    check = partial(Check, name="total mass")
     if isinstance(claim, Kernel):
-        return outcome(passed=None, message=truth.improper) if truth.improper else None
+        return check(passed=None, message=reference.improper) if reference.improper else None
     laws = claim.conditionals(take(identity.points, 0))
     unknown = [name for name, law in laws.items() if not known_to_be_normalised(law)]
     if not (unknown or (precision != EXACT and any(map(is_mixture, laws.values())))):
         return None
-    if truth.derived:
-        true, error = truth.derived.log_evidence, 0.0
-    elif (grid := truth.grid) and grid.error < BLIND / 4:
+    if reference.derived:
+        true, error = reference.derived.log_evidence, 0.0
+    elif (grid := reference.grid) and grid.error < BLIND / 4:
         true, error = grid.log_total, 4 * grid.error
     elif unknown:
-        message = f"the law of {unknown[0]} has the right shape, but its total mass is unknown"
-        return outcome(passed=None, message=message)
+        message = (
+            f"the distribution of {unknown[0]} has the right shape, but its total mass is unknown"
+        )
+        return check(passed=None, message=message)
     else:
         return None
     gap = true - identity.constant
@@ -140,11 +143,11 @@ def _total(
         return None
     mass = "its total mass" if unknown else "its mass near the posterior"
     message = f"the claim has the right shape, but {mass} is {np.exp(gap):.6g}, not 1"
-    return outcome(passed=False, message=message, code=WRONG_TOTAL_MASS.name)
+    return check(passed=False, message=message, code=WRONG_TOTAL_MASS.name)
 
 
 def _within_prior(claim: Kernel, density: Density, points: Points) -> Array:
-    """The claimed log density, and -inf outside the prior: -rate * x is meant only for x > 0."""
+    """Return the claimed log density, and -inf outside the prior, where it is not meant to hold."""
     inside, logq = density.prior(points) > -np.inf, np.full(count(points), -np.inf)
     logq[inside] = claim(take(points, inside))
     return logq
@@ -152,7 +155,7 @@ def _within_prior(claim: Kernel, density: Density, points: Points) -> Array:
 
 @np.errstate(all="ignore")
 def _kernel_and_slack(claim: Kernel, density: Density, at: Probes) -> tuple[Array, Array]:
-    """The claimed log density, and the error that plain arithmetic can put in it.
+    """Return the claimed log density, and the error that plain arithmetic can put in it.
 
     log(1 − p) loses as many digits as 1 − p is small, and at last is infinite. So does the whole
     formula, where the posterior's mass is that small.
@@ -166,7 +169,7 @@ def _kernel_and_slack(claim: Kernel, density: Density, at: Probes) -> tuple[Arra
 
 @np.errstate(all="ignore")
 def _depth(density: Density, at: Probes) -> Array:
-    """How far each probe is below the typical ones, on the sampler's scale: a measure of mass."""
+    """Return how far each probe is below the typical ones, in unconstrained log density."""
     heights = density.unconstrained(density.space.unconstrain(at.points))
     typical = heights[at.typical & np.isfinite(heights)]
     # The lower median, so that most typical probes are at no depth, however far apart they lie.
@@ -175,18 +178,21 @@ def _depth(density: Density, at: Probes) -> Array:
 
 
 def _wrong_kind(claim: Joint, density: Density) -> Check | None:
-    """A failure, if a continuous law is claimed for a discrete variable or the reverse."""
+    """Return a failure if the claim is continuous and its variable discrete, or the reverse."""
     for name, law in claim.conditionals(claim.rvs(rng=0)).items():
         if law.discrete != (name in density.space.discrete):
             kinds = ("continuous", "discrete") if law.discrete else ("discrete", "continuous")
-            message = f"wrong support: {name} is {kinds[0]}, and the claim for it is {kinds[1]}"
+            message = (
+                f"the claim has the wrong support: {name} is {kinds[0]}, "
+                f"and the claim for it is {kinds[1]}"
+            )
             return Check(name="support", passed=False, message=message, code=WRONG_SUPPORT.name)
     return None
 
 
 @np.errstate(all="ignore")
 def _laws_and_slack(claim: Joint, points: Points) -> tuple[Array, Array]:
-    """The claimed log density, and the error that the rounding of its parameters can put in it."""
+    """Return the claimed log density, and the error that its parameters' rounding can put in it."""
     logq, slack = np.zeros(count(points)), np.zeros(count(points))
     first = claim.conditionals(take(points, 0))
     for name, law in claim.conditionals(points).items():
@@ -220,7 +226,7 @@ def _require_numbers(identity: IdentityCheck, claim: Joint | Kernel, massive: Ar
 
 
 def _float32_shift(identity: IdentityCheck, density: Density, rng: np.random.Generator) -> Array:
-    """How far the log density moves when each variable does, by a few float32 roundings."""
+    """Return how far the log density moves when each variable does, by a few float32 roundings."""
     steps = {}
     for name in set(density.names) - density.space.discrete:
         values = identity.points[name]

@@ -7,12 +7,13 @@ import numpy as np
 
 from checks.claims.arguments import call_with_one, raised, required
 from checks.core.arrays import Array
+from checks.interpreter.errors import GraphError
 from checks.interpreter.graph import evaluate
 from closed_form.distributions.law import Law
 
 
 class LogDensity(Law):
-    """A function of the new value, as a law whose total is unknown and that cannot be drawn from.
+    """A user's log density of a new value, which has no known total and cannot be drawn from.
 
     It returns one number, or one for each element's marginal.
     """
@@ -38,6 +39,8 @@ class LogDensity(Law):
             with np.errstate(all="ignore"):
                 value = call_with_one(self._function, x.flat[0] if x.size == 1 else x)
             logs = np.asarray(evaluate([value])[0] if hasattr(value, "owner") else value, float)
+        except GraphError:
+            raise
         except Exception as error:
             raise raised(self._name, error, {self._name: x}) from error
         return logs.reshape(x.shape) if x.size == logs.size == 1 else logs

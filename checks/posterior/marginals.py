@@ -1,4 +1,4 @@
-"""Claimed marginals, against the derived posterior, quadrature or exact draws."""
+"""Check claimed marginals against the derived posterior, quadrature or exact draws."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +14,7 @@ from checks.core.evidence import Check
 from checks.model.density import Density
 from checks.model.variables import function_of
 from checks.numerics.quadrature import Grid
+from checks.posterior.contrast import contrast
 from checks.posterior.difference import explain_difference
 from checks.posterior.distance import moments
 from checks.posterior.formatting import format_distinct, format_law, quartiles
@@ -38,7 +39,7 @@ type Rule = Grid | Nodes | Sampled
 
 
 class Marginal:
-    """The claimed law of one free variable or Deterministic."""
+    """The claimed distribution of one free variable or Deterministic."""
 
     def __init__(self, name: str, claim: Any, density: Density) -> None:
         self.name, self.free = name, name in density.names
@@ -53,7 +54,7 @@ class Marginal:
         self._whole = example.dtype.kind != "f"
 
     def check(
-        self, truth: ReferencePosterior, precision: float, proven: Law | None = None
+        self, reference: ReferencePosterior, precision: float, proven: Law | None = None
     ) -> Check:
         """Compare the claim with the true marginal's formula, or else with posterior means.
 
@@ -64,19 +65,18 @@ class Marginal:
         if law.discrete != self._whole and (self.free or self._whole):
             kind = "discrete" if self._whole else "continuous"
             return outcome(passed=False, message=f"{name} is {kind}, and {format_law(law)} is not")
-        truth = without_missing(truth, name) if self.free else truth
-        if (true := self._known(truth, proven)) is not None:
-            if _same_normal(law, true, precision) or same_law(law, true, precision, truth.rng):
+        reference = without_missing(reference, name) if self.free else reference
+        if (true := self._known(reference, proven)) is not None:
+            if _same_normal(law, true, precision) or same_law(law, true, precision, reference.rng):
                 return outcome(passed=True, message=f"the marginal of {name} is {format_law(true)}")
-            message = (
-                f"the claim for {name} is wrong: {explain_difference(name, law, true, truth)}. "
-                f"You claimed {format_law(law)}; the marginal of {name} is {format_law(true)}"
-            )
+            why = explain_difference(name, law, true, reference).words
+            both = contrast(reference.density.model, name, law, true, f"the marginal of {name}")
+            message = f"the claim for {name} is wrong: {why}. {both[0].upper()}{both[1:]}"
             return outcome(passed=False, message=message)
         reason = OUT_OF_REACH
-        for rule in self._rules(truth):
+        for rule in self._rules(reference):
             if not (law.discrete or has_cdf(law)):
-                reason = "the claimed law has no CDF"
+                reason = "the claimed distribution has no CDF"
                 break
             values = self.values(rule.points)
             tests = (
@@ -103,46 +103,53 @@ class Marginal:
             passed=None, message=f"only draws can check the marginal of {name}: {reason}"
         )
 
-    def _known(self, truth: ReferencePosterior, proven: Law | None) -> Law | None:
-        """The true law, of the whole or of each element as the claim is, if it has a formula."""
+    def _known(self, reference: ReferencePosterior, proven: Law | None) -> Law | None:
+        """Return the true distribution, whole or by element like the claim, if it is known."""
         whole = bool(self.law.event_shape)
-        if proven is None and truth.derived:
+        if proven is None and reference.derived:
             if not self.free:
-                return affine_law(self.name, self.values, truth.density, truth.derived, whole)
-            proven = truth.derived[self.name]
+                return affine_law(
+                    self.name, self.values, reference.density, reference.derived, whole
+                )
+            proven = reference.derived[self.name]
         return proven if proven is None or whole else element_law(proven)
 
-    def _rules(self, truth: ReferencePosterior) -> Iterator[Rule]:
-        """Ways to take a posterior mean, the sharpest first."""
-        if truth.derived and not (self.free or self.law.event_shape):
-            nodes = quantile_nodes(self.name, truth.density, truth.derived, self.law.discrete)
+    def _rules(self, reference: ReferencePosterior) -> Iterator[Rule]:
+        """Yield ways to take a posterior mean, the sharpest first."""
+        if reference.derived and not (self.free or self.law.event_shape):
+            nodes = quantile_nodes(
+                self.name, reference.density, reference.derived, self.law.discrete
+            )
             yield from [nodes] if nodes else []
-        if truth.grid:
-            yield truth.grid
-        if truth.derived:
-            yield Sampled(truth.derived, truth.density.space.dim, truth.rng)
+        if reference.grid:
+            yield reference.grid
+        if reference.derived:
+            yield Sampled(reference.derived, reference.density.space.dim, reference.rng)
 
     def _difference(self, values: Array, rule: Rule, test: int) -> str:
         """Say how the claim is wrong. `test` is the first function whose mean is not zero."""
         law, rough = self.law, isinstance(rule, Sampled)
         if law.discrete:
             _, index, value, mass = _worst_values(law, values, rule)[test]
-            mine = np.asarray(law.pdf(value))[index]
+            own = np.asarray(law.pdf(value))[index]
             at = describe({label(self.name, index): value})
-            true, claimed = format_distinct(mass, mine, 2 if rough else 4)
+            true, claimed = format_distinct(mass, own, 2 if rough else 4)
             about = "about " if rough else ""
             return f"{at} has probability {about}{true}, where the claim has {claimed}"
         if law.event_shape and _same_elements(law, values, rule.weights):
-            return "the elements have about the claimed means and sds, but another joint law"
+            return (
+                "the elements have about the claimed means and sds, but another joint distribution"
+            )
         if rough and not law.event_shape:
             element = np.unravel_index(test // _DEGREES, law.batch_shape)
             return quartiles(label(self.name, map(int, element)), rows(values)[:, test // _DEGREES])
         if not isinstance(rule, Grid):
-            return moments(self.name, law, values, None if rough else rule.weights, 3)
-        return moments(self.name, law, values, rule.weights, 4 if rule.error < 1e-5 else 2)
+            return moments(self.name, law, values, None if rough else rule.weights, 3).words
+        return moments(self.name, law, values, rule.weights, 4 if rule.error < 1e-5 else 2).words
 
 
 def read_marginals(claims: Any, density: Density) -> list[Marginal]:
+    """Read what was given as `marginals=`, as one claim for each variable."""
     named = by_name(claims, density.names, "marginals")
     return [Marginal(name, claim, density) for name, claim in named.items()]
 
@@ -152,7 +159,7 @@ def _itself(name: str, points: Points) -> Array:
 
 
 def _same_normal(claimed: Law, true: Law, precision: float) -> bool:
-    """Compare normal laws by parameters: a nearly singular density magnifies rounding."""
+    """Compare normals by their parameters, since a nearly singular density magnifies rounding."""
     if not (isinstance(claimed, MultivariateNormal) and isinstance(true, MultivariateNormal)):
         return False
     sds = true.std()
@@ -162,7 +169,7 @@ def _same_normal(claimed: Law, true: Law, precision: float) -> bool:
 
 
 def _continuous_tests(law: Law, values: Array) -> Iterator[Array]:
-    """Yield functions of continuous values whose means are zero if the law is theirs.
+    """Yield functions of continuous values whose means are zero if the claim is right.
 
     They are Legendre polynomials of each element's CDF, and products of pairs of elements.
     """
@@ -185,7 +192,7 @@ def _discrete_tests(law: Law, values: Array, rule: Rule) -> Iterator[Array]:
 def _worst_values(
     law: Law, values: Array, rule: Rule
 ) -> list[tuple[float, tuple[int, ...], Array, float]]:
-    """Of all the values of all the elements, those whose probabilities differ most from the claim.
+    """Return the values, of any element, whose probabilities differ most from the claim's.
 
     Each comes as the difference, the element's index, the value and its probability.
     """
@@ -202,7 +209,7 @@ def _worst_values(
 
 @np.errstate(all="ignore")
 def _same_elements(law: Law, values: Array, weights: Array) -> bool:
-    """Whether every element has about the claimed mean and sd."""
+    """Return whether every element has about the claimed mean and sd."""
     mean = np.average(values, axis=0, weights=weights)
     sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
     return bool(np.all(abs(law.mean() - mean) + abs(law.std() - sd) < 0.03 * sd))

@@ -1,4 +1,4 @@
-"""Missing observations, which PyMC imputes. They integrate to one if nothing else uses them."""
+"""Drop the missing observations that PyMC imputes, which integrate to one if nothing uses them."""
 
 from pytensor.graph import graph_replace
 
@@ -7,18 +7,20 @@ from checks.model.variables import leaves, view
 from checks.posterior.reference import ReferencePosterior
 
 
-def without_missing(truth: ReferencePosterior, kept: str | None = None) -> ReferencePosterior:
+def without_missing(reference: ReferencePosterior, kept: str | None = None) -> ReferencePosterior:
     """Drop the imputed values but `kept`. That changes neither the evidence nor other marginals."""
-    model = truth.density.model
-    shared = {rv.owner for rv in model.observed_RVs}  # As a multivariate law's elements are.
+    model = reference.density.model
+    shared = {
+        rv.owner for rv in model.observed_RVs
+    }  # As a multivariate distribution's elements are.
     missing = [
         rv
         for rv in leaves(model)
         if rv.name.endswith("_unobserved") and rv.name != kept and rv.owner not in shared
     ]
     if not 0 < len(missing) < len(model.free_RVs):
-        return truth
-    full, density = truth.density, Density(view(model, missing))
+        return reference
+    full, density = reference.density, Density(view(model, missing))
     # The same terms, and not new ones: they may have been made to take data of other sizes.
     before = dict(zip(full.names, full.space.values, strict=True))
     values = {before[k]: v for k, v in zip(density.names, density.space.values, strict=True)}
@@ -27,4 +29,4 @@ def without_missing(truth: ReferencePosterior, kept: str | None = None) -> Refer
         for name, term in full.terms.items()
         if name in density.names or name not in full.names
     }
-    return ReferencePosterior(density, truth.rng)
+    return ReferencePosterior(density, reference.rng)

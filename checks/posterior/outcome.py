@@ -1,16 +1,17 @@
 """The evidence that a record keeps of a checked formula, and the data for its plots."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from checks.claims.laws import has_cdf
-from checks.core.arrays import Array, split
+from checks.claims.laws import element_law, has_cdf
+from checks.core.arrays import Array, label, rows, split
 from checks.core.decision import Decision
-from checks.core.evidence import Check, Panel
+from checks.core.evidence import Check, Panel, Typeset
 from checks.core.outcome import Evidence, Outcome
 from checks.posterior.comparison import CheckedClaims
+from checks.posterior.contrast import Index, differing_elements
 from checks.stats.means import Spectrum
 from checks.stats.panels import panels
 from closed_form.distributions.law import Law
@@ -20,6 +21,8 @@ type Plotted = list[tuple[str, Law, Array]]
 
 PLOT_DRAWS = 8000
 _MOST_PLOTTED, _PLOT_CHAINS, _INDEPENDENT = 6, 4, Spectrum(16)
+_PLAIN_MISFIT = 20
+"""A χ² with 2 degrees of freedom exceeds this once in 20,000 times."""
 
 
 def formula_outcome(
@@ -27,6 +30,7 @@ def formula_outcome(
     checked: CheckedClaims,
     checks: Sequence[Check],
     plotted: Callable[[], Plotted] | None = None,
+    symbolic: Sequence[Typeset] = (),
 ) -> Outcome:
     """Return the outcome with the claimed distributions, and the true one if they are wrong."""
     claims, derived = checked.claims, checked.failed and checked.reference.derived
@@ -35,9 +39,10 @@ def formula_outcome(
         "formula": "" if claims.posterior is None else repr(claims.posterior),
         "laws": {name: repr(law) for name, law in claims.laws.items()},
         "truth": repr(derived) if derived else "",
+        "symbolic": list(symbolic),
     }
     plotted = plotted or partial(_with_exact_draws, checked)
-    return Outcome(decision, evidence, panels=partial(_panels, plotted))
+    return Outcome(decision, evidence, panels=partial(_panels, plotted, derived or {}))
 
 
 def _with_exact_draws(checked: CheckedClaims) -> Plotted:
@@ -52,10 +57,27 @@ def _with_exact_draws(checked: CheckedClaims) -> Plotted:
     return shown
 
 
-def _panels(plotted: Callable[[], Plotted]) -> list[Panel]:
-    rng = np.random.default_rng(0)
+def _panels(plotted: Callable[[], Plotted], true: Mapping[str, Law]) -> list[Panel]:
+    """Return the data for a plot of each claim, with the elements that are most wrong first."""
+    rng, shown = np.random.default_rng(0), []
+    for name, law, values in plotted():
+        wrong = differing_elements(law, true[name]) if name in true else _misfits(law, values)
+        shown.append((name, law, values, [label(name, index) for index in wrong]))
+    shown.sort(key=lambda entry: not entry[-1])
     return [
         panel
-        for name, law, values in plotted()[:_MOST_PLOTTED]
-        for panel in panels(name, law, split({name: values}, _PLOT_CHAINS)[name], _INDEPENDENT, rng)
+        for name, law, values, first in shown[:_MOST_PLOTTED]
+        for panel in panels(
+            name, law, split({name: values}, _PLOT_CHAINS)[name], _INDEPENDENT, rng, first=first
+        )
     ]
+
+
+def _misfits(law: Law, values: Array) -> list[Index]:
+    """Return the elements whose exact draws plainly do not fit the claim, the worst first."""
+    if values.ndim == 1 or (elements := element_law(law)) is None:
+        return []
+    z = rows(np.clip(elements.normal_scores(values, 0), -10, 10))
+    misfit = len(z) * (z.mean(axis=0) ** 2 + ((z**2).mean(axis=0) - 1) ** 2 / 2)
+    every = list(np.ndindex(values.shape[1:]))
+    return [every[place] for place in np.argsort(-misfit)[: np.sum(misfit > _PLAIN_MISFIT)]]

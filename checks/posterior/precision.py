@@ -1,4 +1,4 @@
-"""How much rounding a right claim may carry."""
+"""Decide how much rounding error a right claim may carry."""
 
 import inspect
 from collections.abc import Iterator, Mapping
@@ -22,29 +22,29 @@ SINGLE = 1e-5
 ROUNDED_AWAY = 30.0
 """A probability this far below the rest, in logs, is lost when it is written as 1 − p."""
 _TIGHTEST = 1e-10
-"""A derived law is itself fitted, and no more exact than this."""
+"""A derived distribution is itself fitted, and no more exact than this."""
 _PARAMETERS = ("params", "factors", "args", "kwds", "_original_parameters")
-"""The attributes in which our laws and SciPy's keep their parameters."""
+"""The attributes in which our distributions and SciPy's keep their parameters."""
 _DRAWS = 48
 _COUNTS = 2**18
-"""The most probabilities of a discrete law to compare."""
+"""The most probabilities of a discrete distribution to compare."""
 _RARE = -14.0
 """A log probability under this loses more than the allowance when it is written as 1 − p."""
 
 
 def precision_of(density: Density, *claims: Any) -> float:
-    """`SINGLE` if the data or the claims hold float32 numbers: NumPy sums those in float32."""
+    """Return `SINGLE` if the data or the claims hold float32 numbers, and otherwise `DOUBLE`."""
     arrays = _numbers([*density.terms.values(), *claims])
     return SINGLE if any(map(_was_float32, arrays)) else DOUBLE
 
 
 def nudge(precision: float) -> float:
-    """The relative error of a parameter after a few operations."""
+    """Return the relative error of a parameter after a few operations."""
     return 2.0**-20 if precision == SINGLE else 2.0**-48
 
 
 def same_law(claimed: Law, true: Law, precision: float, rng: np.random.Generator) -> bool:
-    """Whether two laws of one variable differ by no more than rounding, at draws of both."""
+    """Return whether two distributions differ by no more than rounding, at draws of both."""
     x = np.concatenate([law.rvs(_DRAWS, rng=rng) for law in (true, claimed)])
     if true.discrete and not (true.event_shape or claimed.event_shape):
         x = np.concatenate([x, _likely_counts(true, x)])
@@ -62,7 +62,7 @@ def same_law(claimed: Law, true: Law, precision: float, rng: np.random.Generator
 
 
 def _likely_counts(law: Law, draws: Array) -> Array:
-    """Every value of a discrete law near its draws, with a draw in place of any that is rare."""
+    """Return every whole number near the draws, with a draw in place of any that is rare."""
     low, high = draws.min(), draws.max()
     low, high = 2 * low - high - 1, 2 * high - low + 1
     if (high - low) * draws[0].size > _COUNTS:
@@ -72,7 +72,7 @@ def _likely_counts(law: Law, draws: Array) -> Array:
 
 
 def _numbers(held: Any) -> Iterator[Array]:
-    """Yield the arrays in a law, a graph or a collection, and those that a function refers to."""
+    """Yield the arrays in a distribution, a graph or a collection, or that a function refers to."""
     parts: list[Any] = []
     if isinstance(held, np.ndarray | np.floating | float):
         yield np.asarray(held)
@@ -99,7 +99,7 @@ def _numbers(held: Any) -> Iterator[Array]:
 
 
 def _was_float32(values: Array) -> bool:
-    """Whether these are float32 numbers. Once PyMC has widened them, only their values can tell.
+    """Return whether these were float32 numbers, which only their values show once widened.
 
     They are if all survive the round trip through float32, and some need nearly all of its digits.
     Whole numbers and halves that are small enough for float32 to hold any of them do not count.

@@ -1,4 +1,4 @@
-"""A claimed predictive, against the model's own at a few new values."""
+"""Check a claimed predictive distribution against the model's own, at a few new values."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -43,7 +43,7 @@ def read_predictive(claims: Any, model: Any) -> dict[str, Any]:
 
 
 class Predictive:
-    """The claimed law of new values of `rv`. A batch of laws claims each element's marginal."""
+    """The claimed distribution of new values of `rv`. A batch claims each element's marginal."""
 
     def __init__(self, rv: Any, claim: Any, density: Density) -> None:
         self.name = rv.name
@@ -66,7 +66,7 @@ class Predictive:
             f"new {self.name}", self.law, self._new.draw, independent=False, replicates=self.name
         )
 
-    def check(self, truth: ReferencePosterior, precision: float) -> Check:
+    def check(self, reference: ReferencePosterior, precision: float) -> Check:
         """Compare the claim with the true predictive, until one value shows a difference."""
         name, law = self.name, self.law
         outcome = partial(Check, name=f"predictive of {name}")
@@ -79,15 +79,15 @@ class Predictive:
             kind = "continuous" if law.discrete else "discrete"
             return outcome(passed=False, message=f"{name} is {kind}, and {format_law(law)} is not")
         size = int(np.clip(_SIMULATED // self._new.example.size, 200, 4000))
-        points = truth.draws(size)
+        points = reference.draws(size)
         if points is None or len(law.batch_shape) > len(self._term.shape):
             reason = OUT_OF_REACH if points is None else "the claim is of its single elements"
             return outcome(passed=None, message=f"{unknown}: {reason}")
-        screening = Screening(law, self._term, points, self._new.draw(points, truth.rng))
-        elements, exact, blind, constant = screening.elements(truth.rng), 0, 0, 0.0
+        screening = Screening(law, self._term, points, self._new.draw(points, reference.rng))
+        elements, exact, blind, constant = screening.elements(reference.rng), 0, 0, 0.0
         for rank, index in enumerate(elements):
             first = None
-            for trial in self._trials(screening, index, rank < _IN_FULL, truth, precision):
+            for trial in self._trials(screening, index, rank < _IN_FULL, reference, precision):
                 if not trial.error < BLIND:
                     blind += 1
                 elif not self._normalised and first is None and np.isfinite(trial.gap):
@@ -100,7 +100,9 @@ class Predictive:
                     exact += 1
         if blind > exact or not exact:
             reason = (
-                "quadrature is too coarse" if truth.grid else f"with a new {name}, {OUT_OF_REACH}"
+                "quadrature is too coarse"
+                if reference.grid
+                else f"with a new {name}, {OUT_OF_REACH}"
             )
             return outcome(passed=None, message=f"{unknown}: {reason}")
         message = f"the predictive of {name} is exact at {exact} new values"
@@ -115,13 +117,13 @@ class Predictive:
         screening: Screening,
         index: Index,
         in_full: bool,
-        truth: ReferencePosterior,
+        reference: ReferencePosterior,
         precision: float,
     ) -> Iterator[_Trial]:
         """Yield the claimed and the true density of one element, at each value chosen for it."""
 
         def at(value: Array) -> _Trial:
-            return self._trial(screening.with_value(index, value), index, truth, precision)
+            return self._trial(screening.with_value(index, value), index, reference, precision)
 
         values = screening.values(index, in_full)
         if not (in_full and values):
@@ -129,32 +131,32 @@ class Predictive:
             return
         yield (central := at(values[0]))
         yield from map(at, values[1:])
-        # A law with a wrong tail is off by a constant everywhere else. A log density is not.
+        # A wrong tail puts a distribution off by a constant elsewhere, but not a log density.
         for value in () if self._normalised else screening.tails(index):
             try:
                 trial = at(value)
             except ValueError:  # A formula need have no value outside the support.
                 continue
             depth = central.true - trial.true
-            lost = depth > (NEGLIGIBLE if np.isfinite(trial.mine) else ROUNDED_AWAY)
+            lost = depth > (NEGLIGIBLE if np.isfinite(trial.claimed) else ROUNDED_AWAY)
             if trial.error < BLIND and not lost:
                 # Written as log(1 − p), a formula loses as many digits as the value is rare.
                 yield trial._replace(tolerance=trial.tolerance + min(2.0**-44 * np.exp(depth), 1))
 
     def _trial(
-        self, new: Array, index: Index, truth: ReferencePosterior, precision: float
+        self, new: Array, index: Index, reference: ReferencePosterior, precision: float
     ) -> _Trial:
-        mine = float(self.law.logpdf(new)[index])
-        true, error = self._term.log_predictive(new, index, truth, mine)
+        claimed = float(self.law.logpdf(new)[index])
+        true, error = self._term.log_predictive(new, index, reference, claimed)
         if true == -np.inf and not self._normalised:
-            mine = true  # A formula is meant only where the model allows the value.
-        if np.isnan(mine):
+            claimed = true  # A formula is meant only where the model allows the value.
+        if np.isnan(claimed):
             raise ValueError(f"the claim for {self.name} has a density of NaN at {new[index]}")
-        tolerance = error + self.law.error + precision * (1 + np.nan_to_num(abs(mine), posinf=0))
+        tolerance = error + self.law.error + precision * (1 + np.nan_to_num(abs(claimed), posinf=0))
         if not self.law.discrete:
             moved = float(self.law.logpdf(new * (1 + nudge(precision)))[index])
-            tolerance += abs(moved - mine) if np.isfinite([moved, mine]).all() else 0
-        return _Trial(new[index], mine, true, error, tolerance)
+            tolerance += abs(moved - claimed) if np.isfinite([moved, claimed]).all() else 0
+        return _Trial(new[index], claimed, true, error, tolerance)
 
     @np.errstate(all="ignore")
     def _mismatch(self, trial: _Trial, first: _Trial | None, index: Index, simulated: Array) -> str:
@@ -163,18 +165,19 @@ class Predictive:
         element = label(self.name, index if np.prod(law.batch_shape) > 1 else ())
         at, digits = describe({element: trial.value}), 4 if trial.error < 1e-4 else 2
         if first is not None:
-            true, mine = format_distinct(
-                np.exp(trial.true - first.true), np.exp(trial.mine - first.mine), digits
+            true, claimed = format_distinct(
+                np.exp(trial.true - first.true), np.exp(trial.claimed - first.claimed), digits
             )
             return (
-                f"the log density is not the predictive of {self.name}: it makes {at} {mine} times "
-                f"as likely as {describe({element: first.value})}, and the model {true} times"
+                f"the log density is not the predictive of {self.name}: it makes {at} "
+                f"{claimed} times as likely as {describe({element: first.value})}, "
+                f"and the model {true} times"
             )
-        true, mine = format_distinct(np.exp(trial.true), np.exp(trial.mine), digits)
+        true, claimed = format_distinct(np.exp(trial.true), np.exp(trial.claimed), digits)
         message = (
             f"you claimed {format_law(law)}, which is not the predictive of {self.name}: "
             f"it gives {at} "
-            f"a {'probability' if law.discrete else 'density'} of {mine}, and the model {true}"
+            f"a {'probability' if law.discrete else 'density'} of {claimed}, and the model {true}"
         )
         if simulated.ndim > 1:
             return message
@@ -185,7 +188,7 @@ class _Trial(NamedTuple):
     """The claimed and the true log density of one new value."""
 
     value: Array
-    mine: float
+    claimed: float
     true: float
     error: float
     """Of `true`."""
@@ -193,10 +196,10 @@ class _Trial(NamedTuple):
 
     @property
     def gap(self) -> float:
-        return self.mine - self.true
+        return self.claimed - self.true
 
     def differs(self, first: Self | None) -> bool:
-        """Whether the gap exceeds the tolerance. `first` sets an unnormalised claim's constant."""
+        """Return whether the gap exceeds the tolerance. `first` fixes a log density's constant."""
         gap, more = (self.gap - first.gap, first.tolerance) if first else (self.gap, 0.0)
-        impossible = self.mine == self.true == -np.inf
+        impossible = self.claimed == self.true == -np.inf
         return not (impossible or abs(gap) <= self.tolerance + more)

@@ -1,4 +1,4 @@
-"""What follows for a Deterministic when the posterior of the free variables has been derived."""
+"""Work out the distribution of a Deterministic from the derived posterior of the free variables."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,14 +29,14 @@ _DRAWS = (2000, 100_000)
 
 @dataclass(frozen=True)
 class Nodes:
-    """Weighted points, at which each element has its own marginal law."""
+    """Weighted points, at which each element has its own marginal distribution."""
 
     points: Points
     weights: Array
     method: str = "quadrature"
 
     def mean(self, values: Array) -> tuple[float, float]:
-        """The mean, and its error: the gap to a rule with every other node."""
+        """Return the mean, and its error: the gap to a rule with every other node."""
         mean = float(self.weights @ values)
         return mean, abs(mean - np.average(values[::2], weights=self.weights[::2])) + 1e-9
 
@@ -50,7 +50,7 @@ class Sampled:
         self.weights, self.method = np.full(size, 1 / size), f"{size:,} exact draws"
 
     def mean(self, values: Array) -> tuple[float, float]:
-        """The mean, and an error of which the allowed four times is seven standard errors."""
+        """Return the mean and its error, scaled to give a tolerance of seven standard errors."""
         size = len(values)
         return float(values.mean()), 1.75 * (values.std() / np.sqrt(size) + 4 / size)
 
@@ -58,7 +58,7 @@ class Sampled:
 def quantile_nodes(name: str, density: Density, derived: Derived, steps: bool) -> Nodes | None:
     """Place nodes for a Deterministic whose elements each follow one element of a variable.
 
-    None for any other. `steps` is true if it is discrete, which takes more nodes.
+    Any other gets None. `steps` is true if it is discrete, which takes more nodes.
     """
     variable = density.model[name]
     read = reads(variable, density.model)
@@ -79,9 +79,9 @@ def quantile_nodes(name: str, density: Density, derived: Derived, steps: bool) -
 def affine_law(
     name: str, values: Callable[[Points], Array], density: Density, derived: Derived, whole: bool
 ) -> Law | None:
-    """The law of a Deterministic that is affine in jointly normal or Student variables.
+    """Return the distribution of a Deterministic that is affine in normal or Student variables.
 
-    It is the law of the whole vector if `whole`, and else of each element.
+    It is the distribution of the whole vector if `whole`, and else of each element.
     """
     laws = {key: element_law(derived[key]) for key in density.names}
     real = {key: law for key, law in laws.items() if isinstance(law, Normal | StudentT)}
@@ -121,7 +121,7 @@ def affine_law(
 
 
 def _student(law: Normal | StudentT, shape: tuple[int, ...]) -> Array:
-    """The degrees of freedom, centre and scale of each element, as three rows."""
+    """Return the degrees of freedom, centre and scale of each element, as three rows."""
     parts = (np.inf, law.mean(), law.std()) if isinstance(law, Normal) else law.params.values()
     return np.stack([np.broadcast_to(part, shape).ravel() for part in parts])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from checks.claims.claim import Prediction
 from checks.claims.kernel import Kernel
-from checks.claims.laws import has_cdf, shape_of
+from checks.claims.laws import has_cdf, is_function, shape_of
 from checks.claims.reader import Variables, read_posterior, stated_marginals
 from checks.claims.total import NotNormalised
 from checks.core.evidence import Check
@@ -20,6 +20,7 @@ from checks.model.density import Density
 from checks.model.observation import observation_of
 from checks.model.threads import one_thread
 from checks.posterior.evidence import read_evidence
+from checks.posterior.evidence_function import EvidenceFunction
 from checks.posterior.marginals import Marginal, read_marginals
 from checks.posterior.precision import precision_of
 from checks.posterior.predictive import Predictive, read_predictive
@@ -55,7 +56,7 @@ class ReadClaims:
     posterior: Joint | Kernel | None
     marginals: Sequence[Marginal]
     predictives: Sequence[Predictive]
-    log_evidence: float | None
+    log_evidence: float | EvidenceFunction | None
     unreadable: Sequence[ClaimCheck]
     """The claims that failed, or proved impossible to check, as they were read."""
 
@@ -108,7 +109,9 @@ def read_claims(model: Any, density: Density, claims: Claims) -> ReadClaims:
                 message = f"the predictive of {name} cannot be checked: PyMC cannot draw {name}"
                 check = Check(name=f"predictive of {name}", passed=None, message=message)
                 unreadable.append(ClaimCheck("predictive", name, check))
-    evidence = None if claims.log_evidence is None else read_evidence(claims.log_evidence)
+    if (evidence := claims.log_evidence) is not None:
+        by_state = is_function(evidence)
+        evidence = EvidenceFunction(evidence, density) if by_state else read_evidence(evidence)
     return ReadClaims(
         claims, model, density, precision, posterior, marginals, predictives, evidence, unreadable
     )

@@ -46,13 +46,13 @@ class ReferencePosterior:
         return None if self.derived else why_improper(self.density, self._walkers[0], self.rng)
 
     def draws(self, size: int) -> Points | None:
-        """Draw from the exact posterior, or else from the grid. None if there is neither."""
+        """Draw from the exact posterior or else the grid, or return None if there is neither."""
         if self.derived:
             return self.derived.joint.rvs(size, rng=self.rng)
         return self.grid.draws(size, self.rng) if self.grid else None
 
     def nearby(self, size: int) -> Points:
-        """Points in the posterior or near it, which can always be had."""
+        """Return points in the posterior or near it, which can be had for any model."""
         if self.derived:
             return self.derived.joint.rvs(size, rng=self.rng)
         return self.density.space.constrain(self._walkers)

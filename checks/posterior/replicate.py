@@ -28,7 +28,7 @@ _PROBES = 16
 
 
 class Replicate:
-    """Draws new values of `rv` given the parameters. It has only the elements whose laws differ."""
+    """A simulator of new values of `rv`, with only the elements whose distributions differ."""
 
     def __init__(self, rv: Any, density: Density) -> None:
         self.rv, self.density = rv, density
@@ -52,7 +52,7 @@ class Replicate:
 class NewTerm:
     """The likelihood of a new value, as one more term of the model.
 
-    With `by_element`, a multivariate normal is taken as the marginal laws of its elements.
+    With `by_element`, a multivariate normal is taken as the marginal distributions of its elements.
     """
 
     def __init__(self, replicate: Replicate, by_element: bool) -> None:
@@ -69,33 +69,33 @@ class NewTerm:
         self._alone, self._joined = density.of_terms(term), density.of_terms(density.terms | term)
 
     def likelihood(self, new: Array, index: Index, points: Points) -> Array:
-        """The likelihood of one element of `new`, at each point."""
+        """Return the likelihood of one element of `new`, at each point."""
         self._select(new, index)
         return np.asarray(np.exp(self._alone(points)))
 
     def likelihoods(self, new: Array, points: Points) -> Array:
-        """The likelihood of every element of `new`, at each point."""
+        """Return the likelihood of every element of `new`, at each point."""
         self._value.set_value(new)
         return np.asarray(np.exp(self._each(*(points[name] for name in self._density.names))[0]))
 
     def log_predictive(
-        self, new: Array, index: Index, truth: ReferencePosterior, claimed: float
+        self, new: Array, index: Index, reference: ReferencePosterior, claimed: float
     ) -> tuple[float, float]:
         """Compute the predictive log density of one element of `new`, and its error.
 
         Rounding is measured only if it takes that to explain the gap to `claimed`.
         """
         self._select(new, index)
-        if before := truth.derived:
+        if before := reference.derived:
             try:
-                after = exact_posterior(self._joined, truth.rng, _PROBES)
+                after = exact_posterior(self._joined, reference.rng, _PROBES)
             except NoFeasiblePoint:
                 return -np.inf, 0.0
             if after:
                 true = after.log_evidence - before.log_evidence
                 gap = abs(true - claimed) / 2
                 return true, sum(d.identity.constant_tolerance(gap) for d in (before, after))
-        if grid := truth.grid:
+        if grid := reference.grid:
             logs = self._alone(grid.points)
             if np.isneginf(logs).all():
                 return -np.inf, 0.0
@@ -115,7 +115,7 @@ class NewTerm:
 
 
 def _marginals(dist: Any) -> Any:
-    """Replace a multivariate normal by the laws of its elements. Leave any other law as it is."""
+    """Replace a multivariate normal by its marginals. Leave any other distribution as it is."""
     if getattr(dist.owner.op, "name", None) != "multivariate_normal":
         return dist
     mean, cov = dist.owner.op.dist_params(dist.owner)

@@ -27,7 +27,7 @@ _SCORED = 1000
 
 @dataclass(frozen=True)
 class Screening:
-    """A claimed law, beside posterior `points` and a new value `simulated` at each."""
+    """A claimed distribution, beside posterior `points` and a new value `simulated` at each."""
 
     law: Law
     term: NewTerm
@@ -36,7 +36,7 @@ class Screening:
 
     @np.errstate(all="ignore")
     def elements(self, rng: np.random.Generator) -> list[Index]:
-        """The elements to check, those that fit worst first. All, if the law has no CDF."""
+        """Return the elements to check, the worst fit first. With no CDF, return them all."""
         elements = list(np.ndindex(self.law.batch_shape))
         if len(elements) == 1:
             return elements
@@ -44,7 +44,7 @@ class Screening:
         misfit = np.zeros(self.law.batch_shape)
         if each_alone and not isinstance(self.law, LogDensity):
             misfit += self._likelihood_misfit()
-        # A discrete law's CDF can be slow, and its frequencies show less than its likelihood does.
+        # A discrete CDF can be slow, and frequencies show less than the likelihood does.
         if not (self.law.discrete and misfit.any()):
             try:
                 z = np.clip(self.law.normal_scores(self.simulated, rng), -10, 10)
@@ -54,7 +54,7 @@ class Screening:
         return [elements[place] for place in np.argsort(-misfit.ravel())[:_ELEMENTS]]
 
     def values(self, index: Index, in_full: bool) -> list[Array]:
-        """Values of one element: a central one first, and then others out to the extremes.
+        """Return values of one element: a central one, and then others out to the extremes.
 
         With `in_full`, they include the whole numbers whose probabilities look most wrong.
         """
@@ -65,7 +65,9 @@ class Screening:
         values = values[np.argsort(rows(values)[:, 0])]
         chosen = values[(np.array(_LEVELS) * len(values)).astype(int)]
         if self.law.discrete and values.ndim == 1:
-            margin = 0 if isinstance(self.law, LogDensity) else 1  # A law says what it rules out.
+            margin = (
+                0 if isinstance(self.law, LogDensity) else 1
+            )  # A distribution says what it rules out.
             last = min(values[-1] + margin, values[0] + _SCREENED)
             span = np.arange(values[0] - margin, last + 1)
             if len(span) > _FEW_VALUES and in_full:
@@ -74,7 +76,7 @@ class Screening:
         return list(chosen[np.sort(np.unique(chosen, axis=0, return_index=True)[1])])
 
     def tails(self, index: Index) -> list[Array]:
-        """Values of a scalar element beyond all the simulated ones, on both sides."""
+        """Return values of a scalar element beyond all the simulated ones, on both sides."""
         values = self.of_element(index)
         if values.ndim > 1 or not np.isfinite(values).all():
             return []
@@ -83,11 +85,11 @@ class Screening:
         return list(np.unique(np.concatenate([values.min() - steps, values.max() + steps])))
 
     def of_element(self, index: Index) -> Array:
-        """The simulated values of one element."""
+        """Return the simulated values of one element."""
         return np.asarray(np.moveaxis(self.simulated, 0, len(index))[index])
 
     def with_value(self, index: Index, value: Array) -> Array:
-        """A whole new observation, with one element set to `value`."""
+        """Return a whole new observation, with one element set to `value`."""
         new = np.array(self.simulated[0])
         new[index] = value
         return new
@@ -107,7 +109,7 @@ class Screening:
 
     @np.errstate(all="ignore")
     def _worst(self, values: Array, index: Index) -> Array:
-        """The few values at which the claim is furthest from the mean likelihood."""
+        """Return the few values at which the claim is furthest from the mean likelihood."""
         points, found = take(self.points, slice(_SCORED)), []
         for value in values:
             new = self.with_value(index, value)

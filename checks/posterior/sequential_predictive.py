@@ -1,4 +1,4 @@
-"""A predictive, checked by Bayes' rule against the posterior after the new observation."""
+"""Check a predictive by Bayes' rule, against the posterior after the new observation."""
 
 from typing import Any
 
@@ -70,7 +70,7 @@ def check_forecast(
 def _outcomes(
     law: Any, observation: Observation, identity: IdentityCheck, rng: np.random.Generator
 ) -> Array:
-    """New observations that the claim or the model allows, the extremes of each included."""
+    """Return new observations that the claim or the model allows, with the extremes of each."""
     central = take(identity.points, identity.central)
     many = rng.integers(count(central), size=512)
     drawn = observation.draw(take(central, many), rng)

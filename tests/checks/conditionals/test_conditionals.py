@@ -126,7 +126,7 @@ def test_mixture_labels_whose_probabilities_round_to_one():
         ("y", theta, "y, which is observed"),
         ("mu", lambda s: stats.norm(s["mu"]), "claim for mu raised KeyError.*mu is not given"),
         ("mu", lambda s: 1 / 0, "claim for mu raised ZeroDivisionError"),
-        ("mu", lambda s: stats.norm(np.nan), "claim for mu is not a valid law.*nan"),
+        ("mu", lambda s: stats.norm(np.nan), "claim for mu is not a valid.*nan"),
         ("mu", lambda s: stats.norm(s["theta"]), r"mu has shape \(\)"),
         ("mu", lambda s: 0.5, "claim for mu must be .* not float"),
         ("mu", lambda s: None, "claim for mu returned None"),

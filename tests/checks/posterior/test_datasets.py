@@ -168,3 +168,35 @@ def test_hyperparameters_are_varied_however_few_the_data_sets(datasets):
         datasets=datasets,
     )
     assert result.verdict == "formula_mismatch"
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+def test_counts_vary(dtype):
+    with pm.Model() as model:
+        trials = pm.Data("n", np.full(3, 8, dtype=dtype))
+        pm.Binomial("y", trials, pm.Beta("p", 1, 1), observed=[3, 4, 5])
+    verify(model, lambda y, n: stats.beta(1 + y.sum(), 1 + (n - y).sum())).assert_agrees()
+    result = verify(model, lambda y, n: stats.beta(1 + y.sum(), 1 + (n.max() - y).sum()))
+    assert [finding.code for finding in result.findings] == ["wrong-on-other-data"]
+
+
+def test_a_hyperparameter_that_the_claim_does_not_take_is_named():
+    with pm.Model() as model:
+        pm.Data("unused", 1.0)
+        mu = pm.Normal("mu", pm.Data("centre", 0.0))
+        pm.Normal("y", mu, observed=pm.Data("values", [1.0, 2]))
+    result = verify(model, lambda y: stats.norm(y.sum() / (1 + len(y)), (1 + len(y)) ** -0.5))
+    assert result and "does not take centre, on which" in result.reason
+
+
+def test_a_formula_may_refuse_small_data_sets_but_not_large_ones():
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("lam", 2, 1), observed=[4, 0, 2, 1])
+
+    def formula(y, most=np.inf):
+        if not 3 <= len(y) <= most:
+            raise ValueError("out of range")
+        return stats.gamma(2 + y.sum(), scale=1 / (1 + len(y)))
+
+    verify(model, formula).assert_agrees()
+    assert verify(model, lambda y: formula(y, 4)).verdict == "formula_mismatch"

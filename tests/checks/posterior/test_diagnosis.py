@@ -146,7 +146,7 @@ def test_truncated_hyperparameters_are_shown():
     with pm.Model() as model:
         pm.MvNormal("y", np.zeros(2), tau=pm.Wishart("tau", 4.9, np.eye(2)), observed=y)
     said = reason(model, posterior=stats.wishart(6.9, np.linalg.inv(np.eye(2) + y.T @ y)))
-    assert "Wishart(df=6," in said and "truncates" in said
+    assert "posterior has 6." in said and "truncates" in said
 
 
 def test_constants_missing_from_the_evidence(coin, mean):
@@ -210,3 +210,38 @@ def test_a_wishart_with_a_wrong_scale_is_not_said_to_be_truncated():
         pm.MvNormal("y", np.zeros(2), tau=pm.Wishart("tau", 4, np.eye(2)), observed=y)
     claim = stats.wishart(6, np.linalg.inv(1.5 * np.eye(2) + y.T @ y))
     assert "truncates" not in reason(model, posterior=claim)
+
+
+def test_a_short_figure_is_not_said_to_be_rounded():
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("lam", 2, 1), observed=[495, 1])
+    (finding,) = checks.verify(model, stats.gamma(500, scale=1 / 3), sample=False).findings
+    assert finding.cause == "shape: off by the 2 observations of y (too large)"
+    assert "rounded" not in reason(model, posterior=stats.gamma(500, scale=1 / 3.1))
+
+
+def test_a_vague_prior_that_is_left_out_is_not_put_down_to_float32():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu", 0, 2000), 1, observed=Y + 100)
+    (finding,) = checks.verify(model, stats.norm(Y.mean() + 100, 0.5), sample=False).findings
+    assert finding.cause == "prior left out"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("conjugate", [True, False])
+def test_a_later_element_that_is_wrong_is_shown_and_plotted(conjugate):
+    size = 9 if conjugate else 4
+    last = np.arange(size) == size - 1
+    with pm.Model() as model:
+        if conjugate:
+            pm.Poisson("y", pm.Gamma("x", 2, 1, shape=size), observed=np.arange(size))
+        else:
+            pm.Binomial("x", 3, 0.5, shape=size)
+    claim = (
+        stats.gamma(2 + np.arange(size) + 1e-3 * last, scale=1 / 2)
+        if conjugate
+        else stats.binom(3, 0.5 + 0.2 * last)
+    )
+    result = checks.verify(model, claim, sample=False)
+    assert f"x[{size - 1}]" in result.reason and result.reason.count("…") < 2
+    assert result.detached().panels[0].name == f"x[{size - 1}]"

@@ -58,11 +58,15 @@ class CollapsedDensity(Density):
 
     @property
     def solvable(self) -> bool:
-        """Whether the law of the hidden variables is confirmed at the state itself."""
+        """Whether the distribution of the hidden variables is confirmed at the state itself."""
         if self._full.space.discrete.intersection(self._hidden):
             return bool(np.isfinite(self(stack([self.space.support_point()]))[0]))
         given = ConditionalDensity(self._full, self._hidden, self._state)
         return exact_posterior(given, self._rng, _PROBES) is not None
+
+    @property
+    def prior(self) -> Density:
+        return self._own
 
     @property
     def differentiable(self) -> bool:
@@ -81,6 +85,7 @@ class CollapsedDensity(Density):
 
     @np.errstate(all="ignore")
     def _at(self, state: Points) -> Array:
+        """Return the collapsed log density at one state, as computed from several values of w."""
         given, unknown = (
             ConditionalDensity(self._full, self._hidden, state),
             np.full(_DRAWS, np.nan),
@@ -90,7 +95,7 @@ class CollapsedDensity(Density):
             drawn = self._labels(given) if given.space.discrete else self._conjugate(given)
         except NoFeasiblePoint:
             return np.full(_DRAWS, -np.inf)
-        except ValueError, np.linalg.LinAlgError:  # No law has the fitted numbers.
+        except ValueError, np.linalg.LinAlgError:  # No distribution has the fitted numbers.
             return unknown
         if drawn is None:
             return unknown
@@ -103,6 +108,7 @@ class CollapsedDensity(Density):
         return np.resize(found, _DRAWS) if agree else unknown
 
     def _conjugate(self, given: ConditionalDensity) -> tuple[Points, Array] | None:
+        """Return draws of conjugate hidden variables, and log p(w | z, y) at each."""
         candidate = assemble(given, given.space.support_point())
         if candidate is None:
             return None
@@ -110,7 +116,7 @@ class CollapsedDensity(Density):
         return draws, log_density(candidate.joint, draws)
 
     def _labels(self, given: ConditionalDensity) -> tuple[Points, Array] | None:
-        """For one discrete variable, whose elements are independent given the rest."""
+        """Return values of one discrete variable of independent elements, and log p(w | z, y)."""
         if len(given.names) > 1:
             return None
         labels = LabelConditionals.of(
@@ -118,6 +124,6 @@ class CollapsedDensity(Density):
         )
         if labels is None:
             return None
-        # Not draws of their own law, which may all be alike and so confirm nothing.
+        # Not draws of their own distribution, which may all be alike and so confirm nothing.
         draws, logs = labels.spread(_DRAWS, self._rng)
         return {given.names[0]: draws}, logs
