@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from checks.core.evidence import GoodnessOfFitResult, Sampling
-from checks.core.record import CaseResult, Record, Verdict
+from checks.core.record import CaseResult, Record
+from checks.findings.runs import UNFINISHED
 
 
 def _unread() -> Any:
@@ -58,8 +59,8 @@ def _load(file: Path) -> Record:
         record: Record = _Record.model_validate_json(content, extra="ignore")
     except ValidationError:
         record = Record.parse(content, file)  # This says what is wrong with the file.
-    if record.unfinished:  # Its errors include the cases that it never reached.
-        reached = [case for case in record.cases if case.verdict != Verdict.ERROR]
+    if record.unfinished:
+        reached = [c for c in record.cases if all(f.code != UNFINISHED.name for f in c.findings)]
         record = record.model_copy(update={"cases": reached})
     return record
 

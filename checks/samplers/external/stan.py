@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -65,7 +66,9 @@ class Stan(ProgramSampler):
         cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)  # Failures go into the record.
 
     def version(self) -> str:
-        return ".".join(map(str, cmdstanpy.cmdstan_version() or ()))
+        # CmdStanPy's own `cmdstan_version` leaves out the patch number.
+        makefile = Path(cmdstanpy.cmdstan_path(), "makefile").read_text("utf-8")
+        return "".join(re.findall(r"^CMDSTAN_VERSION := (\S+)", makefile, re.MULTILINE))
 
     def prepare(self, target: Target, call: Call) -> None:
         """Compile the case's program, and hold it to the log density of the reference model.

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from checks.cli import app
 from checks.core.record import Timing
+from checks.findings.finding import Finding
 from checks.history.loading import load_in_order
 from checks.history.timeline import History
 from checks.report.efficiency import MEASURES
@@ -66,6 +67,13 @@ def test_efficiency_follows_the_sampler_and_not_the_choice_of_cases(tmp_path):
     first, *later = history.efficiency("nutpie", MEASURES[2])
     assert [value / first for value in later] == pytest.approx([1, 0.25, 0.25])
     assert {line.partition(":")[0] for line in history.slowdowns()} == {"slower in c2"}
+
+
+def test_a_case_that_a_stopped_run_never_reached_is_not_bad(tmp_path):
+    finding = Finding(code="unfinished", verdict="error", subject="the run", message="")
+    stopped = record(case("a", verdict="error", findings=[finding]), case("b", verdict="error"))
+    history = history_of(tmp_path, stopped.model_copy(update={"unfinished": True}))
+    assert [series.name for series in history.bad] == ["b (nutpie)"]
 
 
 def test_records_of_one_second_keep_the_order_of_their_files(tmp_path):
