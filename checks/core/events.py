@@ -131,6 +131,11 @@ class Left(Event):
 
 
 @dataclass(frozen=True)
+class Ended(Left):
+    """A file of checks has been run to its end, with its tests and its threads."""
+
+
+@dataclass(frozen=True)
 class Unjudged(Event):
     """Something crashed, was skipped or was not run."""
 

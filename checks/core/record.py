@@ -215,7 +215,8 @@ class Record(Schema):
         """The command's exit code. It follows the verdicts or, with a baseline, the changes."""
         if self.difference is not None:
             return self.difference.exit_code
-        return 1 if self.biases else exit_code(case.verdict for case in self.cases)
+        verdicts = [case.verdict for case in self.cases] + [Verdict.ERROR] * self.unfinished
+        return 1 if self.biases else exit_code(verdicts)
 
     @property
     def biases(self) -> list[Pooled]:

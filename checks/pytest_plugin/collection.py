@@ -130,6 +130,11 @@ class _FileObserver(Observer):
         whole = items if set(items) >= set(self.collected) else [*self.collected, *items]
         items[:] = [item for item in dict.fromkeys(whole) if not self._has_run(item)]
         self.has_listed = True
+        found = {getattr(item, "originalname", item.name) for item in self.collected}
+        for name, value in vars(self.module).items():
+            is_test = is_check(name) and inspect.isfunction(value) and not _is_generator(value)
+            if is_test and name not in found and getattr(value, "__test__", True):
+                self.refuse(name, "pytest did not collect it")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self, nodeid: str) -> None:

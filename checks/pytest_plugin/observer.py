@@ -9,7 +9,7 @@ import pytest
 from checks.core.events import Entered, Left, Listed, Place, Unjudged
 from checks.core.running import checks_ended_by, record_crash, tell
 from checks.findings.general import CRASHED
-from checks.findings.runs import SKIPPED
+from checks.findings.runs import NOT_RUN, SKIPPED
 
 
 class Observer:
@@ -19,6 +19,7 @@ class Observer:
         self.collected: list[pytest.Item] = []
         """Every test, including any that an option or a conftest.py then leaves out."""
         self.listed: list[Place] = []
+        self._reported = False
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         earlier = threading.excepthook
@@ -53,9 +54,15 @@ class Observer:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         tell(Entered(place_of(item)))
+        self._reported = False
         result = yield
+        if not self._reported:
+            tell(Unjudged(NOT_RUN(name_of(item.nodeid), why="a plugin passed over it")))
         tell(Left())
         return result
+
+    def pytest_runtest_logreport(self) -> None:
+        self._reported = True
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:

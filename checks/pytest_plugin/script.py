@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from checks.core.crashes import installed_package, is_users_file
-from checks.core.events import Entered, Left, Place, Unjudged
+from checks.core.events import Ended, Entered, Place, Unjudged
 from checks.core.running import checks_ended_by, forward_progress, record_crash, tell
 from checks.findings.runs import NOT_RUN
 from checks.pytest_plugin import background
@@ -51,7 +51,7 @@ def main(file: str) -> None:
 def _finish(watcher: background.Watcher) -> None:
     if watcher.is_own_process:
         watcher.report()
-        tell(Left())
+        tell(Ended())
 
 
 def _is_last_act(error: SystemExit) -> bool:

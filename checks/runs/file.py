@@ -13,7 +13,7 @@ from os import environ
 from pathlib import Path
 
 from checks.core.channel import VARIABLE
-from checks.core.events import SCRIPT, Place
+from checks.core.events import SCRIPT, Ended, Place
 from checks.core.record import NO_SAMPLER
 from checks.core.running import RunContext
 from checks.findings.finding import Finding, FindingError
@@ -63,6 +63,7 @@ class FileJob(Job):
                 fault, failed = watch.explained(error.finding), True
             watch.gather()
         ledger.add(watch.events)
+        failed |= not any(isinstance(event, Ended) for event in watch.events)
         cases = [finished for _, finished in ledger.cases(fault, always=failed)]
         return Done(cases or [self.failed(NO_CHECK(self.id, file=self.typed))])
 

@@ -153,6 +153,21 @@ def test_a_file_that_stops_early_keeps_its_results_and_fails(tmp_path, body, exp
     assert code in {found.code for case in record.cases for found in case.findings}
 
 
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "def pytest_collection_modifyitems(): import os; os._exit(0)",
+        "def pytest_runtest_protocol(): return True\n"
+        "def pytest_pycollect_makeitem(name): return [] if name == 'test_b' else None",
+    ],
+)
+def test_no_conftest_can_make_a_test_vanish(tmp_path, hook):
+    (tmp_path / "conftest.py").write_text(hook)
+    record, cases = run(tmp_path, "ask()\ndef test_a(): ask(1)\ndef test_b(): ask(1)")
+    errors = {name for name, case in cases.items() if case.verdict == "error"}
+    assert record.exit_code == 3 and errors in ({"script"}, {"test_a", "test_b"})
+
+
 def test_a_timeout_keeps_the_checks_that_finished(tmp_path, monkeypatch):
     """The clock is a fake one, which runs out when the second check has begun."""
     ticks = iter(range(1, 10**9, 1000))
