@@ -55,6 +55,10 @@ def command(
             show_default="found for emcee, Cobaya and GetDist",
         ),
     ] = 0,
+    chains: Annotated[
+        int | None,
+        typer.Option(min=1, help="Split a table with no chain column into this many equal chains."),
+    ] = None,
     resolution: Annotated[
         float | None,
         typer.Option(help="The error, in sds, that must be visible.", show_default="0.25"),
@@ -97,6 +101,7 @@ def command(
         ("--weights", weights),
         ("--log-weights", log_weights),
         ("--warmup", warmup or None),
+        ("--chains", chains),
         *(("--unsupported", mark) for mark in request.unsupported),
         ("--resolution", resolution),
         ("--seed", seed),
@@ -108,7 +113,7 @@ def command(
         if (weights is not None) + (log_weights is not None) + no_weights > 1:
             raise ValueError("give only one of --weights, --log-weights and --no-weights")
         column = False if no_weights else weights
-        reading = Reading(_renames(var or []), column, log_weights, warmup)
+        reading = Reading(_renames(var or []), column, log_weights, warmup, chains)
         comparison = Comparison(request, reading, seed, label, shlex.join(again))
         if case is not None:
             record = comparison.of_case(case, files)

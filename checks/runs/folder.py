@@ -39,7 +39,7 @@ class Reading:
     def sample(self, entry: Entry, files: Sequence[Path]) -> Sample:
         """Read a case's variables from the chains of one run."""
         wanted = Wanted(own_shapes(entry.posterior()), self.renames)
-        return read(files, wanted, self.weights, self.log_weights, self.warmup)
+        return read(files, wanted, self.weights, self.log_weights, self.warmup, chains=self.chains)
 
     def holds_draws(self, entry: Entry, file: Path) -> bool:
         """Return whether a file of any name can be read as draws of a case."""

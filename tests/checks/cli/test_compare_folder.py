@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 from typer.testing import CliRunner
 
 from checks import catalogue
@@ -121,3 +122,29 @@ def test_bad_folders_are_named(tmp_path):
     assert result.exit_code == 2 and f"Did you mean {BETA}" in result.stderr
     shutil.move("cases/beta_binomial/stan-bernouli/output.csv", "cases/beta_binomial/a.csv")
     assert "in no case's folder" in run("compare cases").stderr
+
+
+def pooled_folder(scores):
+    """Write draws of each beta-binomial case with these normal scores, and compare them."""
+    for entry in catalogue.select(["beta_binomial"]):
+        posterior = entry.posterior()
+        if not posterior.batch_shape:
+            p = posterior.joint.marginal("p").ppf(special.ndtr(scores()))
+            (folder := Path("results", entry.id)).mkdir(parents=True)
+            np.savez(folder / "draws.npz", p=p)
+    return run("compare results").exit_code, Record.load("reports/latest/record.json")
+
+
+@pytest.mark.slow
+def test_a_bias_that_the_cases_share_fails_the_folder():
+    rng = np.random.default_rng(0)
+    code, record = pooled_folder(lambda: 1.025 * rng.normal(size=4000))
+    assert code == 1 and record.biases[0].sd.value == pytest.approx(0.025, abs=0.01)
+
+
+@pytest.mark.slow
+def test_one_seed_for_every_case_is_not_taken_for_a_bias():
+    z = np.random.default_rng(0).normal(size=4000)
+    z *= 1.025 / z.std()  # One run is this wide about once in 80; fifteen independent ones never.
+    code, record = pooled_folder(lambda: z)
+    assert code == 0 and record.pooled[0].sd.error > 0.007
