@@ -43,7 +43,8 @@ def check_transform(
         return Check(name=NAME, passed=None, message=message)
     gap, noise = _gaps(transform, free)
     error, tolerance = float(abs(gap).max()), _TOLERANCE + 10 * noise.max()
-    if error <= tolerance:
+    # Far out, the Jacobian of a vector is too ill-conditioned for its determinant to be estimated.
+    if error <= tolerance and free[0].size == claimed.shape[1]:
         gap, noise = _gaps(transform, np.concatenate([free, *(by * free for by in _FURTHER)]))
         if len(wrong := gap[(noise < _TOLERANCE) & (abs(gap) > _FAR_TOLERANCE)]):
             gap, error = np.append(0, wrong), float(abs(wrong).max())

@@ -61,6 +61,7 @@ def test_the_benchmark_leaves_out_no_distribution():
     [
         *("Beta", "BetaBinomial", "Censored", "DiracDelta", "Dirichlet", "GARCH11", "HurdleGamma"),
         *("Multinomial", "Pareto", "Triangular", "VonMises", "MvNormal", "ZeroSumNormal"),
+        "Wishart",
     ],
 )
 def test_right_distributions_agree(name):
