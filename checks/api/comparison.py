@@ -36,10 +36,10 @@ def compare(
         A DataTree, a dict of (chain, draw, ...) arrays, a DataFrame, or one or more paths of
         CSV, CmdStan CSV, NetCDF or zarr. Variables that the claim does not name are ignored.
     laws, posterior
-        What `verify` takes as a posterior: a dict of laws or of functions from other variables
-        to laws, a `Joint`, a posterior model, or the log density of one scalar.
+        What `verify` takes as a posterior: a dict of distributions or of functions from other
+        variables to distributions, a `Joint`, a posterior model, or the log density of one scalar.
     marginals
-        A dict of laws that claims nothing about dependence.
+        A dict of distributions that claims nothing about dependence.
     var
         From names in the draws to what they stand for: {"theta": "p"}, a precision
         {"tau": "1/sigma2"}, categories from 1 {"z": "z+1"}, or a tidy table's {"b[j,i]": "b"}.

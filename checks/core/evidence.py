@@ -161,7 +161,8 @@ class Row(Schema):
 
 
 class Panel(Schema):
-    """What it takes to draw one quantity: draws under the exact law, and the ECDF difference."""
+    """What it takes to draw one quantity: draws under the exact distribution, and the ECDF
+    difference."""
 
     name: str
     predictive: bool
@@ -171,7 +172,8 @@ class Panel(Schema):
     """A histogram of the draws, as a density."""
     grid: list[float]
     exact: list[float]
-    """The exact density on `grid`; for a discrete law, its mean over each bin, at the centres."""
+    """The exact density on `grid`; for a discrete distribution, its mean over each bin, at the
+    centres."""
     probabilities: list[float]
     ecdf_difference: list[float]
     """The share of draws below each exact quantile, less its probability."""

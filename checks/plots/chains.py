@@ -42,12 +42,13 @@ def plot_draws(
 ) -> Axes:
     """A histogram under the exact density, as in the reports.
 
-    The frame is the law's, widened to where the draws are. A note counts any that are left outside.
+    The frame is the distribution's, widened to where the draws are. A note counts any that are left
+    outside.
     """
     values, exact = chains_of(draws), scalar_law(law, name)
     low, high = span or _frame(values, exact)
     near = np.clip(span_of(exact), low, high)
-    # In a frame much wider than the law, more bins keep the law's shape.
+    # In a frame much wider than the distribution, more bins keep the distribution's shape.
     bins = int(np.clip(_BINS * (high - low) / (np.ptp(near) or np.inf), _BINS, 3 * _BINS))
     if exact.discrete:
         width = max(1, (high - low) // bins)
@@ -73,7 +74,7 @@ def plot_draws(
         band=[],
     )
     ax = plot_density(panel, ax, label=label)
-    # The law's height is taken over bins, since a pole would flatten everything else.
+    # The distribution's height is taken over bins, since a pole would flatten everything else.
     peak = np.max(np.diff(exact.cdf(edges)) / np.diff(edges))
     ax.set_ylim(0, max(1.5 * peak, 1.15 * heights.max()) or None)
     if outside := values.size - counts.sum():
@@ -83,7 +84,8 @@ def plot_draws(
 
 
 def _frame(values: Array, law: ScalarLaw) -> Span:
-    """The law's range, widened on a side where clearly more draws lie than the law puts there."""
+    """The distribution's range, widened on a side where clearly more draws lie than the
+    distribution puts there."""
     low, high = span_of(law)
     finite = values[np.isfinite(values)]
     if finite.size and np.mean(finite < low) > 2 * law.cdf(low - law.discrete) + _STRAY:
@@ -114,7 +116,7 @@ def plot_path(
 ) -> Axes:
     """The first chain's path over the exact contours that hold 50%, 90% and 99% of the mass.
 
-    `draws` names two variables. `law` is their `Joint`, or the law of a vector of the two.
+    `draws` names two variables. `law` is their `Joint`, or the distribution of a vector of the two.
     Without `joined`, the draws are shown as a cloud.
     """
     if len(draws) != 2:

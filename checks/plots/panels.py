@@ -1,4 +1,4 @@
-"""The panels of a result: draws under the exact law, and the ECDF difference."""
+"""The panels of a result: draws under the exact distribution, and the ECDF difference."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from checks.plots.style import BAND, DRAWS, ESTIMATE, EXACT, LINE, colour_of, la
 
 
 def plot_density(panel: Panel, ax: Axes | None = None, *, label: str = "draws") -> Axes:
-    """A histogram of the draws under the exact density."""
+    """Draw a histogram of the draws under the exact density."""
     ax = labelled(ax, panel.name, "probability" if panel.discrete else "density")
     ax.stairs(panel.heights, panel.edges, fill=True, color=colour_of(label, DRAWS), label=label)
     line = {"linestyle": "", "marker": "o"} if panel.discrete else {"linewidth": LINE}
@@ -27,7 +27,7 @@ def plot_density(panel: Panel, ax: Axes | None = None, *, label: str = "draws") 
 
 
 def plot_ecdf(panel: Panel, ax: Axes | None = None) -> Axes:
-    """The ECDF of the draws less the exact CDF, in a 95% band that allows for autocorrelation."""
+    """Draw the ECDF less the exact CDF, in a 95% band that allows for autocorrelation."""
     ax = labelled(ax, f"exact CDF of {panel.name}", "ECDF − exact CDF")
     at, band = [0, *panel.probabilities, 1], np.pad(panel.band, 1)
     ax.fill_between(at, -band, band, color=BAND, linewidth=0, label="95% band")
@@ -40,7 +40,7 @@ def plot_ecdf(panel: Panel, ax: Axes | None = None) -> Axes:
 
 
 def plot_panels(panels: Sequence[Panel]) -> Figure:
-    """One row a panel: its density, and its ECDF difference."""
+    """Return a figure with one row a panel: its density, and its ECDF difference."""
     if not panels:
         raise ValueError("there is nothing to plot: no draws were compared with an exact law")
     figure, axes = plt.subplots(

@@ -1,4 +1,4 @@
-"""Rows that are not plain chains, put in an order in which their dependence is autocorrelation.
+"""The ordering of rows that are not plain chains, so that their dependence is autocorrelation.
 
 The tests allow for any dependence between draws that are near each other in time, in one chain or
 across chains. Weights, interleaved walkers and shuffled repeats are all brought to that form.
@@ -28,7 +28,7 @@ _SHELLS = 32
 
 @dataclass
 class Arrangement:
-    """Which of a sample's rows stands at each (chain, draw)."""
+    """The row of a sample that stands at each (chain, draw)."""
 
     shape: tuple[int, int]
     index: Array | None = None
@@ -40,7 +40,7 @@ class Arrangement:
     """Why no standard error can be trusted."""
 
     def of(self, points: Points) -> Points:
-        """Pooled values, as (chain, draw, ...) arrays."""
+        """Return pooled values as (chain, draw, ...) arrays."""
         chosen = slice(count(points) - self.shape[0] * self.shape[1], None)
         taken = take(points, chosen if self.index is None else self.index)
         return {name: v.reshape(*self.shape, *v.shape[1:]) for name, v in taken.items()}
@@ -86,7 +86,7 @@ def arrange(
 
 
 def _walkers(points: Points) -> int | None:
-    """The number of interleaved walkers, if any: the lag of a lone peak of autocorrelation."""
+    """Return the number of interleaved walkers, if any: the lag of a lone autocorrelation peak."""
     x = np.hstack([rows(values[:_INSPECTED])[:, :_COLUMNS] for values in points.values()])
     sides = np.asarray(x[:, :_COLUMNS] > np.median(x[:, :_COLUMNS], axis=0), dtype=float)
     power = abs(fft.rfft(sides - sides.mean(axis=0), 2 * len(x), axis=0)) ** 2
@@ -100,7 +100,7 @@ def _walkers(points: Points) -> int | None:
 
 
 def _resample(found: Arrangement, logs: Array, rng: np.random.Generator, ordered: bool) -> None:
-    """Systematic resampling. It keeps the order, so a heavy row's copies are autocorrelation."""
+    """Resample systematically. That keeps the order, so a row's copies are autocorrelation."""
     places = np.arange(logs.size).reshape(found.shape)
     if ordered and all(map(_in_shells, logs)):
         places, found.radial = rng.permuted(places, axis=1), True
@@ -128,7 +128,7 @@ def _resample(found: Arrangement, logs: Array, rng: np.random.Generator, ordered
 
 
 def _in_shells(logs: Array) -> bool:
-    """Whether the weights rise smoothly to one peak and fall, as in a nested sampler's order."""
+    """Return whether the weights rise smoothly to one peak and fall, as a nested sampler's do."""
     if len(logs) < 4 * _SHELLS:
         return False
     ranks = stats.rankdata(logs[:: 1 + len(logs) // _INSPECTED])
@@ -177,6 +177,6 @@ def _gather_repeats(
 
 
 def _repeats(values: Array) -> int:
-    """How many values equal an earlier one."""
+    """Return how many values equal an earlier one."""
     ordered = np.sort(values)
     return int((ordered[1:] == ordered[:-1]).sum())

@@ -1,4 +1,4 @@
-"""The tests. Each asks whether scores that should be standard normal are.
+"""The goodness-of-fit tests, each of which asks whether scores are standard normal.
 
 Most compare the mean of a function of the scores with its exact value. The battery's p-value is
 the least of theirs, each divided by its share of the level (weighted Bonferroni), so it is valid
@@ -53,7 +53,7 @@ def battery(
     others: Sequence[FitTest] = (),
     inflation: float = 1.0,
 ) -> tuple[GoodnessOfFitResult, list[str]]:
-    """The fit, and the elements that are at fault, the worst first.
+    """Return the result of all the tests, and the elements that are at fault, the worst first.
 
     `others` are tests that come ready made. `inflation` multiplies every variance but the means'.
     """
@@ -123,7 +123,7 @@ def battery(
 
 
 def _resolution(groups: Sequence[Tests], level: float, share: dict[str, float]) -> Resolution:
-    """The errors that would be caught in the least well sampled parameter or outcome."""
+    """Return the errors that would be caught in the least well sampled parameter or outcome."""
     groups = [group for group in groups if group.kind(0) != Kind.AUXILIARY]
 
     def detectable(group: Tests) -> float:
@@ -147,6 +147,7 @@ def _resolution(groups: Sequence[Tests], level: float, share: dict[str, float]) 
 
 
 def _tests(tally: ScoreStatistics, inflation: float) -> Iterator[Tests]:
+    """Yield every test of one set of scores: of each score, and of each pair."""
     times = tally.single.times(tally.draws)
     # A rarely visited tail hides its own autocorrelation, so assume at least that of the bulk.
     times[2:4] = np.maximum(times[2:4], times[:2].max(axis=0))
@@ -183,7 +184,7 @@ def _tests(tally: ScoreStatistics, inflation: float) -> Iterator[Tests]:
 
 
 def _errors(tally: ScoreStatistics, series: Series, times: Array) -> Array:
-    """A sample that has missed a tail by chance has a low mean and a low variance at once.
+    """Return standard errors, taking each series' variance to be at least its exact one.
 
     The larger of the seen and the exact variance keeps the test valid on both sides.
     """
@@ -196,7 +197,7 @@ def _two_sided(excess: Array, errors: Array, df: int) -> Array:
 
 
 def _visits(tally: ScoreStatistics) -> tuple[Array, Array]:
-    """Effective numbers of draws for a narrow region: inside the law, and in a tail."""
+    """Return the effective numbers of draws for a narrow region in the bulk, and in a tail."""
     times = tally.single.times(tally.draws)
     bulk, tails = times[:2].max(axis=0), np.maximum(times[2:4].max(axis=0), tally.stay)
     # These times are estimates, and the chance of a gap is exponential in them.
@@ -210,7 +211,7 @@ def _visits(tally: ScoreStatistics) -> tuple[Array, Array]:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _all_chains_off(tallies: Sequence[ScoreStatistics], level: float) -> bool:
-    """Whether the chains err together by far more than they differ, as if each were one draw."""
+    """Return whether the chains err together by far more than they differ from each other."""
     for tally in tallies:
         means = tally.single.means
         errors = np.sqrt(means.across[:2] / means.across_df / tally.draws + 1 / tally.reference)
@@ -220,6 +221,7 @@ def _all_chains_off(tallies: Sequence[ScoreStatistics], level: float) -> bool:
 
 
 def _unmixed(tallies: Sequence[ScoreStatistics]) -> str | None:
+    """Return the way in which the chains differ from each other, or None if they do not."""
     agreement = [tally.single.means.chains_agree[:2] for tally in tallies]
     worst = int(np.argmin([p_values.min() for p_values in agreement]))
     if agreement[worst].min() * sum(p_values.size for p_values in agreement) >= _UNMIXED_LEVEL:

@@ -12,7 +12,7 @@ _TINY = 1e-300
 
 @dataclass(frozen=True)
 class Sums:
-    """Of some values and of their squares, over `count` rows."""
+    """A running count, sum and sum of squares."""
 
     count: int = 0
     total: Array = field(default_factory=lambda: np.zeros(()))
@@ -20,17 +20,18 @@ class Sums:
 
     @classmethod
     def of(cls, values: Array) -> Self:
+        """Return the sums over the rows of `values`."""
         return cls(len(values), values.sum(axis=0), np.einsum("i...,i...->...", values, values))
 
     @classmethod
     def of_products(cls, values: Array) -> Self:
-        """Of each column times each other."""
+        """Return the sums of the products of each column with each other."""
         squared = values * values
         return cls(len(values), values.T @ values, squared.T @ squared)
 
     @classmethod
     def of_product_changes(cls, old: Array, new: Array) -> Self:
-        """The change in a product x y is Δx y' + x Δy, which is exactly 0 if neither moves."""
+        """Return the sums of each product's change, Δx y' + x Δy, which is 0 if neither moves."""
         d = new - old
         squares = (d * d).T @ (new * new) + (old * old).T @ (d * d) + 2 * (d * old).T @ (d * new)
         return cls(len(d), d.T @ new + old.T @ d, squares)
@@ -41,7 +42,7 @@ class Sums:
         )
 
     def around(self, centre: Array) -> Array:
-        """The sum of squared distances from `centre`."""
+        """Return the sum of squared distances from `centre`."""
         return np.asarray(self.squares - 2 * centre * self.total + self.count * centre**2).clip(0)
 
     @property
@@ -51,10 +52,11 @@ class Sums:
 
 
 class ControlVariateTest:
-    """The same test, with the luck of the starts taken out by a control variate.
+    """A test of paired differences, with a control variate for the chance in the starts.
 
-    The controls are more draws from the law of the starts. Starts whose mean of f is high by
-    chance make Σd low, by 1 − ρ times as much if f has autocorrelation ρ. Adding that back leaves
+    The controls are more draws from the distribution of the starts. Starts whose mean of f is high
+    by chance make Σd low, by 1 − ρ times as much if f has autocorrelation ρ. Adding that back
+    leaves
     the mean at zero, and takes away up to half of the variance.
     """
 
@@ -62,20 +64,21 @@ class ControlVariateTest:
         self.starts = self.ends = self.changes = self.controls = Sums()
 
     def add(self, starts: Sums, ends: Sums, changes: Sums) -> None:
+        """Take in the sums of one more batch of pairs."""
         self.starts += starts
         self.ends += ends
         self.changes += changes
 
     @property
     def difference(self) -> Array:
-        """Σd, corrected."""
+        """The sum of the differences, corrected by the control variate."""
         mean, _, renewal = self._law()
         luck = self.starts.total - self.starts.count * mean
         return np.asarray(self.changes.total + renewal * luck)
 
     @property
     def statistic(self) -> Array:
-        """Standard normal if the ends have the law of the starts.
+        """A statistic that is standard normal if the ends are distributed as the starts are.
 
         For a skewed f, the expected variance makes one tail of the statistic too heavy, and the
         observed one the other. Adding a third of the observed one's excess cancels the skew term
@@ -89,7 +92,7 @@ class ControlVariateTest:
         return np.asarray(self.difference / np.sqrt(np.maximum(variance, _TINY)))
 
     def _law(self) -> tuple[Array, Array, Array]:
-        """The mean of f, its variance times the number of pairs, and 1 − ρ, up to 1."""
+        """Return the mean of f, its variance times the number of pairs, and 1 − ρ, up to 1."""
         exact = self.starts + self.controls
         mean = exact.total / exact.count
         spread = exact.around(mean) * self.starts.count / exact.count

@@ -1,7 +1,9 @@
-"""Whether chains travel across the exact law, and so are neither trapped nor near their starts.
+"""A check that chains cross the exact distribution, and are not trapped or near their starts.
 
-Chains can differ for two reasons. Slow ones have not yet seen the whole law, and nothing can be
-held against their kernel. Those of a wrong kernel may each settle on a wrong law of their own.
+Chains can differ for two reasons. Slow ones have not yet seen the whole distribution, and nothing
+can be held against their kernel. Those of a wrong kernel may each settle on a wrong distribution of
+their
+own.
 """
 
 import numpy as np
@@ -13,7 +15,7 @@ _CROSSINGS = 25
 
 
 def cross_often(draws: Points, exact: Points) -> bool:
-    """Whether every element of every chain passes often between its exact law's outer quarters.
+    """Return whether every element of every chain passes often between its outer quarters.
 
     `draws` are (chain, draw, ...) arrays, and `exact` are independent draws of the same variables.
     """
@@ -30,6 +32,6 @@ def cross_often(draws: Points, exact: Points) -> bool:
 
 
 def _crossings(values: Array, low: float, high: float) -> int:
-    """Where one value holds both quartiles, a crossing is a move to it or from it."""
+    """Count the crossings. Where one value holds both quartiles, count moves to it or from it."""
     sides = values == low if low == high else values[(values <= low) | (values >= high)] <= low
     return int(np.count_nonzero(sides[1:] != sides[:-1]))

@@ -1,4 +1,4 @@
-"""What a test found, in the user's variables and their own units."""
+"""Descriptions of what a test found, in the user's variables and their own units."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _FAR_OFF = 5.0
 
 @dataclass(frozen=True)
 class Tests:
-    """One statistic, for each quantity or pair of a tally."""
+    """The values of one test statistic, for each quantity or each pair of quantities."""
 
     tally: ScoreStatistics
     statistic: str
@@ -31,6 +31,7 @@ class Tests:
     """For gaps: the mass below each, or NaN for many small ones."""
 
     def kind(self, place: int) -> Kind:
+        """Return the kind of score that the test at `place` is about."""
         if self.aspect != "dependence":
             return self.tally.quantities[place].kind
         return max(Kind.CONDITIONAL, self.tally.quantities[self.tally.pairs[0][place]].kind)
@@ -38,11 +39,14 @@ class Tests:
 
 @dataclass(frozen=True)
 class TestDescriber:
+    """Turns test statistics into findings, using the summary's means and quantiles."""
+
     rows: Mapping[str, Row]
     quantile: Callable[[str, float], float | None]
     """From an element and a probability to the exact quantile, if that is known."""
 
     def test(self, tests: Tests, place: int) -> FitTest:
+        """Return the test at `place`, with its finding in words."""
         if tests.aspect == "dependence":
             return self._of_pair(tests, place)
         quantity, aspect = tests.tally.quantities[place], tests.aspect
@@ -73,7 +77,7 @@ class TestDescriber:
         )
 
     def _mean_or_sd(self, tests: Tests, place: int) -> tuple[str, float, float, str]:
-        """The aspect that is off, its size and standard error, and the same in words."""
+        """Return the aspect that is off, its size and standard error, and the same in words."""
         quantity, tally = tests.tally.quantities[place], tests.tally
         shift, squares = tally.single.means.mean[:2, place] * SDS[:2]
         stretch = np.sqrt(max(0.0, 1 + squares - shift**2)) - 1
@@ -160,7 +164,7 @@ class TestDescriber:
         )
 
     def _blaming_dependence(self, quantity: Quantity, words: str) -> str:
-        """A conditional score leads only if no marginal is clearly off."""
+        """Blame the dependence for a conditional score, which leads only if no margin is off."""
         if quantity.kind != Kind.CONDITIONAL:
             return words
         return f"the dependence is wrong: {'conditionally, ' if quantity.given else ''}{words}"
@@ -183,7 +187,7 @@ def _percent(share: float) -> str:
 
 
 def _apart(sampled: float, exact: float) -> str:
-    """Both numbers, with digits enough to show their difference."""
+    """Return both numbers, with digits enough to show their difference."""
     lost = np.log10(max(abs(sampled), abs(exact)) / abs(sampled - exact))
     digits = int(np.clip(lost + 3, 3, 17))
     return f"{sampled:.{digits}g} for {exact:.{digits}g}"

@@ -1,4 +1,4 @@
-"""Elements with no marginal law of their own, as of a Wishart matrix, ranked among exact draws.
+"""Tests of elements with no known margin, as in a Wishart matrix, by ranks among exact draws.
 
 That takes many exact draws, so it is done only after a test has rejected, to say which is wrong.
 """
@@ -22,7 +22,7 @@ _FEWEST, _MOST, _VALUES = 4000, 60_000, 4_000_000
 
 
 class EmpiricalMarginals:
-    """Tests and pictures of such elements of `draws`, which are (chain, draw, ...) arrays."""
+    """The tests and plots of such elements of `draws`, which are (chain, draw, ...) arrays."""
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class EmpiricalMarginals:
             }
 
     def tallies(self) -> list[ScoreStatistics]:
+        """Return the statistics of the elements' rank scores."""
         if not self._columns:
             return []
         pairs = list(self._columns.values())
@@ -58,5 +59,6 @@ class EmpiricalMarginals:
         return [statistics_of(scores, chains, self._ordered)]
 
     def panels(self, faulty: Sequence[str], spectrum: Spectrum) -> Iterator[Panel]:
+        """Yield panels for the first few of these elements that are at fault."""
         for name in [name for name in faulty if name in self._columns][:ELEMENTS]:
             yield ranked_panel(name, *self._columns[name], spectrum, self._rng)

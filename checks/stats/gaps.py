@@ -1,4 +1,4 @@
-"""Regions of the exact law that hold no draw.
+"""Tests for regions of the exact distribution that hold no draw.
 
 Among n independent draws, a region of mass g stays empty with probability (1 − g)ⁿ. A chain visits
 a region in clusters, so n is taken to be the draws over an autocorrelation time, which is more than
@@ -17,7 +17,7 @@ from checks.core.evidence import FitTest
 from checks.core.sample import DEFAULT_NAMES, ElementNames
 
 CELLS = 8192
-"""The exact law is cut into this many cells of equal mass."""
+"""The exact distribution is cut into this many cells of equal mass."""
 _SCALES = (64, 256, 1024, 4096)
 _PARTS = 3
 """The level is split between the two ends, the interior, and scattered cells."""
@@ -26,6 +26,8 @@ _EXACT_DRAWS = 4000
 
 @dataclass(frozen=True)
 class Gap:
+    """A region that holds no draw, with the p-value of its being empty."""
+
     p_value: float
     mass: float
     start: float | None
@@ -33,7 +35,7 @@ class Gap:
 
 
 def widest_gap(visited: Array, inner: float, outer: float) -> Gap:
-    """The least likely empty region, given effective draws inside the law and in its tails."""
+    """Return the least likely empty region, given the effective draws in the bulk and tails."""
     held = np.flatnonzero(visited)
     lower, upper = held[0] / CELLS, 1 - (held[-1] + 1) / CELLS
     end = max(lower, upper)
@@ -58,7 +60,7 @@ def widest_gap(visited: Array, inner: float, outer: float) -> Gap:
 
 
 def detectable_gap(inner: Array, outer: Array, level: float) -> float:
-    """The mass of the smallest region whose emptiness would reject, wherever it lay."""
+    """Return the mass of the smallest region whose emptiness would reject, wherever it lay."""
     ends = np.log(2 * _PARTS / level) / outer
     inside = np.log(np.minimum(inner, CELLS) * _PARTS / level) / inner
     return float(min(1.0, np.maximum(ends, inside).max() + 2 / CELLS))
@@ -71,7 +73,7 @@ def lattices(
     rng: np.random.Generator,
     names: ElementNames = DEFAULT_NAMES,
 ) -> Iterator[FitTest]:
-    """A test for each discrete variable whose draws are all a multiple of some step apart."""
+    """Yield a test for each discrete variable whose draws are all multiples of a step apart."""
     for name, values in points.items():
         flat = rows(values)
         steps = np.gcd.reduce((flat - flat[0]).astype(np.int64), axis=0)

@@ -1,4 +1,4 @@
-"""Draws against one claim, a batch of chains at a time, in bounded memory."""
+"""The test of draws against one claim, a batch of chains at a time, in bounded memory."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
@@ -32,7 +32,7 @@ _POOLED_SCORES, _USUAL_TIME = 10, 2.5
 
 
 class GoodnessOfFitTest:
-    """The summary and the battery. Raises `BadDraws` or `StuckChains` where neither makes sense.
+    """The summary and the tests of draws. Untestable ones raise `BadDraws` or `StuckChains`.
 
     `draws` are (chain, draw, ...) arrays: the first batch, which is kept for the pictures.
     `radial` is for draws whose distances from the mode have an error in common.
@@ -90,7 +90,7 @@ class GoodnessOfFitTest:
         self.batches += 1
 
     def fit(self, level: float, others: Sequence[FitTest] = ()) -> GoodnessOfFitResult:
-        """The battery on all the batches so far. It marks the rows that are at fault."""
+        """Return the result of the tests on all the batches so far, and mark the faulty rows."""
         ess = self._ess()
         tallies = [*self._tallies.values(), *self._directions]
         test = partial(
@@ -119,7 +119,7 @@ class GoodnessOfFitTest:
         return fit.model_copy(update={"unmixed": unmixed})
 
     def panels(self, first: Sequence[str] = ()) -> list[Panel]:
-        """Pictures of the first batch: the faulty elements, then the first of each variable."""
+        """Return panels of the first batch: `first`, the faulty elements, and then the rest."""
         faulty = [*first, *self._faulty]
         at_fault = {row.variable for row in self._rows if row.name in faulty}
         names = sorted(self._claim.marginals, key=lambda name: name not in at_fault)
@@ -169,7 +169,7 @@ class GoodnessOfFitTest:
         return points | more, discrete
 
     def _shown(self, points: Points) -> Points:
-        """The points as chains for the summary and the pictures, with angles unwrapped."""
+        """Return the points as chains for the summary and the plots, with angles unwrapped."""
         turned = {name: summary.wrap_angles(v, self._laws.get(name)) for name, v in points.items()}
         return split({name: v for name, v in turned.items() if name != LOG_DENSITY}, self.chains)
 
@@ -177,7 +177,7 @@ class GoodnessOfFitTest:
         return {name: values[name] for name in self._summarised if name in values}
 
     def _counted(self, points: Points, keep: bool = False) -> dict[str, ScoreAccumulator]:
-        """Score a batch and add it to the tallies. With `keep`, hold scores for the pictures."""
+        """Score a batch and add it to the statistics. With `keep`, hold scores for later use."""
         scorer, chains = (
             Scorer(self._claim, points, self._rng, self._names),
             split(points, self.chains),
@@ -217,7 +217,7 @@ class GoodnessOfFitTest:
         return counters
 
     def _ess(self) -> float:
-        """The least ESS: ArviZ's, or our own if the chains move together, which ArviZ ignores."""
+        """Return the least ESS: ArviZ's, or ours if the chains move together."""
         total = max(tally.draws for tally in self._tallies.values())
         ess = summary.least_ess(self._rows, total)
         if not self._spectrum.coupled:
@@ -226,7 +226,7 @@ class GoodnessOfFitTest:
         return min(ess, *(total / tally.single.times(total)[0].max() for tally in whole))
 
     def _excess(self, counters: dict[str, ScoreAccumulator]) -> Excess | None:
-        """The mean of z and of z² − 1 over the continuous parameters, and its weight in a pool."""
+        """Return the means of z and of z² − 1 over the continuous parameters, for pooling."""
         joint = counters.get(JOINT)
         if joint is None or not np.isinf(joint.reference) or self._radial:
             return None
@@ -250,7 +250,7 @@ class GoodnessOfFitTest:
         return Excess(location=location, scale=scale, weight=weight)
 
     def _spread(self, draws: Points) -> dict[str, Array]:
-        """True at the elements whose exact law is spread out."""
+        """Return masks of the elements whose exact distribution is not a single point."""
         wide = {row.name for row in self._rows if row.exact and row.exact.q05 < row.exact.q95}
         return {
             name: np.reshape(
@@ -269,7 +269,7 @@ class GoodnessOfFitTest:
 
 
 def _stretches(edges: Array, width: int) -> Iterator[tuple[slice, int, int]]:
-    """Runs of blocks that are small enough to score at once, each with its first and last draw."""
+    """Yield runs of blocks that are small enough to score at once, with their ends in draws."""
     blocks = len(edges) - 1
     step = max(1, int(arrays.CHUNK * blocks // (width * edges[-1])))
     for first in range(0, blocks, step):

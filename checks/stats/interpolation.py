@@ -1,4 +1,4 @@
-"""Normal scores of many draws from those of a few, for a law whose CDF is a sum or an integral."""
+"""Normal scores of many draws from those of a few, for a CDF that is a sum or an integral."""
 
 import numpy as np
 from scipy import interpolate, special
@@ -14,7 +14,7 @@ _TOLERANCE = 1e-5
 
 
 def worth_interpolating(law: Law, values: Array) -> bool:
-    """Whether a table saves time: for many draws of continuous scalars that are not normal."""
+    """Return whether a table saves time, as for many continuous scalars that are not normal."""
     plain = not (law.discrete or law.event_shape or isinstance(law, Normal))
     return plain and len(values) >= _FEWEST_DRAWS
 
@@ -39,7 +39,7 @@ class ScoreTable:
         ]
 
     def __call__(self, values: Array) -> Array:
-        """The normal scores of draws, as a (point, element) array."""
+        """Return the normal scores of draws, as a (point, element) array."""
         z = np.array([spline(x) for spline, x in zip(self._splines, rows(values).T, strict=True)]).T
         if len(rest := np.flatnonzero(np.isnan(z).any(axis=1))):
             z[rest] = self._exact(values[rest])

@@ -2,8 +2,8 @@
 
 The long-run variance is the mean square of a series' slowest cosine components (Lazarus, Lewis,
 Stock and Watson 2018, "HAR inference: recommendations for practice"). As with batch means, the
-studentised mean follows a t law, but the bias is of second order in the autocorrelation time.
-The differences between chains are components too, so chains that disagree widen the error.
+studentised mean follows a t distribution, but the bias is of second order in the autocorrelation
+time. The differences between chains are components too, so chains that disagree widen the error.
 
 The walkers of an ensemble move together, and may swap labels at every step. Their sum is still one
 stationary series, so its components give the error where the chains are not independent.
@@ -26,7 +26,7 @@ _ENSEMBLE = 6
 
 @dataclass(frozen=True)
 class Spectrum:
-    """How many cosine components give a run's standard errors. With none, chains are replicates."""
+    """The number of cosine components behind standard errors. With none, chains are replicates."""
 
     components: int
     """Of each chain."""
@@ -38,7 +38,7 @@ class Spectrum:
 
 @dataclass(frozen=True)
 class Means:
-    """For each of many series: the mean over all chains, and its sampling variance."""
+    """The mean over all chains of each of many series, with its sampling variance."""
 
     mean: Array
     variance: Array
@@ -73,7 +73,7 @@ class Means:
 
 
 def block_edges(chains: int, draws: int, series: int = 1) -> Array:
-    """Where to cut the chains into blocks, whose sums keep the slow components."""
+    """Return where to cut the chains into blocks, whose sums keep the slow components."""
     affordable = max(_FEWEST_BLOCKS, _SUMS // (series * chains))
     blocks = min(max(_BLOCKS, _ALL_BLOCKS // chains), affordable, draws)
     return np.linspace(0, draws, blocks + 1).astype(int)
@@ -99,7 +99,7 @@ def spectrum_of(sums: Array, edges: Array) -> Spectrum:
 
 
 def means_of(sums: Array, edges: Array, spectrum: Spectrum) -> Means:
-    """The means of series and their errors, from (..., chain, block) sums."""
+    """Return the means of series and their errors, from (..., chain, block) sums."""
     chains, draws, blocks = sums.shape[-2], int(edges[-1]), len(edges) - 1
     each = sums.sum(axis=-1) / draws
     mean = each.mean(axis=-1)
@@ -118,7 +118,7 @@ def means_of(sums: Array, edges: Array, spectrum: Spectrum) -> Means:
 
 
 def chain_means(series: Array, spectrum: Spectrum) -> Means:
-    """The means of series and their errors, from (..., chain, draw) values."""
+    """Return the means of series and their errors, from (..., chain, draw) values."""
     edges = block_edges(*series.shape[-2:])
     return means_of(np.add.reduceat(series, edges[:-1], axis=-1, dtype=float), edges, spectrum)
 
@@ -133,7 +133,7 @@ def _cosines(centred: Array, number: int) -> Array:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _flat_components(centred: Array) -> int:
-    """The number of cosine components over which every series has a flat spectrum.
+    """Return the number of cosine components over which every series has a flat spectrum.
 
     It is a quarter of the blocks if they are independent, and a sixth of their ESS if far from it.
     For an AR(1) chain the variance then comes out at most 3% low.

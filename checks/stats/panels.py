@@ -1,4 +1,4 @@
-"""Draws and exact law, boiled down to the few numbers that a picture needs."""
+"""The few numbers that a plot of draws against their exact distribution needs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -38,7 +38,7 @@ def panels(
     first: Sequence[str] = (),
     names: ElementNames = DEFAULT_NAMES,
 ) -> Iterator[Panel]:
-    """Panels for a few elements of `values`, which is (chain, draw, ...).
+    """Yield panels for a few elements of `values`, which is (chain, draw, ...).
 
     The elements named in `first` are taken first. `scores` are normal scores from a test.
     Without those, the draws must be independent, and elements that plainly misfit come next.
@@ -79,7 +79,7 @@ def _misfits(scores: Mapping[str, Array]) -> list[str]:
 def ranked_panel(
     name: str, draws: Array, expected: Array, spectrum: Spectrum, rng: np.random.Generator
 ) -> Panel:
-    """The panel of an element whose law is known only through `expected`, many exact draws."""
+    """Return the panel of an element that is known only through `expected`, many exact draws."""
     ordered = np.sort(expected)
 
     def exact(method: str, at: Any) -> Array:
@@ -103,7 +103,7 @@ def _panel(
     spectrum: Spectrum,
     predictive: bool,
 ) -> Panel:
-    """One element's panel. `exact(method, at)` gives its "ppf", "cdf" or "pdf"."""
+    """Return one element's panel. `exact(method, at)` gives its "ppf", "cdf" or "pdf"."""
     seen = np.quantile(draws.astype(float), _MARKS, method="nearest")
     # Exact quantiles can take a search. Draws that have theirs in the right places need none.
     placed = abs(np.quantile(z, _MARKS, method="nearest") - special.ndtri(_MARKS)).max() < _NEAR
@@ -133,7 +133,7 @@ def _panel(
 
 
 def _edges(seen: Array, quantiles: Array, discrete: bool) -> Array:
-    """Bins that cover the draws' quantiles and the exact law's, less any long tail."""
+    """Return bins that cover the draws' quantiles and the exact ones, less any long tail."""
     low, lower = np.fmin(quantiles, seen)[:2]
     upper, high = np.fmax(quantiles, seen)[2:]
     if upper > lower:

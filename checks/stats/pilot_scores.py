@@ -1,4 +1,4 @@
-"""Normal scores that are fixed on a pilot sample, for laws whose CDF is not known."""
+"""Normal scores that are fixed on a pilot sample, for distributions whose CDF is not known."""
 
 import numpy as np
 from scipy import special
@@ -25,7 +25,7 @@ class NormalScores:
         """1 for a constant column, 2 for a binary one."""
 
     def __call__(self, values: Array) -> Array:
-        """NaN scores 0."""
+        """Return the normal scores of `values`, with 0 for NaN."""
         scores = [
             np.interp(column, knots, scores)
             if len(knots) > 1
@@ -36,5 +36,5 @@ class NormalScores:
 
 
 def _same(first: Array, second: Array) -> Array:
-    """Equal but for rounding, as the diagonal of a correlation matrix is to 1."""
+    """Return where values are equal but for rounding, as a correlation's diagonal is to 1."""
     return np.isclose(first, second, rtol=1e-10, atol=0)

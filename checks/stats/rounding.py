@@ -1,8 +1,8 @@
-"""Draws that were printed to a few digits or kept as float32, and what that does to a test.
+"""The allowance for draws that were printed to a few digits or kept as float32.
 
 A rounded value stands for a cell of values. Mostly the cell is far too narrow to matter. Where it
-is not (1.00000 from a law that piles up at 1) the value is drawn afresh from the exact law within
-its cell, as is done for discrete values, so that right draws stay right.
+is not (1.00000 from a distribution that piles up at 1) the value is drawn afresh from the exact
+distribution within its cell, as is done for discrete values, so that right draws stay right.
 """
 
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Grid:
 
     @classmethod
     def of(cls, values: Array) -> Self | None:
-        """The coarsest grid that the values lie on, or None if they have all their digits."""
+        """Return the coarsest grid that the values lie on, or None if they have all digits."""
         flat = rows(values)
         size = np.unique(abs(flat[:: max(1, flat.size // 100_000)][: 1 + 200_000 // flat[0].size]))
         size = size[np.isfinite(size) & (size > 0)]
@@ -57,7 +57,7 @@ class Grid:
 
     @np.errstate(all="ignore")
     def step(self, values: Array) -> Array:
-        """The width of each value's cell."""
+        """Return the width of each value's cell."""
         size = abs(values)
         step = np.full(size.shape, 0.0 if self.decimals is None else 10.0**-self.decimals)
         if self.digits is not None:
@@ -68,12 +68,13 @@ class Grid:
 
     @np.errstate(all="ignore")
     def round(self, values: Array) -> Array:
+        """Return the nearest values on the grid."""
         step = self.step(values)
         return np.where(step > 1e-300, np.round(values / step) / (1 / step), values)
 
 
 class Rounding:
-    """The rounding found in some draws, held against the laws that they claim."""
+    """The rounding that was found in some draws, and its effect under their claim."""
 
     def __init__(self, claim: Claim, points: Points, rng: np.random.Generator) -> None:
         self.joint = claim.drawable
@@ -88,7 +89,7 @@ class Rounding:
         self._events = {name: len(law.event_shape) for name, law in laws.items()}
 
     def restore(self, points: Points) -> Points:
-        """Values that the printed ones could have been, with a simplex's sum or symmetry mended."""
+        """Return values that the printed ones could have been, with constraints mended."""
         restored = dict(points)
         for name, grid in self.grids.items():
             pilot = self._pilot[name]
@@ -106,15 +107,15 @@ class Rounding:
         return restored
 
     def rounded(self, exact: Points) -> Points:
-        """Exact draws, rounded as the given ones were."""
+        """Return exact draws, rounded as the given ones were."""
         return exact | {name: grid.round(exact[name]) for name, grid in self.grids.items()}
 
     def imitate(self, exact: Points) -> Points:
-        """Exact draws, rounded as the given ones were and then restored."""
+        """Return exact draws, rounded as the given ones were and then restored."""
         return self.restore(self.rounded(exact))
 
     def blur(self) -> float:
-        """The root mean square error, in sds, that rounding leaves in the worst coordinate."""
+        """Return the root mean square error, in sds, that rounding leaves in any coordinate."""
         if not self.grids:
             return 0.0
         pair = self._pilot, self.imitate(self._pilot)
@@ -143,7 +144,7 @@ class Rounding:
 
     @np.errstate(all="ignore")
     def _within_cells(self, name: str, values: Array, step: Array, quartiles: Array) -> Array:
-        """Spread each value over its cell: evenly in a narrow one, by the law in a wide one."""
+        """Spread each value over its cell: evenly if narrow, and by the density if wide."""
         elements = element_law(self._marginals[name])
         if elements is None or elements.circular:
             return values

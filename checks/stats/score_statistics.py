@@ -1,4 +1,4 @@
-"""All that the tests need of some scores, in a size that does not grow with the draws."""
+"""The statistics of scores that the tests need, in a size that does not grow with the draws."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from checks.stats.scores import Quantity, Scores
 TAIL = 2.0
 TAIL_MASS = float(special.ndtr(-TAIL))
 STATISTICS = ("location", "scale", "lower", "upper", "skew", "peak")
-"""Functions of one score. Each is centred and scaled to mean 0 and variance 1 under the law."""
+"""Functions of one score. Each is centred and scaled to mean 0 and variance 1 under the
+distribution."""
 SDS = np.sqrt([1, 2, *[TAIL_MASS * (1 - TAIL_MASS)] * 2, 1 / 7, 1 / 9])
 """What each was divided by."""
 PAIRINGS = ("correlation", "spread on first", "spread on second", "spreads")
@@ -29,19 +30,20 @@ _QUARTILE = float(special.ndtri(0.75))
 
 @dataclass(frozen=True)
 class Series:
-    """Series with mean 0 and variance 1 under the exact law, as (statistic, quantity or pair)."""
+    """Series of exact mean 0 and variance 1, arranged as (statistic, quantity or pair)."""
 
     means: Means
     squares: Array
     """The mean square of each series."""
 
     def joined(self, other: Self, share: float) -> Self:
+        """Combine with the series of independent chains, which are `share` of all the draws."""
         squares = (1 - share) * self.squares + share * other.squares
         return type(self)(self.means.joined(other.means, share), squares)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def times(self, draws: int) -> Array:
-        """The autocorrelation times. That of a constant series is 1."""
+        """Return the autocorrelation times. That of a constant series is 1."""
         return np.where(self.seen > 1e-9, self.means.variance * draws / self.seen, 1.0)
 
     @property
@@ -52,6 +54,8 @@ class Series:
 
 @dataclass(frozen=True)
 class ScoreStatistics:
+    """The means, products, extremes and visited cells of one set of scores."""
+
     quantities: list[Quantity]
     draws: int
     """In all chains together."""
@@ -89,7 +93,7 @@ class ScoreStatistics:
 
 
 class ScoreAccumulator:
-    """Sums functions of scores over each block of each chain, a stretch of blocks at a time."""
+    """Running sums of functions of scores, over each block of each chain."""
 
     def __init__(self, first: Scores, chains: int, edges: Array) -> None:
         self.quantities, self.reference = list(first.quantities), first.reference
@@ -133,6 +137,7 @@ class ScoreAccumulator:
         return self.sums[:2].reshape(-1, *self.sums.shape[2:])
 
     def tally(self, spectrum: Spectrum) -> ScoreStatistics:
+        """Return the statistics of the scores so far, with errors from `spectrum`."""
         draws = self._chains * int(self._edges[-1])
         paired: Series | Array = self._products / draws
         if self._by_block:
@@ -173,7 +178,7 @@ def statistics_of(scores: Scores, chains: int, ordered: bool) -> ScoreStatistics
 
 
 def _functions(z: Array, u: Array) -> Iterator[Array]:
-    """Each of `STATISTICS`, from normal scores `z` and their uniform transform `u`."""
+    """Yield each of `STATISTICS`, from normal scores `z` and their uniform transform `u`."""
     yield z
     yield (z * z - 1) / SDS[1]
     for beyond in (z < -TAIL, z > TAIL):
@@ -194,7 +199,7 @@ def _pairs(size: int) -> tuple[Array, Array]:
 
 
 def _bounded_products(u: Array) -> Array:
-    """Sums of products of the first two Legendre polynomials, for every pair.
+    """Return sums of products of the first two Legendre polynomials, for every pair.
 
     Being bounded, they are near enough to normal for one test among a hundred thousand.
     """
@@ -209,7 +214,7 @@ def _bounded_products(u: Array) -> Array:
 
 
 def _in_blocks(values: Array, starts: Array) -> Array:
-    """The last axis as (block, draw), with zeros after the draws of a shorter block."""
+    """Return the last axis as (block, draw), with zeros after the draws of a shorter block."""
     lengths = np.diff(starts, append=values.shape[-1])
     shape = (*values.shape[:-1], len(starts), lengths.max())
     if lengths.min() == lengths.max():

@@ -1,4 +1,4 @@
-"""From draws and an exact law to scores that are standard normal if the two agree."""
+"""Scores of draws, which are standard normal if the draws follow the exact distribution."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +38,8 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Quantity:
+    """The element, or the function of elements, that one score is of."""
+
     name: str
     """An element, as in the summary, wherever the score is of one."""
     kind: Kind = Kind.MARGINAL
@@ -49,18 +51,18 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Scores:
-    """Normal scores as (quantity, point), each standard normal under the exact law."""
+    """Normal scores as (quantity, point), each standard normal if the claim is right."""
 
     quantities: Sequence[Quantity]
     values: Array
     independent: bool = True
-    """Whether the quantities are also independent of each other under the exact law."""
+    """Whether the quantities are also independent of each other under the exact distribution."""
     reference: float = np.inf
     """If the scores are ranks among exact draws, how many there were: their noise counts too."""
 
 
 class JointScorer:
-    """Rosenblatt scores, or for a law that has none, ranks along each axis and a few directions.
+    """Rosenblatt scores or, where there are none, ranks along each axis and a few directions.
 
     `total` is the number of points that will be scored, over all calls.
     """
@@ -111,7 +113,7 @@ class JointScorer:
         z = np.concatenate([each.T for each in scores.values()])
         if np.isnan(z).any():
             name = self._quantities[int(np.isnan(z).any(axis=1).argmax())].name
-            raise ValueError(f"the law of {name} has a CDF of NaN at some of the draws")
+            raise ValueError(f"the distribution of {name} has a CDF of NaN at some of the draws")
         return Scores(self._quantities, np.clip(z, -_FURTHEST, _FURTHEST, out=z), self._independent)
 
     def _scores(self, name: str, law: Law, values: Array) -> Array:
@@ -148,7 +150,7 @@ class JointScorer:
 
 
 class DensityScorer:
-    """The log density's rank among that of exact draws."""
+    """The score of the log density, from its rank among those of exact draws."""
 
     def __init__(self, joint: Joint, points: Points, rng: np.random.Generator) -> None:
         own = {name: points[name] for name in joint.names}
@@ -185,7 +187,8 @@ class Scorer:
         def add(
             key: str, name: str, law: Law, apart: bool = False, kind: Kind | None = None
         ) -> None:
-            # One law of a vector claims its dependence, where a batch of laws need not.
+            # One distribution of a vector claims its dependence, where a batch of distributions
+            # need not.
             apart = apart or bool(law.event_shape and not law.batch_shape)
             self._parts[f"{key} {name}"] = JointScorer(
                 independent({name: law}), total, rng, apart, kind, names
@@ -208,7 +211,7 @@ class Scorer:
                 )
 
     def __call__(self, points: Points) -> dict[str, Scores]:
-        """The scores of some of the points, by part."""
+        """Return the scores of some of the points, for each part of the claim."""
         scores = {key: scorer(points) for key, scorer in self._parts.items()}
         for key, part in list(scores.items()):
             if is_long(part):
@@ -247,7 +250,7 @@ def _sums(scores: Scores) -> Scores:
 
 
 def _distance(z: Array) -> Scores:
-    """The sum of squares of independent scores, through the χ² law."""
+    """Return the normal score of the sum of squares of independent scores, which is χ²."""
     half, squares = len(z) / 2, np.einsum("qp,qp->p", z, z) / 2
     inner = squares < half
     tail = np.empty(len(squares))
@@ -260,7 +263,7 @@ def _distance(z: Array) -> Scores:
 
 
 def rank_scores(values: Array, ordered: Array, rng: np.random.Generator) -> Array:
-    """Normal scores from ranks among sorted exact draws, with ties broken at random."""
+    """Return normal scores from ranks among sorted exact draws, with ties broken at random."""
     order = values.argsort()  # A search for sorted keys stays in the cache.
     keys, below, ties = values[order], np.empty_like(order), np.empty_like(order)
     below[order] = first = np.searchsorted(ordered, keys, side="left")
@@ -283,7 +286,7 @@ def _quantities(
     parents: Sequence[str],
     label: ElementNames,
 ) -> Iterator[Quantity]:
-    """What each of a variable's `size` Rosenblatt scores is of."""
+    """Yield what each of a variable's `size` Rosenblatt scores is of."""
     given = " and ".join([*parents, *(["other elements"] if law.event_shape else [])])
     if len(shape) <= 1 or size == np.prod(shape):
         names = [label(name, index) for index in np.ndindex(shape)][:size]

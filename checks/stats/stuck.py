@@ -1,4 +1,4 @@
-"""Chains that say nothing about a law. ArviZ gives a motionless chain a perfect ESS."""
+"""Checks for chains that are stuck or copied. ArviZ gives a motionless chain a perfect ESS."""
 
 from collections.abc import Collection, Mapping
 
@@ -17,7 +17,7 @@ _MOVES = 12
 
 
 class StuckChains(FindingError):
-    """Chains that say nothing about the law, and that a longer run would not mend."""
+    """Raised for chains that are no evidence, and that a longer run would not mend."""
 
 
 def stuck(

@@ -22,13 +22,14 @@ _SHORTEST, _TRUSTED_ESS = 200, 25
 """A chain's draws in a portion, and the ESS a chain from which the first portion speaks for all."""
 _ERRATIC = "heavy tails make a sample's mean and sd erratic, so go by the quantiles"
 _FAR, _HEAVY = 1e-4, 8.5
-"""A law is heavy-tailed if this tail starts this many sds out. An exponential's does at 8.2."""
+"""A distribution is heavy-tailed if this tail starts this many sds out. An exponential's does at
+8.2."""
 
 
 def summarise(
     draws: Points, marginals: Mapping[str, Law], names: ElementNames = DEFAULT_NAMES
 ) -> list[Row]:
-    """A row for each element of (chain, draw, ...) arrays."""
+    """Return a row for each element of (chain, draw, ...) arrays."""
     return [
         row
         for name, values in draws.items()
@@ -37,7 +38,7 @@ def summarise(
 
 
 def extended(rows: Sequence[Row], draws: Points, earlier: int) -> list[Row]:
-    """The rows of `earlier` batches, with one more that is of the same size and mixes alike."""
+    """Return the rows of `earlier` batches, updated by one more that is as long and mixes alike."""
     share = 1 / (earlier + 1)
     columns = (values[:, :, *i] for values in draws.values() for i in np.ndindex(values.shape[2:]))
     table = []
@@ -71,7 +72,7 @@ def annotated(rows: Sequence[Row], resolution: Resolution) -> list[Row]:
 
 
 def wrap_angles(values: Array, law: Law | None) -> Array:
-    """Angles on the turn that is centred on their law's mode. Other values as they are."""
+    """Wrap angles to within π of their mode, and return other values as they are."""
     if law is None or not getattr(law, "circular", False):
         return values
     low, high = law.support()
@@ -79,11 +80,12 @@ def wrap_angles(values: Array, law: Law | None) -> Array:
 
 
 def least_ess(rows: Sequence[Row], total: int) -> float:
-    """The least bulk or tail ESS, and no more than the number of draws."""
+    """Return the least bulk or tail ESS, and no more than the number of draws."""
     return float(np.nanmin([total, *(ess for row in rows for ess in (row.ess_bulk, row.ess_tail))]))
 
 
 def unmixed(rows: Sequence[Row], ess: float) -> str | None:
+    """Return why R-hat or the ESS rules out a verdict, or None if neither does."""
     worst = max(rows, key=lambda row: np.nan_to_num(row.r_hat))
     if worst.r_hat > MAX_R_HAT:
         return f"the chains have not mixed: R-hat of {worst.name} is {worst.r_hat:.2f}"
@@ -91,12 +93,12 @@ def unmixed(rows: Sequence[Row], ess: float) -> str | None:
 
 
 def bulk_and_tail_ess(chains: Array) -> tuple[float, float]:
-    """ArviZ's bulk and tail ESS of one (chain, draw) series."""
+    """Return ArviZ's bulk and tail ESS of one (chain, draw) series."""
     return _ess(chains, _rank_normalised(_even(chains)))
 
 
 def exact_moments(law: Law, shape: tuple[int, ...]) -> Array:
-    """Mean, sd and quantiles, stacked on a new first axis. NaN where the law has none."""
+    """Return the mean, sd and quantiles on a new first axis, with NaN for any unknown."""
     elements, at = element_law(law), np.reshape(_QUANTILES, (-1, *[1] * len(shape)))
     quantiles = np.nan * at if elements is None else elements.ppf(at)
     try:
@@ -128,7 +130,7 @@ def _rows(name: str, values: Array, law: Law | None, names: ElementNames) -> Ite
 
 @np.errstate(all="ignore")
 def _notes(law: Law, mean: Array, sd: Array) -> Array:
-    """For each element, why its sample mean and sd may be far from the exact ones."""
+    """Return, for each element, why its sample mean and sd may be far from the exact ones."""
     elements, known = element_law(law), np.isfinite(mean + sd)
     heavy = np.zeros_like(known)
     if elements is not None and known.any():
@@ -142,7 +144,7 @@ def _notes(law: Law, mean: Array, sd: Array) -> Array:
 
 
 def _mixing(chains: Array) -> tuple[float, float, float, float]:
-    """ArviZ's MCSE of the mean, bulk and tail ESS, and R-hat.
+    """Return ArviZ's MCSE of the mean, bulk and tail ESS, and R-hat.
 
     Of a long run, a thinned copy shows whether it mixes slowly, and its start how quickly if not.
     """
@@ -173,20 +175,20 @@ def _by_arviz(chains: Array) -> tuple[float, float, float, float]:
 
 @np.errstate(all="ignore")
 def _ess(chains: Array, ranked: Array) -> tuple[float, float]:
-    """The bulk and tail ESS, given the rank-normalised chains too."""
+    """Return the bulk and tail ESS, given the rank-normalised chains too."""
     # ArviZ takes any range below 1e-15 for a constant, whatever the units.
     tail = array_stats.ess(chains / (np.ptp(chains) or 1.0), method="tail", prob=(0.05, 0.95))
     return float(array_stats.ess(ranked, method="mean")), float(tail)
 
 
 def _even(chains: Array) -> Array:
-    """The draws that ArviZ's split keeps: all but the middle one of an odd number."""
+    """Return the draws that ArviZ's split keeps: all but the middle one of an odd number."""
     half = chains.shape[1] // 2
     return np.hstack([chains[:, :half], chains[:, -half:]]).astype(float)
 
 
 def _rank_normalised(values: Array) -> Array:
-    """Normal scores of the average ranks, as in Vehtari et al. (2021, arXiv:1903.08008)."""
+    """Return normal scores of average ranks, as in Vehtari et al. (2021, arXiv:1903.08008)."""
     _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
     ranks = ties.cumsum() - (ties - 1) / 2
     return np.asarray(special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[places])

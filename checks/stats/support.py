@@ -1,4 +1,4 @@
-"""Draws that need no test, because the claim rules them out."""
+"""The check for draws that need no test, because the claim rules them out."""
 
 import numpy as np
 
@@ -29,7 +29,8 @@ def _bad_draws(name: str, cause: str, where: Array, detail: str) -> BadDraws:
 def require_support(claim: Claim, points: Points) -> tuple[dict[str, Law], Array]:
     """Raise `BadDraws` if any draw is NaN or impossible.
 
-    Returns the law that each variable was held to, and the joint's log density at each point.
+    Returns the distribution that each variable was held to, and the joint's log density at each
+    point.
     """
     total = count(points)
     for name, values in points.items():

@@ -10,7 +10,7 @@ from checks.core.evidence import Moments, Row
 
 
 def beside_exact(tree: Any, rows: Sequence[Row]) -> Any:
-    """`az.summary` of the posterior group, unrounded, with a column for each exact quantity."""
+    """Return `az.summary` of the posterior, unrounded, with a column for each exact quantity."""
     from arviz_stats import summary
 
     table = summary(tree, round_to="none")

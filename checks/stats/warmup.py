@@ -1,4 +1,4 @@
-"""Finding the end of the warm-up in chains that were saved from their very start."""
+"""The search for the end of the warm-up in chains that were saved from their very start."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _FAR = 3.0
 
 
 def warmup_length(sample: Sample) -> int:
-    """How many draws to drop from each chain's start: at most half. No claimed law has a say.
+    """Return how many draws to drop from each chain's start: at most half, whatever the claim.
 
     Half of an element's late draws lie within some distance of their median. A chain that starts
     outside that range has arrived once it enters, and one that starts inside, as emcee's small ball

@@ -1,0 +1,1 @@
+"""Generated pairs of draws and a distribution, whose truth comes from NumPy and SciPy alone."""
