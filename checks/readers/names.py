@@ -65,7 +65,9 @@ class Wanted:
     def shape_of(self, name: str) -> Shape | None:
         """Return the shape of the variable that draws called `name` stand for, if there is one."""
         name = self.renames.get(name, name)
-        return next((s for own, s in self.shapes.items() if name in _spellings(own)), None)
+        owners = [own for own in self.shapes if name in _spellings(own)]
+        owners += [own for own in self.shapes if name.lower() == own.lower()]
+        return self.shapes[owners[0]] if owners else None
 
     def unnamed(self, count: int, source: str) -> list[str]:
         """Return names for `count` unnamed columns: their numbers, or the only variable's."""

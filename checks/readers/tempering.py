@@ -21,7 +21,9 @@ def ladder_column(table: Table, used: Collection[int]) -> list[int]:
     found = column_called(TEMPERATURE + _OR_A_PARAMETER, table.header, used)
     if table.of_model or not found:
         return []
-    first = table.first_numbers(found[0])
+    # Under a sure name, a missing temperature is an error, and no reason to pool the rungs.
+    sure = column_called(TEMPERATURE, table.header, used)
+    first = [*map(str, table.head(found[0]))] if sure else table.first_numbers(found[0])
     return found if 0 < len(set(first)) <= max(1, len(first) // 2) else []
 
 

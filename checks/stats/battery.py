@@ -161,9 +161,8 @@ def _tests(tally: ScoreStatistics, inflation: float) -> Iterator[Tests]:
 
     # The union bound holds under any dependence, and sees what a few wild draws hide in a mean.
     ones = np.ones(len(tally.quantities))
-    if np.isinf(tally.reference):
-        p_values = np.minimum(1, 2 * tally.draws * special.ndtr(-tally.furthest))
-        yield Tests(tally, "extremes", "extremes", p_values, tally.furthest, ones)
+    p_values = np.minimum(1, 2 * tally.draws * special.ndtr(-tally.furthest))
+    yield Tests(tally, "extremes", "extremes", p_values, tally.furthest, ones)
 
     gaps = list(map(widest_gap, tally.visited, *_visits(tally), strict=True))
     starts = np.array([np.nan if gap.start is None else gap.start for gap in gaps])

@@ -22,6 +22,8 @@ _MIN_REFERENCE, _MAX_REFERENCE, _REFERENCE_VALUES = 100_000, 400_000, 2_000_000
 _FURTHEST = 38.0
 """The normal score of the smallest positive float."""
 _PROJECTIONS = 4
+_LIGHT_TAILS = 30.0
+"""Exact draws whose range is below this many sds have tails light enough to trust the sd."""
 _LONG = 6
 """With fewer scores than this, the tests of single scores and of pairs see what a sum would."""
 
@@ -92,7 +94,7 @@ class JointScorer:
             except NotImplementedError:
                 self._choose_directions(points)
         pairs = zip(self._projected(points), self._sorted, strict=True)
-        z = np.stack([rank_scores(seen, expected, self._rng) for seen, expected in pairs])
+        z = np.stack([_unbounded_rank_scores(*pair, self._rng) for pair in pairs])
         return Scores(self._quantities, z, independent=False, reference=self._sorted.shape[1])
 
     def _rosenblatt(self, points: Points) -> Scores:
@@ -271,6 +273,20 @@ def rank_scores(values: Array, ordered: Array, rng: np.random.Generator) -> Arra
     return np.asarray(
         special.ndtri((below + (ties + 1) * rng.random(len(values))) / (len(ordered) + 1))
     )
+
+
+def _unbounded_rank_scores(values: Array, ordered: Array, rng: np.random.Generator) -> Array:
+    """Return rank scores, raised for any value that Chebyshev's inequality shows to be rarer.
+
+    A rank cannot tell a value just past the exact draws from one a million sds out. The exact
+    draws' sd is doubled, to allow for its error, and is not used if their tails are heavy.
+    """
+    z, mean, sd = rank_scores(values, ordered, rng), ordered.mean(), ordered.std()
+    if 0 < ordered[-1] - ordered[0] < _LIGHT_TAILS * sd:
+        far = abs(values - mean) > 2 * _LIGHT_TAILS * sd
+        bound = -special.ndtri((2 * sd / (values[far] - mean)) ** 2)
+        z[far] = np.sign(z[far]) * np.clip(bound, abs(z[far]), _FURTHEST)
+    return z
 
 
 def _reference_size(points: Points, total: int) -> int:

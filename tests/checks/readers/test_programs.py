@@ -81,7 +81,7 @@ def test_tidybayes_lists_a_matrixs_indices_in_order(indices):
     long = pd.concat([gathered(*indices), vector(indices[1])])
     wide = gathered(*indices).rename(columns={".value": "b"}).drop(columns=".variable")
     wide = wide.merge(vector(indices[1]).rename(columns={".value": "a"}).drop(columns=".variable"))
-    for table in (long, wide, saved(long), saved(wide, "b.csv")):
+    for table in (long, wide, saved(long), saved(wide, "b.csv"), wide.rename(columns={"a": "A"})):
         assert_values(table, both, b=B, a=A)
 
 
@@ -194,6 +194,11 @@ def test_a_temperature_axis_and_a_parameter_called_temperature():
     assert_values(pd.DataFrame({"x": X, "temperature": X, "beta": X > 1}), SCALAR, x=X)
     with pytest.raises(ValueError, match="tempered"):
         read(pd.DataFrame({"x": X, "temperature": 2}), SCALAR)
+
+
+def test_a_missing_temperature_is_refused():
+    with pytest.raises(ValueError, match="line 2 has 'NA'"):
+        read(saved(pd.DataFrame({"x": X, "temperature": [None, 2, 1] * 10})), SCALAR)
 
 
 def test_a_heated_chain_is_reweighted_as_getdist_cools_it():

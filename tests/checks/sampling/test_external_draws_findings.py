@@ -7,6 +7,9 @@ from scipy import signal, stats
 
 import checks
 import closed_form as cf
+from checks.claims.claim import Claim
+from checks.claims.laws import independent
+from checks.stats.goodness_of_fit import GoodnessOfFitTest
 from checks.stats.means import Spectrum
 from checks.stats.panels import panels
 
@@ -51,6 +54,7 @@ def test_real_warmups_from_r(shared_data, file):
     assert codes(result) == ["warmup-kept"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["none", "sum", "direction", "constraint", "distant pair"])
 def test_a_long_vector_with_right_margins(rng, fault):
     size = 530 if fault == "distant pair" else 100
@@ -119,3 +123,19 @@ def test_rows_in_order_of_likelihood(rng):
     table = pd.DataFrame({"x": x, "log_likelihood": -x * x}).sort_values("log_likelihood")
     assert checks.compare(table, NORMAL)
     assert checks.compare(table, {"x": stats.norm(0.3)}).verdict == "disagree"
+
+
+class Unscored(cf.MultivariateNormal):
+    """A distribution with no Rosenblatt transform, whose draws can only be ranked."""
+
+    def _normal_scores(self, x, rng):
+        raise NotImplementedError
+
+
+def test_one_wild_draw_shows_even_among_ranks(rng):
+    claim = Claim(independent({"x": Unscored(np.zeros(2), np.eye(2))}))
+    x = rng.normal(size=(4, 1000, 2))
+    assert not GoodnessOfFitTest(claim, {"x": x}, rng).fit(1e-3).rejects
+    x[2, 500, 1] = 1e6
+    fit = GoodnessOfFitTest(claim, {"x": x}, rng).fit(1e-3)
+    assert (fit.rejects, fit.tests[0].aspect) == (True, "extremes")
