@@ -1,6 +1,7 @@
 """The rows of the scoreboard: each kernel, its target, and the resolution that is asked for."""
 
 import json
+from functools import cache
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -10,6 +11,14 @@ PLAIN, CORRELATED, SKEWED = "normals/2d", "normals/2d-correlated", "shapes/skewe
 CATEGORICAL, MIXED = "discrete/categorical", "discrete/mixed"
 PROGRAMS = ("stan", "jags")
 DENSE = "[[1, 0.6], [0.6, 1]]"
+
+
+@cache
+def _version(library: str) -> str:
+    try:
+        return version_of(library) if library in PROGRAMS else version(library)
+    except ValueError:  # The other rows can still be run.
+        return "(not installed)"
 
 
 class Row(NamedTuple):
@@ -23,7 +32,7 @@ class Row(NamedTuple):
     @property
     def version(self) -> str:
         """The release of the row's library or program."""
-        return version_of(self.library) if self.library in PROGRAMS else version(self.library)
+        return _version(self.library)
 
     @property
     def key(self) -> str:

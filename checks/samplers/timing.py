@@ -17,6 +17,8 @@ class TimedDraws(Draws):
     cpu_seconds: float = 0.0
     from_file: bool = False
     """Whether the values were read from a file, and so may have been rounded."""
+    nested: bool = False
+    """Whether the file was a nested sampler's, whose rows are in no order of time."""
 
 
 @dataclass

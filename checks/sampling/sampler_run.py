@@ -21,6 +21,7 @@ from checks.samplers.timing import TimedDraws
 from checks.stats.arrangement import arrange
 from checks.stats.crossing import cross_often
 from checks.stats.goodness_of_fit import GoodnessOfFitTest
+from checks.stats.outside import evidence_of_the_rest
 from checks.stats.rounding import Rounding
 from checks.stats.stuck import StuckChains, stuck
 
@@ -63,6 +64,7 @@ class SamplerRun:
         self.judgement: GoodnessOfFitTest | None = None
         self.divergences: int | None = None
         self.gradients: int | None = None
+        self._last: Points = {}
         self._estimates: list[Array] = []
         self._in_chain_order = False
 
@@ -125,12 +127,17 @@ class SamplerRun:
             gradients=self.gradients,
         )
 
+    def sampling_of_the_possible(self, level: float) -> Sampling | None:
+        """Return the table and plots of a call that raised `BadDraws`, with those draws marked."""
+        task = self._source
+        return evidence_of_the_rest(task.claim, self._last, level, task.rng) if self._last else None
+
     def _judge(self, draws: TimedDraws) -> None:
         """Add one call's draws to the goodness-of-fit test."""
         claim, rng, density = self._source.claim, self._source.rng, self._source.target.density
         free = {name: draws.values[name] for name in density.names}
         weights = None if draws.log_weights is None else draws.log_weights.ravel()
-        sample = replace(Sample.of_chains(free), log_weights=weights)
+        sample = replace(Sample.of_chains(free), log_weights=weights, nested=draws.nested)
         # Repeats are looked for among variables that exact draws can show the chance repeats of.
         continuous = [name for name in claim.drawable.names if name not in density.space.discrete]
         named = replace(sample, points={name: sample.points[name] for name in claim.drawable.names})
@@ -148,6 +155,7 @@ class SamplerRun:
         if arrangement.index is not None and (finding := stuck(sample, continuous)):
             raise StuckChains(finding)  # Rearranging would hide it.
         free = arrangement.of(rounding.restore(sample.points) if rounding else sample.points)
+        self._last = free
         if self.judgement is not None:
             self.judgement.add(free)
             return

@@ -4,7 +4,7 @@ import math
 
 from checks.core.crashes import traceback_of
 from checks.core.decision import Checklist
-from checks.core.evidence import Excess, GoodnessOfFitResult
+from checks.core.evidence import Excess, GoodnessOfFitResult, Sampling
 from checks.core.fit_findings import describe_pass, describe_rejection, findings_of_fit
 from checks.core.outcome import Evidence, crash_finding
 from checks.core.progress import progress
@@ -18,6 +18,7 @@ from checks.sampling.control import blame_rounding, rejection_of_exact_draws
 from checks.sampling.overflow_regions import unreachable_region
 from checks.sampling.sampler_run import SamplerRun, SamplingTask
 from checks.stats.summary import MIN_ESS
+from checks.stats.support import BadDraws
 
 _MARGIN = 1.4
 """A run that falls short is thrown away, so each aims well past the length that it needs."""
@@ -133,12 +134,15 @@ class SamplerTest:
     def __init__(self, task: SamplingTask) -> None:
         self.task, self._experiment, self._trial = task, SamplerExperiment(task), Trial()
         self._traceback = ""
+        self._of_the_possible: Sampling | None = None
         try:
             self.findings = self._sample()
         except NotApplicable as error:
             self.findings = [NOT_APPLICABLE(task.name, detail=str(error))]
         except FindingError as error:
             self.findings = [_blaming_the_sampler(error.finding)]
+            if isinstance(error, BadDraws):
+                self._of_the_possible = self.run.sampling_of_the_possible(task.policy.case_alpha)
         except (Exception, SystemExit) as error:  # Whatever a sampler raises is its result.
             self.findings, self._traceback = [crash_finding(task.name, error)], traceback_of(error)
         if (self.rejects or not self.findings) and (rounded := self._fault_of_rounding()):
@@ -155,7 +159,8 @@ class SamplerTest:
 
     @property
     def evidence(self) -> Evidence:
-        sampling, draws = self.run.sampling(self._trial.fits), self.run.draws
+        sampling = self._of_the_possible or self.run.sampling(self._trial.fits)
+        draws = self.run.draws
         return {
             "sampler": self.task.name,
             "sampling": sampling and sampling.model_copy(update={"first": self._experiment.first}),

@@ -22,7 +22,7 @@ pytestmark = [
 def test_the_suite_agrees_with_a_kernel_running_on_every_target():
     record = checks.run(suite="samplers", samplers=["jags"], workers=1, keep_draws=False)
     agreeing = [case for case in record.cases if case.verdict == "agree"]
-    assert record.exit_code == 0 and len(agreeing) >= 22 and record.pooled
+    assert record.exit_code == 0 and len(agreeing) == len(record.cases) and record.pooled
     assert all("::" in case.route for case in agreeing)
     assert re.fullmatch(r"\d+\.\d+\.\d+", version_of("jags"))
 

@@ -42,6 +42,4 @@ def _jags_refusal(program: str, data: Mapping[str, Any]) -> str:
         return "JAGS takes no improper prior"
     if program == "multivariate_normal_covariance" and data["prior_df"] < data["K"]:
         return "JAGS's Wishart needs at least as many degrees of freedom as dimensions"
-    if program in ("transforms_lkj_correlation", "transforms_zero_sum"):
-        return "JAGS prints six digits, which are too few to keep this constraint"
     return ""

@@ -67,7 +67,7 @@ def read_draws(
     elif files[0].suffix in (".nc", ".zarr"):
         draws = _with_tree_statistics(draws, files)
     weights = None if sample.log_weights is None else by_chain(sample.log_weights)
-    return replace(draws, log_weights=weights, from_file=True)
+    return replace(draws, log_weights=weights, from_file=True, nested=sample.nested)
 
 
 def _shaped(name: str, values: Array, shape: Shape) -> Array:
