@@ -2,6 +2,8 @@ from . import plots as plots
 from .api.calibration import calibrate as calibrate
 from .api.comparison import compare as compare
 from .api.conditional import verify_conditional as verify_conditional
+from .api.conditional import verify_conditionals as verify_conditionals
+from .api.derivation import Derived as Derived
 from .api.derivation import derive as derive
 from .api.derivation import derive_conditionals as derive_conditionals
 from .api.distribution import verify_distribution as verify_distribution
@@ -11,7 +13,6 @@ from .api.result import Record as Record
 from .api.result import Result as Result
 from .api.step import verify_step as verify_step
 from .api.verification import verify as verify
-from .conjugacy.conjugate import Derived as Derived
 from .conjugacy.conjugate import NotConjugate as NotConjugate
 from .core.draws import Draws as Draws
 from .findings.finding import Finding as Finding

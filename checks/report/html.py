@@ -84,6 +84,7 @@ def _chart(panel: Panel) -> str:
     density = _bytes(panel.heights, 0, top), _bytes(panel.exact, 0, top)
     ecdf = _bytes(panel.ecdf_difference, -reach, reach), _bytes(panel.band, 0, reach)
     chart = [printable(panel.name), panel.discrete, *ranges, top, reach, *density, *ecdf]
+    chart.append([value for value in panel.outside if math.isfinite(value)])
     return json.dumps(chart, separators=(",", ":"))
 
 

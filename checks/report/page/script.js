@@ -1,6 +1,7 @@
 "use strict";
 const WIDTH = 280, HEIGHT = 178, LEFT = 46, RIGHT = 268, TOP = 22, BOTTOM = 142;
 const STEPS = 254, LABEL_LENGTH = 34;
+const SYMBOLS = { dots: "h0", outside: "m-4 -4l8 8m0 -8l-8 8" };
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 
@@ -59,13 +60,13 @@ function axes(figure, title, xLabel, xRange, yRange, leastStep) {
   if (xLabel.length > LABEL_LENGTH) label.setAttribute("font-size", `${LABEL_LENGTH / xLabel.length}em`);
   return (kind, points) => {
     const pixels = points.map(([a, b]) => `${x(a)} ${y(b)}`);
-    const d = kind === "dots" ? `M${pixels.join("h0M")}h0` : `M${pixels.join("L")}`;
+    const d = kind in SYMBOLS ? pixels.map((pixel) => `M${pixel}${SYMBOLS[kind]}`).join("") : `M${pixels.join("L")}`;
     if (points.length) add(marks, "path", { class: kind, d });
   };
 }
 
 function drawPanel(figure) {
-  const [name, discrete, edges, grid, probabilities, top, reach, heights, exact, difference, band] =
+  const [name, discrete, edges, grid, probabilities, top, reach, heights, exact, difference, band, outside] =
     JSON.parse(figure.dataset.chart);
   const claimed = "claimed" in figure.parentNode.dataset;
   const [law, source] = claimed ? ["claimed", "model"] : ["exact", "draws"];
@@ -75,6 +76,8 @@ function drawPanel(figure) {
   const steps = bars.flatMap((height, i) => [i, i + 1].map((j) => [edges[0] + j * width, height || 0]));
   density("draws", [[edges[0], 0], ...steps, [edges[1], 0]]);
   density(discrete ? "dots" : "exact", along(grid, unpack(exact, 0, top)));
+  density("outside", outside.map((value) => [Math.min(Math.max(value, edges[0]), edges[1]), 0]));
+  if (outside.length) figure.append(Object.assign(document.createElement("figcaption"), { textContent: "Crosses mark draws outside the support, at the edge if they lie beyond it." }));
 
   const ecdf = axes(figure, `ECDF − ${law} CDF, in a 95% band`, `${law} CDF of ${name}`, [0, 1], [-1.08 * reach, 1.08 * reach]);
   const pinned = (values) => [[0, 0], ...along(probabilities, values), [1, 0]];

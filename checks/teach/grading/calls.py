@@ -80,7 +80,7 @@ def conditional(function: Function, values: dict[str, Any]) -> Any:
     return law
 
 
-def sweep(step: Function, state: dict[str, Any], data: dict[str, Any], seed: int) -> dict[str, Any]:
+def sweep(step: Function, state: dict[str, Any], data: dict[str, Any], seed: Any) -> dict[str, Any]:
     """Return the state after one step, which must give every variable a finite value."""
     _require_arguments(step, "state", "data", "rng")
     names = [*state]

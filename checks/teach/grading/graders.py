@@ -91,12 +91,15 @@ def grade_step(
 ) -> Grade:
     """Grade `step(state, data, rng)`, a sweep over all the model's variables, by `verify_step`."""
     from checks.api.step import verify_step
+    from checks.invariance.stale import ReplayGenerator
 
     code = Isolated(step, ("state", "data", "rng"), time_limit)
     still = {variable.name for variable in model.free_RVs}
 
     def sweep(state: Points, data: Points, rng: np.random.Generator) -> Any:
-        new = code.call(calls.sweep, dict(state), dict(data), int(rng.integers(2**63)))
+        # A seed is quicker to send, but a replay must reach the student's own calls of `rng`.
+        source = rng if isinstance(rng, ReplayGenerator) else int(rng.integers(2**63))
+        new = code.call(calls.sweep, dict(state), dict(data), source)
         moved = [name for name in still if not np.array_equal(new[name], state[name])]
         still.difference_update(moved)
         return new
@@ -107,10 +110,12 @@ def grade_step(
             return Grade(False, f"{min(still)} never changes", "A sweep updates every variable.")
         if result.verdict != Verdict.SAMPLER_MISMATCH:
             return Grade(result.verdict == Verdict.AGREE, result.reason)
-        # The finding's own message goes on to state the true conditionals.
-        test = result.sampling.fits[-1].tests[0] if result.sampling else None
-        rejected = test and result.findings[0].code == STEP_NOT_INVARIANT.name
-        seen = f"{test.quantity}: {test.finding}" if test and rejected else result.reason
+        finding = result.findings[0]
+        seen = finding.message
+        if finding.code == STEP_NOT_INVARIANT.name and result.sampling:
+            # That finding's own message goes on to state the true conditionals.
+            test = result.sampling.fits[-1].tests[0]
+            seen = f"{test.quantity}: {test.finding}"
         message = f"exact posterior draws are no longer exact after your sweep. {seen}"
         hint = (
             "Check each draw: its distribution, and that it is given `data` and the newest values."

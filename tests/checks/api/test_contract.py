@@ -82,6 +82,13 @@ VERBS = {
         "wrong-conditional",
         lambda: checks.verify_conditional(crashing_model(), "p", RIGHT),
     ),
+    "verify_conditionals": Verb(
+        lambda claim, **k: checks.verify_conditionals(coin(), {"p": claim}, **k),
+        RIGHT,
+        WRONG,
+        "wrong-conditional",
+        lambda: checks.verify_conditionals(crashing_model(), {"p": RIGHT}),
+    ),
     "verify_step": Verb(
         lambda step, **k: checks.verify_step(coin(), step, resolution=0.3, **k),
         step_of(2, 3),

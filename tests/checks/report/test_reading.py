@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+import pymc as pm
 import pytest
 from made_records import against, case, mixed, pooled, record, sampling, with_fit
 from report_browser import TABS
@@ -236,3 +238,32 @@ def test_real_draws_from_r_keep_their_one_based_names_and_get_advice(tab, show, 
     show(record(checks.compare(path, marginals=laws).case))
     assert "beta[3]" in tab.texts("tbody.marked th") and "beta[0]" not in page_text(tab)
     assert "draws-rejected" in tab.texts(".advice")[0]
+
+
+def test_draws_outside_the_support_are_marked_and_the_evidence_stays(tab, show):
+    x = np.random.default_rng(0).gamma(3, size=(4, 1000))
+    x[0, :3] = -0.5
+    show(record(checks.compare({"x": x}, {"x": stats.gamma(3)}).case))
+    tab.until("document.querySelector('svg .outside')?.getBBox().width > 0")
+    assert tab.texts("tbody.marked th") == ["x"] and tab.texts("figcaption")
+
+
+def test_a_wrong_later_element_of_a_formula_is_plotted(tab, show):
+    counts = np.arange(9)
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("lam", 2, 1, shape=9), observed=counts)
+    claim = stats.gamma(2 + counts + 3 * (counts == 7), scale=0.5)
+    show(record(checks.verify(model, claim).detached().case))
+    tab.until("document.querySelector('svg .title') != null")
+    assert "lam[7]" in tab.evaluate("document.querySelector('svg .title').textContent")
+
+
+def test_a_distributions_odd_part_alone_is_marked_and_plotted(tab, show):
+    law = pm.CustomDist.dist(
+        logp=lambda x: pm.logp(pm.Normal.dist(0, 1), x),
+        logcdf=lambda x: pm.logcdf(pm.Normal.dist(0, 1.5), x),
+        random=lambda rng, size: rng.normal(0, 1.5, size),
+    )
+    show(record(checks.verify_distribution(law, resolution=0.2).detached().case))
+    tab.until("document.querySelector('svg .exact') != null")
+    assert tab.texts(".checks .s2 b") == ["logp"]

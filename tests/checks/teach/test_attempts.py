@@ -49,3 +49,21 @@ def test_a_wrong_conditional_is_explained_in_symbols_only_as_a_hint():
     assert "In symbols" in hint and "rate" in hint and "shape" not in hint
     assert hint not in exercise.check(wrong).markdown
     assert hint in exercise.check(wrong, hints=1).markdown
+
+
+STALE_TAU = """
+def gibbs_sweep(state, data, rng):
+    y = data["y"]
+    tau = rng.gamma(2 + len(y) / 2, 1 / (3 + ((y - state["mu"]) ** 2).sum() / 2))
+    precision = 1 / 10**2 + len(y) * state["tau"]
+    return {"mu": rng.normal(state["tau"] * y.sum() / precision, precision**-0.5), "tau": tau}
+"""
+
+
+def test_a_stale_value_is_named():
+    exercise = teach.EXERCISES["gibbs_sweep"]
+    stale_mu = exercise.solution.replace("(y - mu)", '(y - state["mu"])')
+    for code, stale, other in ((STALE_TAU, "tau", "mu"), (stale_mu, "mu", "tau")):
+        grade = exercise.grade(code)
+        assert not grade.passed
+        assert f"value of {stale}" in grade.message and f"value of {other}" not in grade.message
