@@ -1,4 +1,4 @@
-"""`checks.verify_distribution`."""
+"""The public function `checks.verify_distribution`."""
 
 from functools import partial
 from typing import Any
@@ -9,9 +9,11 @@ from pymc.printing import str_for_dist
 from pytensor.graph import Variable, ancestors
 
 from checks.api.arguments import policy_of
+from checks.api.library_distribution import verify_library_distribution
 from checks.api.result import Result
 from checks.core.problem import Description, Problem
 from checks.distributions.check import POLICY, judge_distribution
+from checks.expectations.adapters import is_library_distribution
 from checks.interpreter.graph import is_random
 from checks.model.statement import description_of
 from checks.model.variables import require_model
@@ -25,7 +27,7 @@ def verify_distribution(
     seed: int | None = None,
     progress: bool = True,
 ) -> Result:
-    """Hold a PyMC distribution, or each variable of a model, to itself.
+    """Check that the parts of a distribution, or of each variable of a model, agree.
 
     Its logp is compared with its draws, with logcdf and icdf, and with a total mass of 1, and its
     transform's Jacobian with the transform. The verdict is "agree", "disagree" with the part that
@@ -35,7 +37,9 @@ def verify_distribution(
     ----------
     distribution
         A `.dist()`, such as `pm.Wald.dist(1.5, 2)`, or a model, which is left unchanged.
-        The default is the model of the enclosing `with` block.
+        The default is the model of the enclosing `with` block. A distribution of SciPy, NumPyro
+        or closed_form, or any object with a density and draws, has its moments, entropy, mode
+        and quantiles compared with the density too.
     resolution
         The error of the draws that must have been visible for "agree", in sds of a mean and as a
         share of an sd. The default is 0.05.
@@ -52,6 +56,8 @@ def verify_distribution(
     """
     if mode not in (None, "NUMBA"):
         raise ValueError(f'mode must be None or "NUMBA", not {mode!r}')
+    if is_library_distribution(distribution):
+        return verify_library_distribution(distribution, resolution, seed, progress)
     policy = policy_of(POLICY, seed=seed, resolution=resolution)
     if distribution is None or isinstance(distribution, pm.Model):
         distribution = require_model(distribution)
@@ -74,7 +80,8 @@ def _require_distribution(given: Any) -> None:
         )
     if not (isinstance(given, Variable) and (_is_variable(given) or is_random([given]))):
         raise ValueError(
-            "distribution must be a PyMC .dist(), such as pm.Normal.dist(0, 1), or a pm.Model, "
+            "distribution must be a PyMC .dist(), such as pm.Normal.dist(0, 1), a pm.Model, a "
+            "distribution of SciPy, NumPyro or closed_form, or an object with a density and draws, "
             f"not {type(given).__name__}"
         )
     for parent in ancestors(given.owner.inputs):

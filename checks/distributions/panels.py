@@ -24,7 +24,8 @@ def panel_of(
     The density of one element of a vector has no formula, so a Metropolis kernel estimates it.
     """
     components = evidence.components
-    size = int(np.clip(_ELEMENTS // components.functions.size, _LEAST_DRAWS, _MOST_DRAWS))
+    cost = components.functions.size * min(components.width, _PASSES)
+    size = int(np.clip(_ELEMENTS // cost, _LEAST_DRAWS, _MOST_DRAWS))
     values, (index, integral) = components.draw(size, rng), _element(evidence)
     draws = rows(values)[:, index]
     if integral is not None:
@@ -35,7 +36,7 @@ def panel_of(
             exact = np.exp(integral.element.cumulative("logcdf", marks))
     else:
         logp = components.logp(values)
-        for _ in range(_PASSES):
+        for _ in range(_PASSES if evidence.draws_differ else 1):
             values, logp = evidence.kernel(values, logp, rng)
         moved = rows(values)[np.isfinite(logp[:, index // components.width]), index]
         edges, _ = _bins(np.append(draws, moved), components.discrete)

@@ -32,7 +32,6 @@ _NOISE_PASSES = 3
 _OFF_SIMPLEX = 1e-6
 """Weights whose sum is further from 1 than this are off the simplex, and not just rounded."""
 _LOG_UNDERFLOW = np.log(np.finfo(float).tiny)
-REFUSALS = (IndexError, ValueError, AssertionError, ArithmeticError, np.linalg.LinAlgError)
 
 
 class Density:
