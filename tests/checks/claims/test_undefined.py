@@ -25,11 +25,17 @@ def model():
 @pytest.mark.parametrize("message", ["variance is nan", "variance is none", "variance is inf"])
 def test_the_wording_of_an_exception_does_not_excuse_it(model, message):
     def posterior(y):
-        if len(y) == 1:
+        if len(y) > 4:
             raise ValueError(message)
         return stats.norm(y.sum() / (len(y) + 1), (len(y) + 1) ** -0.5)
 
     assert checks.verify(model, {"mu": posterior}, sample=False).verdict == "formula_mismatch"
+
+
+@pytest.mark.parametrize("message", ["variance is nan", "variance is none"])
+def test_the_wording_of_an_exception_does_not_make_a_claim_undefined(message):
+    assert not is_undefined(ValueError(message))
+    assert is_undefined(ZeroDivisionError(message))
 
 
 @pytest.mark.parametrize(
