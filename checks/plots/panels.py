@@ -8,7 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from checks.core.evidence import Panel
-from checks.plots.style import BAND, DRAWS, ESTIMATE, EXACT, LINE, colour_of, labelled, legend
+from checks.plots.style import (
+    BAND,
+    DRAWS,
+    ESTIMATE,
+    EXACT,
+    LINE,
+    WRONG,
+    colour_of,
+    labelled,
+    legend,
+)
 
 
 def plot_density(panel: Panel, ax: Axes | None = None, *, label: str = "draws") -> Axes:
@@ -20,7 +30,7 @@ def plot_density(panel: Panel, ax: Axes | None = None, *, label: str = "draws") 
     if panel.outside:
         low, high = panel.edges[0], panel.edges[-1]
         at = np.clip(panel.outside, low - (high - low) / 10, high + (high - low) / 10)
-        ax.plot(at, 0 * at, "x", color=ESTIMATE, clip_on=False, label="outside the support")
+        ax.plot(at, 0 * at, "x", color=WRONG, clip_on=False, label="outside the support")
     ax.set_ylim(bottom=0)
     legend(ax)
     return ax

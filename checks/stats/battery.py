@@ -72,10 +72,11 @@ def battery(
                 (test.p_value / share[group.aspect], group.kind(place), sizes[place], test)
             )
     p_value = min(1.0, *(adjusted for adjusted, *_ in found))
-    clear, strongest = min(level, _CLEAR), min(found, key=lambda item: item[0])[2]
+    clear = min(level, _CLEAR)
+    strongest = max(size for *_, size, test in found if test.error is not None)
 
     def order(item: tuple[float, Kind, float, FitTest]) -> tuple[float, ...]:
-        """Of clear findings, an element's own comes first; of certain ones, a mean or an sd."""
+        """Rank an element's own finding first if clear, and a mean or an sd first if certain."""
         adjusted, kind, size, test = item
         plain = test.aspect in ("location", "scale")
         # A marginal that is nearly as far off as the strongest score accounts for it.

@@ -14,7 +14,7 @@ def beside_exact(tree: Any, rows: Sequence[Row]) -> Any:
     from arviz_stats import summary
 
     table = summary(tree, round_to="none")
-    own: dict[str, list[Row]] = {}
+    own: dict[str, list[Row | None]] = {}
     for row in rows:  # Older records have no `variable`, and only ArviZ's names.
         own.setdefault(row.variable or row.name.partition("[")[0], []).append(row)
     # ArviZ names an element by its coords and a row as the user does, but both go in C order.

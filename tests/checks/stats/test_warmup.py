@@ -45,8 +45,8 @@ def test_a_warm_up_is_found_only_if_none_is_given_and_the_format_saves_one(tmp_p
     x = ar1(rng, 0.7, (1, 20_000))[0] + 30 * 0.7 ** np.arange(20_000)
     root = getdist(tmp_path, rng.integers(1, 4, size=len(x)), x)
     checks.compare(root, law).assert_agrees()
-    assert checks.compare(root, law, warmup=1).verdict == "disagree"
-    assert checks.compare({"x": x}, law).verdict == "disagree"
+    assert checks.compare(root, law, warmup=1).findings[0].code == "warmup-kept"
+    assert checks.compare({"x": x}, law).findings[0].code == "warmup-kept"
 
 
 def test_a_nested_samplers_first_rows_are_no_warm_up(tmp_path):
