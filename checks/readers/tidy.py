@@ -41,13 +41,7 @@ def widened(table: Table, wanted: Wanted, weighting: Weighting) -> tuple[Table, 
     A renaming such as b[j,i]=b gives the order of the index columns, and is returned without it.
     """
     header = table.header
-    orders = {
-        base: index
-        for base, index in map(parse, wanted.renames)
-        if index and set(index) <= set(header)
-    }
-    renames = {parse(o)[0] if parse(o)[0] in orders else o: n for o, n in wanted.renames.items()}
-    wanted = Wanted(wanted.shapes, renames)
+    orders, wanted = _index_orders(wanted, header)
     used = [i for i, name in enumerate(header) if wanted.shape_of(name) is not None]
     variable, value, draw = (column_called(n, header, used) for n in (VARIABLE, _VALUE, DRAW))
     gathered = bool(variable and value)
@@ -77,27 +71,54 @@ def widened(table: Table, wanted: Wanted, weighting: Weighting) -> tuple[Table, 
         parts = {name: _Element(numbers[value[0]], rows) for name, rows in _split(names, order)}
     else:
         parts = {header[i]: _Element(numbers[i], order) for i in used}
-    elements: dict[str, _Element] = {}
-    claimed: set[str] = set()
-    for name, part in parts.items():
-        own = _indices_of(part, {header[i]: labels[i] for i in indices}, keys, gathered)
-        cells = _cells(part, own) if own else {(): part}
-        if not gathered:
-            cells = {index: _once_a_draw(cell, keys) for index, cell in cells.items()}
-        if len(own) > 1 and (shape := wanted.shape_of(name)) is not None:
-            # tidybayes lists a variable's indices in order, unless an earlier one has listed some.
-            if not gathered:
-                between = header[header.index(next(iter(own))) : header.index(name)]
-                claimed = set() if all(c in own or c[:1] == "." for c in between) else set(own)
-            trusted = not claimed & own.keys() if ".draw" in header else None
-            first = {index: cell.values[cell.rows[0]] for index, cell in cells.items()}
-            axes = in_axis_order(name, list(own), first, shape, orders.get(name), trusted)
-            cells = {tuple(index[axis] for axis in axes): cell for index, cell in cells.items()}
-        claimed |= own.keys()
-        for index, cell in cells.items():
-            elements[f"{name}[{','.join(index)}]" if index else name] = cell
+    candidates = {header[i]: labels[i] for i in indices}
+    elements = dict(_elements(parts, candidates, keys, header, gathered, wanted, orders))
     shared = {header[i]: numbers[i] for i in draw + weights}
     return _wide(elements, shared, {header[i]: labels[i] for i in chain}, keys), wanted
+
+
+def _index_orders(wanted: Wanted, header: Sequence[str]) -> tuple[dict[str, Index], Wanted]:
+    """Return the orders of index columns that renamings such as b[j,i]=b give, and the rest."""
+    orders, renames = {}, {}
+    for old, new in wanted.renames.items():
+        base, index = parse(old)
+        if names_columns := bool(index) and set(index) <= set(header):
+            orders[base] = index
+        renames[base if names_columns else old] = new
+    return orders, Wanted(wanted.shapes, renames)
+
+
+def _elements(
+    variables: dict[str, _Element],
+    candidates: dict[str, Labels],
+    keys: Sequence[Array],
+    header: list[str],
+    gathered: bool,
+    wanted: Wanted,
+    orders: dict[str, Index],
+) -> Iterator[tuple[str, _Element]]:
+    """Yield each element of the variables, with a name such as b[1,2] that has its row first."""
+    listed: set[str] = set()
+    for name, part in variables.items():
+        own = _indices_of(part, candidates, keys, gathered)
+        cells = _cells(part, own) if own else {(): part}
+        axes = tuple(range(len(own)))
+        if len(own) > 1 and (shape := wanted.shape_of(name)) is not None:
+            # tidybayes lists a variable's indices in order, unless an earlier one has listed some.
+            is_first = not listed & own.keys() if gathered else _follows(name, own, header)
+            first_draw = {index: cell.values[cell.rows[0]] for index, cell in cells.items()}
+            trusted = is_first if ".draw" in header else None
+            axes = in_axis_order(name, list(own), first_draw, shape, orders.get(name), trusted)
+        listed |= own.keys()
+        for index, cell in cells.items():
+            element = f"{name}[{','.join(index[axis] for axis in axes)}]" if index else name
+            yield element, cell if gathered else _once_a_draw(cell, keys)
+
+
+def _follows(name: str, indices: dict[str, Labels], header: list[str]) -> bool:
+    """Return whether no other variable's column stands between a spread one and its indices."""
+    between = header[min(map(header.index, indices)) : header.index(name)]
+    return all(column in indices or column.startswith(".") for column in between)
 
 
 def _may_index(table: Table, column: int, numbered: bool) -> bool:
