@@ -40,7 +40,7 @@ _HTML = """\
 {% for table, side in ((checks, "left"), (summary, "right")) if table %}<table>
 {% for row in table %}<tr>{% for cell in row %}\
 <td style="text-align: {{ side }}">{{ cell }}</td>{% endfor %}</tr>
-{% endfor %}</table>{% endfor %}</div>"""
+{% endfor %}</table>{% endfor %}{% for note in notes %}<p>{{ note }}</p>{% endfor %}</div>"""
 
 
 class Result(CaseResult):
@@ -186,6 +186,9 @@ class Result(CaseResult):
             widths = [max(map(len, column)) for column in zip(*table, strict=True)]
             lines.append("")
             lines += ["  " + "  ".join(map(str.rjust, row, widths, strict=True)) for row in table]
+        lines += [
+            textwrap.fill(f"  {note}", _WIDTH, subsequent_indent="  ") for note in self._notes()
+        ]
         return printable("\n".join(lines))
 
     __str__ = __repr__
@@ -198,6 +201,7 @@ class Result(CaseResult):
             reason=self.reason,
             checks=self._check_table(),
             summary=self._short_table(),
+            notes=self._notes(),
         )
 
     def _check_table(self) -> list[tuple[str, str, str]]:
@@ -213,6 +217,11 @@ class Result(CaseResult):
         """Return the headings, and then a row for each element."""
         rows = self.sampling.summary if self.sampling else []
         return [_HEADINGS, *map(_cells, rows)] if rows else []
+
+    def _notes(self) -> list[str]:
+        """Return the remarks on the rows that are shown, such as why an sd is no guide."""
+        rows = self.sampling.summary[:_ROWS] if self.sampling else []
+        return [f"{row.name}: {row.note}" for row in rows if row.note]
 
     def _short_table(self) -> list[Sequence[str]]:
         table = self._table()

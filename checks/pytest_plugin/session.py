@@ -24,6 +24,7 @@ from checks.report.baseline import no_match
 from checks.report.diff import diff
 from checks.runs import intent, output
 from checks.runs.draws import saved
+from checks.runs.exit_status import died
 from checks.runs.ledger import Entry, Finished, Ledger
 
 _FOLDER = "closed_form_channels"
@@ -90,8 +91,10 @@ class Session:
 
     @pytest.hookimpl(trylast=True)  # After the teardown of fixtures, and after xdist's workers.
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        cases = self._cases()
         stopped = session.exitstatus not in (0, 1, pytest.ExitCode.NO_TESTS_COLLECTED)
+        cases = self._cases(
+            workers_have_ended=not stopped and self.config.pluginmanager.has_plugin("dsession")
+        )
         finished = [(saved(result, self.out), timing) for _, (result, timing) in cases]
         record = self._record(finished, unfinished=stopped)
         if self.baseline and not stopped:
@@ -129,13 +132,13 @@ class Session:
         for folder in sorted(self.channels.iterdir()):
             self.ledger.add(Channel(folder).receive(), folder.name)
 
-    def _cases(self) -> list[tuple[Entry, Finished]]:
+    def _cases(self, workers_have_ended: bool = False) -> list[tuple[Entry, Finished]]:
         """Return the cases so far, each with the command that runs its test again."""
         self._gather()
         options = [f"--closed-form-out={Path(self.request.out, 'again')}"]
         options += [f"--closed-form-baseline={self.request.baseline}"] if self.baseline else []
-        cases = []
-        for entry, (result, timing) in self.ledger.cases(UNFINISHED("the test")):
+        cases, fault = [], died(None) if workers_have_ended else UNFINISHED("the test")
+        for entry, (result, timing) in self.ledger.cases(fault):
             test = "".join([result.file, *entry.place.nodeid.partition("::")[1:]])
             update = {"command": shlex.join(["pytest", test, *options])}
             cases.append((entry, (result.model_copy(update=update), timing)))

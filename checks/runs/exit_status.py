@@ -11,4 +11,4 @@ _SIGNALS = {-number: number.name for number in signal.Signals}
 def died(code: int | None, subject: str = "the process") -> Finding:
     """Describe a process by its exit code, which is negative if a signal killed it."""
     how = f"of {_SIGNALS[code]}" if code in _SIGNALS else f"with exit code {code}"
-    return PROCESS_DIED(subject, cause=str(code), how="" if code is None else how)
+    return PROCESS_DIED(subject, cause=str(code), how="in its work" if code is None else how)

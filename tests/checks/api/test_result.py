@@ -157,3 +157,10 @@ def test_draws_can_be_held_to_a_log_density(law, density):
     x = law.rvs((2, 4, 2000), random_state=0)
     assert checks.compare({"x": x[0]}, density).verdict == "agree"
     assert checks.compare({"x": x.max(axis=0)}, {"x": density}).verdict == "disagree"
+
+
+def test_the_note_on_a_row_is_printed_under_the_table():
+    draws = np.random.default_rng(0).standard_t(1.5, size=(4, 1000))
+    result = checks.compare({"x": draws}, {"x": stats.t(1.5)})
+    (row,) = result.sampling.summary
+    assert row.note and f"x: {row.note}" in " ".join(str(result).split())
