@@ -59,6 +59,8 @@ class Distribution:
     """Those of the CDF, the quantile function and their complements that it has."""
     values: Array | None = None
     """All the possible values, if it is given as a table."""
+    built_in: bool = False
+    """Whether it is one of SciPy's or NumPyro's own, which give NaN for a moment that they lack."""
     unconstrained: Callable[[], Distribution] | None = None
     """Gives its image in all the reals, if its values satisfy a constraint that is not linear."""
 
@@ -186,6 +188,7 @@ def _from_frozen(frozen: Any) -> Distribution:
         np.shape(low),
         discrete=discrete,
         support=(low, high),
+        built_in=type(family).__module__.startswith("scipy."),
         values=family.xk + (low - family.xk[0]) if hasattr(family, "xk") else None,
         **parts,
     )

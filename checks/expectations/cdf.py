@@ -9,8 +9,8 @@ from checks.expectations.scalar import ScalarMeasure
 from checks.stats.means import Spectrum
 from checks.stats.panels import ranked_panel
 
-_CELLS = 400
-"""The CDF is interpolated within cells that each hold about the inverse of this much mass."""
+_LEVELS = special.ndtr(np.linspace(-6, 6, 241))
+"""The CDF is interpolated between these levels, which are 0.05 apart as normal scores."""
 _PICTURED = 40_000
 
 
@@ -19,11 +19,12 @@ class IntegratedCdf:
 
     def __init__(self, measure: ScalarMeasure, cuts: Array | None = None) -> None:
         self.measure, found = measure, measure.mass
-        if not measure.discrete:
-            levels = np.linspace(0, found.value[0], _CELLS + 1)[1:-1]
-            even = np.interp(levels, found.below, found.edges)
-            cuts = np.append(even, found.edges) if cuts is None else cuts
-            found = measure.integral(lambda x: np.empty((len(x), 0)), cuts)
+        # The first pass places its cuts by a coarse CDF, and the second corrects them.
+        for _ in range(0 if measure.discrete else 2 if cuts is None else 1):
+            even = np.interp(found.value[0] * _LEVELS, found.below, found.edges)
+            found = measure.integral(
+                lambda x: np.empty((len(x), 0)), even if cuts is None else cuts
+            )
         self.error = float(found.error[0])
         self._total = found.value[0]
         self.edges, self._below = found.edges, found.below / self._total

@@ -49,6 +49,7 @@ def from_numpyro(given: Any) -> Distribution:
         (-np.inf if low is None else np.asarray(low), np.inf if high is None else np.asarray(high)),
         {name: partial(_in_doubles, summary) for name, summary in parts["summaries"].items()},
         {name: partial(_in_doubles, function) for name, function in parts["functions"].items()},
+        built_in=type(given).__module__.startswith("numpyro."),
         unconstrained=unconstrained if support is distributions.constraints.corr_cholesky else None,
     )
 

@@ -96,7 +96,7 @@ def _enter(checklist: Checklist, evidence: _Evidence, policy: Policy, where: str
         if check.passed:
             checklist.confirm(check.name, summary)
         elif check.passed is None and check.name != DRAWS:
-            checklist.waive(check.name, f"the {check.name} could not be computed, so is unchecked")
+            checklist.waive(check.name, check.message)
         else:
             wrong = _CODES.get(check.name, SUMMARY_DIFFERS_FROM_DENSITY)
             found = finding_of(check, check.name, wrong, codes.DISTRIBUTION_NOT_CHECKABLE)
@@ -123,8 +123,9 @@ class _ScoreTest(Experiment):
     def extend(self, total: int) -> None:
         measure = self._cdf.measure
         assert measure.distribution.draw is not None
-        new = measure.distribution.draw(-(-(total - self.size) // _RUNS) * _RUNS, self._rng)
-        self.draws = np.append(self.draws, measure.wrapped(new.astype(float)))
+        if more := -(-(total - self.size) // _RUNS) * _RUNS:
+            new = measure.distribution.draw(more, self._rng)
+            self.draws = np.append(self.draws, measure.wrapped(new.astype(float)))
 
     def test(self, level: float) -> GoodnessOfFitResult:
         scores = self._cdf.normal_scores(self.draws, self._rng).reshape(_RUNS, -1)
@@ -180,7 +181,9 @@ def _of_vector(distribution: Distribution, policy: Policy, rng: np.random.Genera
     if evidence.fit.rejects or evidence.fit.reached > policy.resolution:
         return evidence  # The draws stand in for the density below, so they must follow it.
     if experiment.on_sphere:
-        evidence.checks.append(Check(name=TOTAL, passed=None, message="it lies on a sphere"))
+        evidence.checks.append(
+            Check(name=TOTAL, passed=None, message="on a sphere, the total mass is not checked")
+        )
     else:
         assert tested.draw is not None
         some = tested.draw(len(draws) // 2, rng)
@@ -195,7 +198,9 @@ def _of_vector(distribution: Distribution, policy: Policy, rng: np.random.Genera
 
 def _total_check(total: Average) -> Check:
     found = compare(1.0, total, TOLERANCE)
-    return check_of(TOTAL, found, f"the density has a total mass of {found.true:.6g}")
+    known = f"has a total mass of {found.true:.6g}"
+    words = "could not be integrated accurately" if found.passed is None else known
+    return check_of(TOTAL, found, f"the density {words}")
 
 
 def _impossible(draws: Array, heights: Array) -> Iterator[Check]:

@@ -17,7 +17,7 @@ from checks.expectations.scalar import ScalarMeasure
 TOLERANCE = 1e-5
 """Libraries compute many summaries numerically or in single precision, and lose this much."""
 _LEVELS = np.array([0.001, 0.013, 0.11, 0.27, 0.43, 0.58, 0.74, 0.9, 0.987, 0.999])
-_NOT_GIVEN = (NotImplementedError, AttributeError)
+_NOT_GIVEN = (NotImplementedError, AttributeError, ImportError)
 
 
 def stated(summary: Callable[..., Any], *arguments: Array) -> Array | None:
@@ -36,6 +36,9 @@ def moment_checks(distribution: Distribution, measure: Measure) -> Iterator[Chec
         if (claimed := stated(distribution.summaries[name])) is None:
             continue
         found = compare(claimed, named_quantity(measure, name), TOLERANCE)
+        if not found.passed and distribution.built_in and np.isnan(claimed).all():
+            yield Check(name=name, passed=None, message=f"it gives no {name}, only NaN")
+            continue
         if not found.passed and isinstance(measure, ScalarMeasure) and measure.circular:
             others = (compare(claimed, t, TOLERANCE) for t in _of_angles(measure, name, claimed))
             found = next((other for other in others if other.passed), found)

@@ -1,0 +1,339 @@
+"""Hold a claimed factor to the optimal one: log q(x) − E[log p] must be constant in x."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from checks.claims.laws import shape_of
+from checks.core.arrays import Array, Points, label, rows, take
+from checks.variational.cubature import Table, table_of
+from checks.variational.factors import Factor
+from checks.variational.families import fitted, probe_values, statistic_count
+from checks.variational.integrator import NOTHING, Estimate, Integrator
+from checks.variational.slips import Slip
+from checks.variational.terms import Term, mixtures
+from closed_form import Categorical, Law, ScalarLaw
+
+TOLERANCE = 1e-6
+"""The error in a log density or a probability that is put down to rounding in the user's code."""
+_PROBES = 8
+MOST_MEMBERS = 40
+"""If the members of a batch depend on each other, this many of them are checked one by one."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The largest error of a claim, and how large an error could have passed."""
+
+    size: float
+    tolerance: float
+    resolution: float
+    exact: bool
+
+    @property
+    def wrong(self) -> bool:
+        """Whether the error is more than can be explained."""
+        return self.size > self.tolerance
+
+
+@np.errstate(all="ignore")
+def gap_of(claimed: Array, optimal: Estimate, discrete: bool) -> tuple[Gap, int]:
+    """Compare log densities up to a constant, and return the gap and the column where it is worst.
+
+    Rows are points, or if `discrete` all the values, which are then compared as probabilities.
+    """
+    anchor = optimal.mean.argmax(axis=0)[None] if discrete else np.zeros((1, claimed.shape[1]), int)
+    values = optimal.values - np.take_along_axis(optimal.values, anchor[None], axis=1)
+    error = optimal.error + np.take_along_axis(optimal.error, anchor, axis=0)
+    relative = Estimate(values, error)
+    bound = relative.bound
+    if discrete:
+        right = special.softmax(relative.mean, axis=0)
+        gaps = abs(np.exp(claimed) - right)
+        bound = right * np.expm1(np.minimum(bound + (right * bound).sum(axis=0), 50))
+    else:
+        gaps = abs(claimed - claimed[0] - relative.mean)
+        bound = bound + TOLERANCE * 1e-2 * abs(relative.mean)
+    gaps, bound = np.nan_to_num(gaps, nan=np.inf, posinf=np.inf), TOLERANCE + bound
+    bound = np.nan_to_num(bound, nan=TOLERANCE, posinf=TOLERANCE)
+    worst = np.unravel_index(np.argmax(gaps / bound), gaps.shape)
+    return Gap(float(gaps[worst]), float(bound[worst]), float(bound.max()), optimal.exact), worst[1]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Points at which a claimed factor is compared with the expected log density."""
+
+    integrator: Integrator
+    terms: Sequence[Term]
+    others: Sequence[Factor]
+    """The factors that the expectation is over."""
+    claim: Factor
+    points: Points
+    variable: str | None = None
+    member: int | None = None
+    """With `variable`, the one member of a batch that differs between the points."""
+    coupled: bool = False
+    """Whether the other members follow their own factor, which is then the last of `others`."""
+
+    def optimal(self, slip: Slip | None = None) -> Estimate:
+        """Return E[log p] at each point, with a slip made in it if one is given."""
+        total = NOTHING
+        for term in self.terms:
+            slipped = slip is not None and term.name in slip.terms
+            found = (
+                self._expected(term, slip.at_mean) if slip and slipped and slip.at_mean else None
+            )
+            found = found or self._right[term.name]
+            multiple = slip.multiple if slip and slipped else 1
+            total = total + found * multiple if multiple else total
+        return total
+
+    def gap(self, slip: Slip | None = None) -> Gap:
+        """Return how far the claim is from the optimal factor, or from what a slip makes of it."""
+        optimal, claimed = self.optimal(slip), self.claimed[:, None]
+        values = np.broadcast_to(optimal.values, (len(optimal.values), len(claimed)))
+        optimal = Estimate(values[..., None], np.broadcast_to(optimal.error, len(claimed))[:, None])
+        return gap_of(claimed, optimal, self._lists_values)[0]
+
+    @cached_property
+    def claimed(self) -> Array:
+        """The claimed log density at each point, or the member's log probability of each value."""
+        if self._lists_values and self.variable:
+            return self.claim.log_densities(self.variable, self.points)[:, self.member or 0]
+        return self.claim.logpdf(self.points)
+
+    @cached_property
+    def law(self) -> Any:
+        """The claimed distribution of the variable's whole batch."""
+        return self.claim.law(self.variable or self.claim.names[0], take(self.points, 0))
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        """The place of the member in its batch."""
+        return tuple(map(int, np.unravel_index(self.member or 0, self.law.batch_shape)))
+
+    @property
+    def subject(self) -> str:
+        """The name of the member."""
+        return label(self.variable or self.claim.title, self.index)
+
+    def at_member(self, variable: str, member: int, size: int = _PROBES) -> Contrast:
+        """Return a contrast in which only one member of one variable differs between points."""
+        base = take(self.points, 0)
+        law = self.claim.law(variable, base)
+        table = table_of(law) if len(self.claim.names) == 1 else None
+        values = table.values if table else probe_values(law, size, self.integrator.rng)
+        mask = (np.arange(prod(law.batch_shape)) == member)[None]
+        mixed = np.concatenate([mixtures(base[variable], value, mask) for value in values])
+        points = {name: np.repeat(x[None], len(mixed), axis=0) for name, x in base.items()}
+        return replace(self, points=points | {variable: mixed}, variable=variable, member=member)
+
+    def laws(self) -> tuple[Law, Law | None] | None:
+        """Return the member's claimed distribution, and the optimal one if that is in its family.
+
+        Return None if the family is not one that can be fitted.
+        """
+        if self.variable is None:
+            return None
+        if self._lists_values:
+            if rows(self.points[self.variable])[0, self.member or 0]:
+                return None
+            logs = self.claimed, self.optimal().mean
+            claimed, optimal = (Categorical(special.softmax(each)) for each in logs)
+            return (claimed, optimal) if np.isfinite(logs[1].max()) else None
+        if not type(self.law).__module__.startswith("closed_form"):
+            return None
+        own = self.law[self.index] if self.index else self.law
+        if not (needed := statistic_count(own)):
+            return None
+        many = self.at_member(self.variable, self.member or 0, 2 * needed + _PROBES)
+        x = many.points[self.variable].reshape(-1, *shape_of(self.law))[:, *self.index]
+        optimal = many.optimal()
+        logp = own.logpdf(x) - many.claimed + optimal.mean
+        return own, fitted(own, x, logp, 10 * many.gap().resolution)
+
+    @property
+    def _lists_values(self) -> bool:
+        alone = self.variable is not None and len(self.claim.names) == 1
+        return alone and table_of(self.law) is not None
+
+    @cached_property
+    def _right(self) -> dict[str, Estimate]:
+        return {term.name: self._expected(term, frozenset()) for term in self.terms}
+
+    def _expected(self, term: Term, at_mean: frozenset[str]) -> Estimate:
+        member = (self.member or 0, prod(self.law.batch_shape)) if self.coupled else None
+        return self.integrator.expectation(
+            term, self.others, self.points, member=member, at_mean=at_mean
+        ).summed()
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """How one claimed factor compares with the optimal one."""
+
+    gap: Gap
+    contrast: Contrast
+    """Narrowed to one member where that can be done."""
+    partial: bool = False
+    """Whether only some members of the batch were checked."""
+
+
+def judge_factor(
+    integrator: Integrator,
+    terms: Sequence[Term],
+    factors: Sequence[Factor],
+    old: Factor,
+    new: Factor,
+) -> Judgement:
+    """Compare the factor that an update made of `old` with the optimal one."""
+    terms = [term for term in terms if set(term.variables) & set(old.names)]
+    others = [factor for factor in factors if factor is not old]
+    whole = Contrast(integrator, terms, others, new, new.probes(_PROBES, integrator.rng))
+    point, name = take(whole.points, 0), new.names[0]
+
+    def background() -> Points:
+        return integrator.background([*others, new], {})
+
+    if len(new.names) == 1 and (table := table_of(whole.law)):
+        owners = [integrator.owners(term, name, table, background) for term in terms]
+        if all(owner is not None for owner in owners):
+            return _by_table(whole, table, owners)
+        return _by_members(whole, old)
+    if not (gap := whole.gap()).wrong:
+        return next(_beyond_support(whole), Judgement(gap, whole))
+    laws = {name: new.law(name, point) for name in new.names}
+    batches = {f.law(name, point).batch_shape for f in (old, new) for name in f.names}
+    coupled = not all(
+        integrator.is_additive(term, name, law, background)
+        for name, law in laws.items()
+        for term in terms
+        if name in term.variables
+    )
+    if coupled and len(batches) == 1:
+        return _by_members(whole, old)
+    narrowed = (_narrowed(whole, name, prod(laws[name].batch_shape)) for name in new.names[::-1])
+    found = next((contrast for contrast in narrowed if contrast.gap().wrong), whole)
+    return Judgement(found.gap(), found)
+
+
+def _by_table(whole: Contrast, table: Table, owners: Sequence[Array]) -> Judgement:
+    """Compare every probability of a batch of labels, where no term reads two of them."""
+    name, members = whole.claim.names[0], prod(table.batch_shape)
+    at = {name: table.values.reshape(-1, *whole.claim.shapes[name])}
+    values, error = (
+        np.zeros((1, len(table.values), members)),
+        np.zeros((len(table.values), members)),
+    )
+    for term, owner in zip(whole.terms, owners, strict=True):
+        found = whole.integrator.expectation(term, whole.others, at)
+        sums = np.zeros((len(found.values), *error.shape))
+        np.add.at(sums, (..., owner), found.values)
+        np.add.at(error, (..., owner), found.error)
+        values = values + sums
+    # A value past the end of one member's support is listed as a repeat of its last value.
+    values[:, 1:][:, np.diff(rows(table.values), axis=0) == 0] = -np.inf
+    with np.errstate(divide="ignore"):
+        gap, member = gap_of(np.log(rows(table.probabilities)), Estimate(values, error), True)
+    best = np.take_along_axis(rows(table.values), values.mean(axis=0).argmax(axis=0)[None], axis=0)
+    base = replace(whole, points={name: best.reshape(1, *whole.claim.shapes[name])})
+    return Judgement(gap, base.at_member(name, int(member)))
+
+
+def _by_members(whole: Contrast, old: Factor) -> Judgement:
+    """Compare the members of a batch one by one, each with its optimum given the others.
+
+    The others may be at their old factors, at their new ones, or be updated in order.
+    """
+    members, new = prod(whole.law.batch_shape), whole.claim
+    places = np.unique(np.linspace(0, members - 1, MOST_MEMBERS).astype(int))
+    schemes = [
+        lambda member: old,
+        lambda member: _blended(old, new, np.arange(members) < member),
+        lambda member: new,
+        lambda member: _blended(old, new, np.arange(members) > member),
+    ]
+    failures = []
+    for scheme in schemes:
+        passed: list[Judgement] = []
+        for member in map(int, places):
+            if (rest := scheme(member)) is None:
+                break
+            base = replace(whole, others=[*whole.others, rest], coupled=True)
+            contrast = base.at_member(new.names[0], member) if len(new.names) == 1 else None
+            contrast = contrast or _joint_member(base, member, members)
+            found = Judgement(contrast.gap(), contrast, len(places) < members)
+            if found.gap.wrong:
+                failures.append((len(passed), found))
+                break
+            passed.append(found)
+        else:
+            return max(passed, key=lambda found: found.gap.resolution)
+    return max(failures, key=lambda failure: failure[0])[1]
+
+
+def _joint_member(whole: Contrast, member: int, members: int) -> Contrast:
+    """Return a contrast in which one member of every variable of a joint factor varies."""
+    mask = (np.arange(members) == member)[None]
+    points = {
+        name: np.concatenate([mixtures(values[0], value, mask) for value in values])
+        for name, values in whole.points.items()
+    }
+    return replace(whole, points=points, member=member)
+
+
+def _blended(old: Factor, new: Factor, updated: Array) -> Factor | None:
+    """Return the factor in which some members are new, or None if it cannot be built."""
+    if len(new.names) > 1:
+        return None
+    (name,) = new.names
+    before, after = old.law(name, {}), new.law(name, {})
+    mask = updated.reshape(after.batch_shape)
+    if (first := table_of(before)) and (second := table_of(after)):
+        if first.values.shape != second.values.shape:
+            return None
+        chances = np.where(mask, second.probabilities, first.probabilities)
+        return Factor(new.shapes, {name: Table(second.values, chances)})
+    if type(before) is not type(after) or not after.params:
+        return None
+    params = {}
+    for key, value in after.params.items():
+        pair = [getattr(each, "matrix", lambda e=each: e)() for each in (value, before.params[key])]
+        axes = 2 if hasattr(value, "matrix") else after.param_ndim.get(key, 0)
+        params[key] = np.where(mask.reshape(mask.shape + (1,) * axes), *pair)
+    return Factor(new.shapes, {name: type(after)(**params)})
+
+
+def _narrowed(whole: Contrast, name: str, members: int) -> Contrast:
+    """Return a contrast in the member of a variable that is furthest off, found by bisection."""
+    base, suspects = take(whole.points, 0), np.arange(members)
+    while len(suspects) > 1:
+        halves, sizes = np.array_split(suspects, 2), []
+        for half in halves:
+            mask = np.isin(np.arange(members), half)[None]
+            mixed = np.concatenate([mixtures(base[name], x, mask) for x in whole.points[name][:3]])
+            points = {other: np.repeat(x[None], 3, axis=0) for other, x in base.items()}
+            sizes.append(replace(whole, points=points | {name: mixed}).gap().size)
+        suspects = halves[int(np.argmax(sizes))]
+    return whole.at_member(name, int(suspects[0]))
+
+
+def _beyond_support(whole: Contrast) -> Iterator[Judgement]:
+    """Yield a failure if the optimal factor has mass just outside the claim's bounds."""
+    law, name = whole.law, whole.claim.names[0]
+    if len(whole.claim.names) > 1 or not isinstance(law, ScalarLaw):
+        return
+    inside = whole.points[name]
+    for bound, side in zip(law.support(), (-1, 1), strict=True):
+        outside = bound + side * (1 if law.discrete else 1e-3 * np.ptp(inside, axis=0))
+        if np.isfinite(bound).any() and not law.circular:
+            values = np.stack([inside[0], np.where(np.isfinite(bound), outside, inside[0])])
+            contrast = replace(whole, points={name: values})
+            if np.isfinite(contrast.optimal().mean[1]):
+                yield Judgement(Gap(np.inf, TOLERANCE, TOLERANCE, True), contrast)
