@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from inspect import Parameter, Signature
 from typing import Any
 
 import numpy as np
 
+from checks.claims.factors import Conditional
 from checks.claims.laws import Factors, Reshaped
 from checks.core.arrays import Array, count, take
 from checks.symbolic.evaluation import Values
@@ -39,7 +41,7 @@ class SymbolicUpdate:
         if self.problem:
             raise ValueError(self.problem)
         joint = self.derivations[0].marginal.joint
-        values = Values(joint, data)
+        values, shapes = Values(joint, data), joint.density.space.shapes
         for moment in self.moments:
             name = moment.element.base.name
             term = Term(name, _variables_of(moment), partial(_statistic, moment, values))
@@ -53,9 +55,11 @@ class SymbolicUpdate:
             name, formulas = derivation.variable.name, derivation.fit.parameters.values()
             parents[name] = [n for n in laws if any(n in names_in(f.expr) for f in formulas)]
             law = partial(_law, derivation.fit, values)
-            laws[name] = law if parents[name] else law()
+            arguments = [Parameter(parent, Parameter.KEYWORD_ONLY) for parent in parents[name]]
+            law.__signature__ = Signature(arguments)  # type: ignore[attr-defined]
+            laws[name] = Conditional(name, law, shapes) if parents[name] else law()
         given = Factors(laws, parents) if len(laws) > 1 else laws[name]
-        return read_factor(given, {name: joint.density.space.shapes[name] for name in self.block})
+        return read_factor(given, {name: shapes[name] for name in self.block})
 
 
 def derive_update(moments: Moments, block: Key, blocks: Sequence[Key]) -> SymbolicUpdate:

@@ -12,7 +12,7 @@ from checks.model.variables import data_of
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in CASES if name != "selection"])
+@pytest.mark.parametrize("name", ["normal", "regression", "mixture", "topics", "random_effects"])
 def test_the_fitted_factors_are_a_fixed_point_of_the_books_updates(name):
     case = CASES[name](np.random.default_rng(2), n=10)
     found = derive_variational(case.model, factors=list(case.q))
