@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import replace
 from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
 
 from checks.claims.kernel import Kernel
+from checks.claims.laws import as_law
 from checks.claims.undefined import is_undefined
 from checks.conditionals.at_state import AtState, compare_at
 from checks.conditionals.conditioning import Conditioning
@@ -33,6 +35,10 @@ from checks.posterior.datasets import WITNESSES, OtherData, on_datasets
 from checks.posterior.formatting import sentence
 from checks.posterior.hyperparameters import ignored_data
 from checks.posterior.outcome import formula_outcome
+from checks.posterior.symbols import SymbolicSlip, conditional_slip
+
+_SYMBOLIC = 5
+"""The states at which a slip in symbols must reproduce the claim."""
 
 
 @dataclass
@@ -70,9 +76,8 @@ def check_conditional(
     usual, far, other = _try_states(conditioning, pool, states), _Trials(), None
     read = set().union(*(at.read for at in usual.made))
     if not usual.failure and 2 * usual.exact >= len(usual.made):
-        far = _try_states(
-            conditioning, pool, pool.far(conditioning.relevant(read))[share], far=True
-        )
+        extremes = pool.far(conditioning.relevant(read))[share]
+        far = _try_states(conditioning, pool, extremes, far=True)
     if failure := usual.failure or far.failure:
         untried = states[len(usual.made) + len(usual.undefined) :]
         checklist.report(_wrong_at(failure, usual.exact, _witnesses(conditioning, pool, untried)))
@@ -90,6 +95,16 @@ def check_conditional(
         checklist.exclude(*ignored_data(density, read, "the conditional"))
         checklist.exclude(*other.limits if other else ())
     shown = failure or next((at for at in usual.made if at.checked), usual.made[0])
+    trials = [
+        *usual.made[: min(usual.exact, _SYMBOLIC)],
+        *([failure] if failure else other.trials if other else []),
+    ]
+    if (
+        trials
+        and shown.checked
+        and (slip := _in_symbols(trials, states[1:_SYMBOLIC] if failure else []))
+    ):
+        shown = replace(shown, checked=slip.entered(checklist, shown.checked))
     return _outcome(checklist, shown, far.exact)
 
 
@@ -135,6 +150,27 @@ def _wrong_at(failure: AtState, exact: int, witnesses: Iterator[AtState]) -> Fin
     assert failure.checked is not None
     size = next(check.error for check in failure.checked.checks if check.passed is False)
     return WRONG_CONDITIONAL(failure.conditioning.label, cause=cause, size=size, detail=detail)
+
+
+def _in_symbols(trials: list[AtState], more: Sequence[Points]) -> SymbolicSlip | None:
+    """Return the slip that gives a wrong claim at the trials, and at `more` states of its data.
+
+    Only a distribution for one whole free variable, given all the others, can be so explained.
+    """
+    conditioning, data = trials[0].conditioning, trials[0].data
+    name, *others = conditioning.names
+    plain = not (others or conditioning.hidden or conditioning.index) and conditioning.free == [
+        name
+    ]
+    if not (plain and any(at.failed for at in trials)):
+        return None
+    laws = [(at.state, at.data, at.checked.claims.laws.get(name)) for at in trials if at.checked]
+    for state in more:
+        with suppress(ValueError):
+            claim = conditioning.claim(conditioning.values(state, data))
+            laws.append((state, data, as_law(claim, name, state[name].shape)))
+    known = [(state, values, law) for state, values, law in laws if law is not None]
+    return conditional_slip(conditioning.full.model, name, known) if known else None
 
 
 def _on_other_data(

@@ -18,12 +18,13 @@ from checks.findings.finding import Finding
 from checks.model.density import Density
 from checks.model.variables import data_of, density_of, view, with_placeholder
 from checks.posterior.comparison import CheckedClaims, check_claims
-from checks.posterior.datasets import check_datasets
+from checks.posterior.datasets import PosteriorTrial, check_datasets
 from checks.posterior.findings import finding_of_claim, mismatches_of
 from checks.posterior.formatting import sentence
 from checks.posterior.hyperparameters import ignored_data
 from checks.posterior.predictive import read_predictive
 from checks.posterior.reading import ClaimCheck, read_claims
+from checks.posterior.symbols import SymbolicSlip, posterior_slip
 
 _NAMES = {
     "posterior": "the posterior",
@@ -67,11 +68,7 @@ def check_formulas(
     model: Any = problem.model.model if isinstance(problem.model, Density) else problem.model
     data = Values(data_of(model))
     claims = on_data(problem.claims, data, model)
-    future = _predicted_variables(claims, model)
-    if not model.free_RVs and [*claims.parts] == ["log_evidence"]:
-        density = density_of(with_placeholder(model))
-    else:
-        density = density_of(view(model, future) if future else problem.model)
+    density = _density_for(claims, model, problem.model)
     checked = check_claims(read_claims(model, density, claims), rng)
     deferred = [result for result in checked.results if sampling and result.draws_can_settle]
     settled = [result for result in checked.results if result not in deferred]
@@ -92,9 +89,11 @@ def check_formulas(
         wrong, unknown = codes.WRONG_REFERENCE_VALUE, codes.CLAIM_NOT_CHECKABLE
         failures = [finding_of(c, c.name, wrong, unknown) for c in problem.checks if not c.passed]
         checklist.settle(_REFERENCE_VALUES, failures)
+    trials = [PosteriorTrial({}, checked)]
     if data.read and policy.datasets:
         other = check_datasets(model, density, problem.claims, data.read, policy.datasets, rng)
         checks.append(other.check)
+        trials += other.trials
         checklist.exclude(*other.limits)
         if not other.check.passed:
             checklist.report(_on_other_data(other.check, ", ".join(sorted(data.read)), checked))
@@ -104,8 +103,23 @@ def check_formulas(
         of_shape = claims.log_evidence is None
         answer = "the posterior" if of_shape else "the evidence"
         checklist.exclude(*ignored_data(density, data.read, answer, of_shape))
+    # Without data by name, a formula in symbols would only repeat the numbers.
+    if (data.read or model.data_vars) and (slip := _in_symbols(model, trials)):
+        checked = slip.entered(checklist, checked)
     checklist.exclude(*checked.limits, *_limits(checked))
     return FormulaChecks(checked, checks, left)
+
+
+def _in_symbols(model: Any, trials: list[PosteriorTrial]) -> SymbolicSlip | None:
+    """Return the slip behind a wrong posterior or marginal, if one is found."""
+    wrong = any(
+        result.check.passed is False and result.kind in ("posterior", "marginals")
+        for trial in trials
+        for result in trial.checked.results
+    )
+    if not wrong or not trials[0].checked.claims.laws:
+        return None
+    return posterior_slip(model, [(trial.data, trial.checked.claims.laws) for trial in trials])
 
 
 def _item_of(result: ClaimCheck, checklist: Checklist) -> str:
@@ -131,6 +145,14 @@ def _limits(checked: CheckedClaims) -> Iterator[str]:
         yield UP_TO_A_CONSTANT
     if claims.posterior is None and claims.marginals and len(claims.density.names) > 1:
         yield "only the claimed marginals were checked, and not the joint posterior"
+
+
+def _density_for(claims: Claims, model: Any, given: Any) -> Density:
+    """Return the density that the claims are about. `given` is the model, or its density."""
+    if not model.free_RVs and [*claims.parts] == ["log_evidence"]:
+        return density_of(with_placeholder(model))
+    future = _predicted_variables(claims, model)
+    return density_of(view(model, future) if future else given)
 
 
 def _predicted_variables(claims: Claims, model: Any) -> list[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from checks.claims.claim import Claim
 from checks.claims.laws import has_cdf
 from checks.core.arrays import take
-from checks.core.evidence import Check
+from checks.core.evidence import Check, Typeset
 from checks.core.problem import Forecast
 from checks.findings.formulas import GP_JITTER
 from checks.interpreter.graph import substituted
@@ -51,6 +51,8 @@ class CheckedClaims:
     """The claimed log evidence, or else that which a normalised posterior was shown to have."""
     limits: Sequence[str] = ()
     """What these checks do not cover, even if they pass."""
+    symbolic: Sequence[Typeset] = ()
+    """A wrong formula beside the right one, if its slip was found in symbols."""
 
     @property
     def checks(self) -> list[Check]:

@@ -8,7 +8,7 @@ import numpy as np
 from checks.claims.laws import element_law, has_cdf
 from checks.core.arrays import Array, label, rows, split
 from checks.core.decision import Decision
-from checks.core.evidence import Check, Panel, Typeset
+from checks.core.evidence import Check, Panel
 from checks.core.outcome import Evidence, Outcome
 from checks.posterior.comparison import CheckedClaims
 from checks.posterior.contrast import Index, differing_elements
@@ -30,7 +30,6 @@ def formula_outcome(
     checked: CheckedClaims,
     checks: Sequence[Check],
     plotted: Callable[[], Plotted] | None = None,
-    symbolic: Sequence[Typeset] = (),
 ) -> Outcome:
     """Return the outcome with the claimed distributions, and the true one if they are wrong."""
     claims, derived = checked.claims, checked.failed and checked.reference.derived
@@ -39,7 +38,7 @@ def formula_outcome(
         "formula": "" if claims.posterior is None else repr(claims.posterior),
         "laws": {name: repr(law) for name, law in claims.laws.items()},
         "truth": repr(derived) if derived else "",
-        "symbolic": list(symbolic),
+        "symbolic": list(checked.symbolic),
     }
     plotted = plotted or partial(_with_exact_draws, checked)
     return Outcome(decision, evidence, panels=partial(_panels, plotted, derived or {}))
