@@ -105,8 +105,7 @@ def _parts(key: tuple[str, ...], appendix: Appendix, pool: StatePool) -> list[Co
         and key[0] not in full.model.named_vars
         and (match := _ELEMENT.fullmatch(*key))
     ):
-        parts = [part.strip() for part in match[2].split(",")]
-        names, element = (match[1],), tuple(int(p) if p.lstrip("-").isdigit() else p for p in parts)
+        names, element = (match[1],), tuple(part.strip() for part in match[2].split(","))
     hidden = [name for name in appendix.integrate_out if name not in names]
     asked = FullConditional(claim, element, hidden, appendix.datasets)
     whole = Conditioning(full, names, asked)

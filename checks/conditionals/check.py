@@ -37,6 +37,7 @@ from checks.posterior.hyperparameters import ignored_data
 from checks.posterior.outcome import formula_outcome
 from checks.posterior.symbols import SymbolicSlip, conditional_slip
 
+_UNDEFINED_FAR_OUT = "it has no value at some states far in the tails"
 _SYMBOLIC = 5
 """The states at which a slip in symbols must reproduce the claim."""
 
@@ -89,8 +90,10 @@ def check_conditional(
         _settle(checklist, conditioning, usual.exact, other and other.check)
         if data and not (other and other.check.passed):
             checklist.exclude(OWN_DATA_ONLY)
-        if undefined := usual.undefined + far.undefined:
+        if undefined := usual.undefined:
             checklist.exclude(f"it is undefined at {len(undefined)} more, where {undefined[0]}")
+        if far.undefined:
+            checklist.exclude(_UNDEFINED_FAR_OUT)
         density = conditioning.joint(usual.made[0].state)
         checklist.exclude(*ignored_data(density, read, "the conditional"))
         checklist.exclude(*other.limits if other else ())
@@ -105,7 +108,7 @@ def check_conditional(
         and (slip := _in_symbols(trials, states[1:_SYMBOLIC] if failure else []))
     ):
         shown = replace(shown, checked=slip.entered(checklist, shown.checked))
-    return _outcome(checklist, shown, far.exact)
+    return _outcome(checklist, shown, far)
 
 
 def _try_states(
@@ -211,8 +214,8 @@ def _settle(
     )
 
 
-def _outcome(checklist: Checklist, shown: AtState, far: int) -> Outcome:
-    """Decide, and keep the evidence of one state. The claim also held at `far` far states."""
+def _outcome(checklist: Checklist, shown: AtState, far: _Trials) -> Outcome:
+    """Decide, and keep the evidence of one state and a summary of the `far` ones."""
     if shown.checked is None:
         return Outcome(decide(checklist))
     checklist.exclude(*shown.checked.limits)
@@ -221,8 +224,10 @@ def _outcome(checklist: Checklist, shown: AtState, far: int) -> Outcome:
     decision = decide(checklist)
     passed = {0: True, 1: None, 2: False}[decision.verdict.severity]
     checks = [Check(name="conditional", passed=passed, message=decision.reason)]
-    if far:
-        message = f"holds at {far} more states, at the ends of the prior and far beyond"
+    if far.exact:
+        message = f"holds at {far.exact} more states, at the ends of the prior and far beyond"
+        if undefined := far.undefined:
+            message += f"; it is undefined at {len(undefined)}, where {undefined[0]}"
         checks.append(Check(name="tails", passed=True, message=message))
     checks = shown.checked.checks if shown.failed else checks
     return formula_outcome(decision, shown.checked, checks, shown.plot if shown.joint else None)

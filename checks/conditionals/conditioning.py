@@ -145,9 +145,11 @@ class Conditioning:
             raise ValueError(problem)
         dims, index = model.named_vars_to_dims.get(name) or [None] * len(shape), []
         for part, length, dim in zip(parts, shape, dims, strict=False):
-            labels = list(model.coords.get(dim) or ())
+            labels = list(map(str, model.coords.get(dim) or ()))
             if isinstance(part, str) and part in labels:
                 index.append(labels.index(part))
+            elif isinstance(part, str) and part.isdecimal() and int(part) < length:
+                index.append(int(part))
             elif isinstance(part, int | np.integer) and -length <= part < length:
                 index.append(int(part) % length)
             else:

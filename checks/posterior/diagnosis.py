@@ -146,7 +146,9 @@ def _fault(
     both = contrast(reference.density.model, name, claimed, true, called)
     several = len(claim.names) > 1
     if np.prod(shape_of(true)) > 1:
-        words = f"the claim for {name}{given} is wrong: {why}. {sentence(both)}"
+        named = several or not reference.density.conditional  # A conditional's finding names it.
+        opening = f"the claim for {name}{given} is wrong:" if named else "in your claim,"
+        words = f"{opening} {why}. {sentence(both)}"
     else:
         words = f"for {name}{given}, {both}: {why}" if several else f"{both}: {why}"
     return Diagnosis(f"{name}: {cause}" if several else cause, words)
