@@ -99,44 +99,39 @@ def _shares(elements: int) -> int:
 
 def _parts(key: tuple[str, ...], appendix: Appendix, pool: StatePool) -> list[Conditioning]:
     """Bind one claim to the model: as a whole, or once for each element that it speaks of."""
-    full, claim, names, element = pool.full, appendix.claims[key], key, None
-    if (
-        len(key) == 1
-        and key[0] not in full.model.named_vars
-        and (match := _ELEMENT.fullmatch(*key))
-    ):
+    full, names, element = pool.full, key, None
+    match = _ELEMENT.fullmatch(key[0])
+    if match and len(key) == 1 and key[0] not in full.model.named_vars:
         names, element = (match[1],), tuple(part.strip() for part in match[2].split(","))
     hidden = [name for name in appendix.integrate_out if name not in names]
-    asked = FullConditional(claim, element, hidden, appendix.datasets)
+    asked = FullConditional(appendix.claims[key], element, hidden, appendix.datasets)
     whole = Conditioning(full, names, asked)
-    if element or len(names) > 1 or not is_function(claim) or not full.space.shapes[whole.free[0]]:
+    if element or len(names) > 1 or not (claims := _by_element(whole, pool)):
         return [whole]
-    takes, shape = required(claim), full.space.shapes[whole.free[0]]
-    if full.space.free_shapes[full.names.index(whole.free[0])] != shape:
-        shape = shape[:-1]  # Each row of a matrix of simplexes is one element.
-    indices = list(np.ndindex(shape))
-    if argument := next(
-        (n for n in takes if n in _INDEX_NAMES and n not in full.model.named_vars), ""
-    ):
-        claims = [partial(claim, **{argument: at if len(at) > 1 else at[0]}) for at in indices]
-    elif (
-        shape
-        and names[0] in takes
-        and _gives_a_law(Conditioning(full, names, replace(asked, element=indices[0])), pool)
-    ):
-        claims = [partial(_of_element, claim, names[0], index) for index in indices]
-    else:
-        return [whole]
-    datasets = min(appendix.datasets, max(2, appendix.datasets // _shares(len(indices))))
+    datasets = min(appendix.datasets, max(2, appendix.datasets // _shares(len(claims))))
     return [
-        Conditioning(full, names, FullConditional(own, index, hidden, datasets))
-        for own, index in zip(claims, indices, strict=True)
+        Conditioning(full, names, FullConditional(claim, index, hidden, datasets))
+        for index, claim in claims.items()
     ]
 
 
-def _gives_a_law(conditioning: Conditioning, pool: StatePool) -> bool:
-    """Return whether a claim that reads its own variable gives distributions, not a log density."""
-    return is_law(conditioning.claim(conditioning.values(pool.usual()[0], pool.data)))
+def _by_element(whole: Conditioning, pool: StatePool) -> dict[Index, Any]:
+    """Return a claim for each element, if the one given takes an index or reads its variable."""
+    full, claim, (name,), (free,) = pool.full, whole.asked.claim, whole.names, whole.free
+    shape = full.space.shapes[free]
+    if full.space.free_shapes[full.names.index(free)] != shape:
+        shape = shape[:-1]  # Each row of a matrix of simplexes is one element.
+    if not (shape and is_function(claim)):
+        return {}
+    takes, indices = required(claim), list(np.ndindex(shape))
+    for argument in takes:
+        if argument in _INDEX_NAMES and argument not in full.model.named_vars:
+            return {at: partial(claim, **{argument: at if at[1:] else at[0]}) for at in indices}
+    if name in takes:  # It is a log density, unless it returns distributions.
+        first = Conditioning(full, [name], replace(whole.asked, element=indices[0]))
+        if is_law(first.claim(first.values(pool.usual()[0], pool.data))):
+            return {at: partial(_of_element, claim, name, at) for at in indices}
+    return {}
 
 
 def _of_element(claim: Any, name: str, index: Index, _state: Values) -> Any:

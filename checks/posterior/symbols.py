@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from copy import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from checks.core.arrays import Points
 from checks.core.decision import Checklist
 from checks.core.evidence import Typeset
@@ -30,6 +32,7 @@ class SymbolicSlip(NamedTuple):
         return replace(checked, symbolic=[self.pair])
 
 
+@np.errstate(all="ignore")
 def conditional_slip(
     model: Any, name: str, trials: Sequence[tuple[Points, Points, Law]]
 ) -> SymbolicSlip | None:
@@ -39,6 +42,7 @@ def conditional_slip(
     return _worded(name, explain_conditional(model, name, trials), len(trials))
 
 
+@np.errstate(all="ignore")
 def posterior_slip(
     model: Any, trials: Sequence[tuple[Points, Mapping[str, Law]]]
 ) -> SymbolicSlip | None:
