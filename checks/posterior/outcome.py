@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from checks.claims.laws import element_law, has_cdf
-from checks.core.arrays import Array, label, rows, split
+from checks.claims.laws import has_cdf
+from checks.core.arrays import Array, label, split
 from checks.core.decision import Decision
 from checks.core.evidence import Check, Panel
 from checks.core.outcome import Evidence, Outcome
 from checks.posterior.comparison import CheckedClaims
-from checks.posterior.contrast import Index, differing_elements
+from checks.posterior.contrast import differing_elements
 from checks.stats.means import Spectrum
 from checks.stats.panels import panels
 from closed_form.distributions.law import Law
@@ -21,8 +21,6 @@ type Plotted = list[tuple[str, Law, Array]]
 
 PLOT_DRAWS = 8000
 _MOST_PLOTTED, _PLOT_CHAINS, _INDEPENDENT = 6, 4, Spectrum(16)
-_PLAIN_MISFIT = 20
-"""A χ² with 2 degrees of freedom exceeds this once in 20,000 times."""
 
 
 def formula_outcome(
@@ -57,10 +55,10 @@ def _with_exact_draws(checked: CheckedClaims) -> Plotted:
 
 
 def _panels(plotted: Callable[[], Plotted], true: Mapping[str, Law]) -> list[Panel]:
-    """Return the data for a plot of each claim, with the elements that are most wrong first."""
+    """Return the data for a plot of each claim, first those known to differ from `true`."""
     rng, shown = np.random.default_rng(0), []
     for name, law, values in plotted():
-        wrong = differing_elements(law, true[name]) if name in true else _misfits(law, values)
+        wrong = differing_elements(law, true[name]) if name in true else []
         shown.append((name, law, values, [label(name, index) for index in wrong]))
     shown.sort(key=lambda entry: not entry[-1])
     return [
@@ -70,13 +68,3 @@ def _panels(plotted: Callable[[], Plotted], true: Mapping[str, Law]) -> list[Pan
             name, law, split({name: values}, _PLOT_CHAINS)[name], _INDEPENDENT, rng, first=first
         )
     ]
-
-
-def _misfits(law: Law, values: Array) -> list[Index]:
-    """Return the elements whose exact draws plainly do not fit the claim, the worst first."""
-    if values.ndim == 1 or (elements := element_law(law)) is None:
-        return []
-    z = rows(np.clip(elements.normal_scores(values, 0), -10, 10))
-    misfit = len(z) * (z.mean(axis=0) ** 2 + ((z**2).mean(axis=0) - 1) ** 2 / 2)
-    every = list(np.ndindex(values.shape[1:]))
-    return [every[place] for place in np.argsort(-misfit)[: np.sum(misfit > _PLAIN_MISFIT)]]
