@@ -161,10 +161,11 @@ class ScoreAccumulator:
         """Sum products of pairs: for correlation, and for the dependence of a funnel or a scale."""
         i, j = self._pairs
         wide, far = (z * z - 1) * np.sqrt(0.5), np.where(abs(z) > _QUARTILE, 1.0, -1.0)
-        for place, (a, b) in enumerate(((z, z), (z, wide), (wide, z), (far, far))):
-            self._products[place] += (rows(a * a) @ rows(b * b).T)[i, j]
-            left, right = _in_blocks(a, starts), _in_blocks(b, starts)
-            sums = np.moveaxis(left, 0, -2) @ np.moveaxis(right, 0, -1)
+        squares = [rows(values * values) for values in (z, wide, far)]
+        blocked = [_in_blocks(values, starts) for values in (z, wide, far)]
+        for place, (a, b) in enumerate(((0, 0), (0, 1), (1, 0), (2, 2))):
+            self._products[place] += (squares[a] @ squares[b].T)[i, j]
+            sums = np.moveaxis(blocked[a], 0, -2) @ np.moveaxis(blocked[b], 0, -1)
             self._pair_sums[place, ..., blocks] = np.moveaxis(sums[..., i, j], -1, 0)
 
 
