@@ -15,8 +15,8 @@ from checks.findings.steps import (
     CHECK_THE_CONDITIONAL,
     IGNORES_DATA,
     LABELS_FIRST,
-    STEP_NOT_INVARIANT,
     STALE_VALUE,
+    STEP_NOT_INVARIANT,
 )
 from checks.interpreter.errors import GraphError
 from checks.invariance.differences import PairedDifference
