@@ -48,6 +48,13 @@ STEP_LEAVES_SUPPORT = Code(
     advice="Call the step at the state in the message. It must reject such a proposal.",
     wording="the step returned {end}, which the model rules out, from {start}",
 )
+SAMPLER_LEAVES_SUPPORT = Code(
+    "sampler-leaves-support",
+    Verdict.SAMPLER_MISMATCH,
+    meaning="On simulated data, the sampler returned a value that the model rules out.",
+    advice="Check that it rejects such proposals, and returns values in their natural space.",
+    wording="in simulation {simulation} the sampler returned {end}, which the model rules out",
+)
 STEP_NEVER_MOVES = Code(
     "step-never-moves",
     Verdict.INCONCLUSIVE,

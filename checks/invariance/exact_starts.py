@@ -28,6 +28,7 @@ _BUILT = (
 )
 
 
+@np.errstate(all="ignore")
 def simulator_for(problem: Problem, fixed: bool, rng: np.random.Generator) -> Simulator:
     """Return a source of exact draws: the claimed posterior, the prior, or a derived posterior.
 
@@ -65,6 +66,7 @@ def simulator_for(problem: Problem, fixed: bool, rng: np.random.Generator) -> Si
     )
 
 
+@np.errstate(all="ignore")
 def conditional_of(model: Any, name: str, rng: np.random.Generator) -> str | None:
     """Return the full conditional of a variable at one state, in words, if it can be derived."""
     density = density_of(model)

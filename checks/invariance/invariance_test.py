@@ -6,21 +6,23 @@ from copy import replace
 import numpy as np
 from scipy import stats
 
-from checks.core.arrays import Array, Points, take
-from checks.core.crashes import traceback_of
+from checks.core.arrays import Array, Points, describe, take
+from checks.core.crashes import explain, traceback_of
 from checks.core.evidence import GoodnessOfFitResult
+from checks.core.outcome import crash_cause
 from checks.core.policy import Policy
 from checks.core.progress import progress
 from checks.core.sequential import AlphaSpending, Experiment, Growth, OneTest, run_experiment
 from checks.findings.finding import Finding
-from checks.findings.steps import ROWS_DEPENDENT
+from checks.findings.general import CRASHED
+from checks.findings.steps import ROWS_DEPENDENT, STEP_LEAVES_SUPPORT
 from checks.invariance.differences import PairedDifference
-from checks.invariance.faults import crash, impossible_value, is_fair_start
 from checks.invariance.kernels import Extra, Moves, Transition
 from checks.invariance.paired_test import PairedTest
 from checks.invariance.quantities import Quantities
 from checks.model.outliers import far_out
 from checks.model.simulation import Simulator
+from checks.model.support import impossible_values, is_moderate
 
 _GLANCE = 2000
 """The fewest sweeps after which a step that is certainly wrong is given up."""
@@ -154,8 +156,9 @@ class InvarianceTest(Experiment):
         self.extras |= {(extra.name, extra.omitted): extra for extra in moves.extras}
         self.untestable += int(before[:, -1].sum())
         self.last = starts, ends
-        fair = (before[:, -1] == 0) & is_fair_start(self._simulator, starts)
-        self.fault = self._fault(starts, moves, fair, after[:, -1] == 1)
+        fair = (before[:, -1] == 0) & is_moderate(self._simulator, starts)
+        suspect = fair & (after[:, -1] == 1)
+        self.fault = self._crash(starts, moves, fair) or self._impossible(starts, ends, suspect)
         if not self.fault and fair.any():
             pairs = take(ends, fair), take(starts, fair)
             self.outlier = far_out(self._simulator, *pairs, "the step", rng)
@@ -166,16 +169,32 @@ class InvarianceTest(Experiment):
         self.paired.add(before, after)
         self._quantities.add_controls(self.paired, rng)
 
-    def _fault(self, starts: Points, moves: Moves, fair: Array, unsound: Array) -> Finding | None:
-        """Return what a single call from one of the fair starts has shown to be wrong, if any."""
-        simulator, ends = self._simulator, starts | moves.values
-        if failed := [place for place in moves.failures if fair[place] or not moves.values]:
-            self.traceback = traceback_of(moves.failures[failed[0]])
-            return crash(self.name, starts, moves, failed)
-        if not (suspect := fair & unsound).any():
+    def _crash(self, starts: Points, moves: Moves, fair: Array) -> Finding | None:
+        """Return a finding if the step raised at any of the fair starts, or at all that it met."""
+        if not (failed := [place for place in moves.failures if fair[place] or not moves.values]):
             return None
-        pairs = take(starts, suspect), take(ends, suspect)
-        return impossible_value(simulator, self._quantities, *pairs)
+        error = moves.failures[failed[0]]
+        total = len(fair) if moves.values else len(moves.failures)
+        self.traceback = traceback_of(error)
+        return CRASHED(
+            self.name,
+            cause=crash_cause(error),
+            size=len(failed) / total,
+            error=2 * len(failed) ** 0.5 / total,
+            detail=f"the step raised at {len(failed):,} of {total:,} exact draws, first at "
+            f"{describe(take(starts, failed[0]))}: {explain(error)}",
+        )
+
+    def _impossible(self, starts: Points, ends: Points, suspect: Array) -> Finding | None:
+        """Return a finding if the model rules out any of the suspect ends."""
+        if not suspect.any():
+            return None
+        starts, ends = take(starts, suspect), take(ends, suspect)
+        if found := impossible_values(self._simulator, starts, ends, self._quantities.fragile):
+            place, values = found
+            start = describe(take(starts, place))
+            return STEP_LEAVES_SUPPORT(", ".join(values), end=describe(values), start=start)
+        return None
 
     def _returns(
         self, starts: Points, ends: Points, rng: np.random.Generator
@@ -191,7 +210,7 @@ class InvarianceTest(Experiment):
         cases = Moves(take(ends, away)).applied_to(returns)
         for _ in range(_RETURNS):
             # One that has underflowed or overflowed is given up, as the step may not expect it.
-            going = is_fair_start(simulator, cases) if places.size else places
+            going = is_moderate(simulator, cases) if places.size else places
             self.paired.lost += int(len(places) - going.sum())
             if not (places := places[going]).size:
                 break

@@ -14,13 +14,12 @@ from checks.invariance.features import Features, Kind, Quantity
 from checks.invariance.paired_test import PairedTest
 from checks.model.labels import element_labels
 from checks.model.simulation import Simulator
+from checks.model.support import off_bounds
 
 _DATA_KEPT = 24
 """Elements of each observed variable whose products with the parameters are tested."""
 _BLURRED = 0.01
 """A log density whose rounding error is above this says nothing of the step."""
-_EDGE = 1e-12
-"""Probabilities nearer than this to a bound are not told apart."""
 _LEAST_PILOT = 20
 _MOST_LABELS = 16
 _LEAST_FREEDOM = 0.02
@@ -87,7 +86,7 @@ class Quantities:
         Where the log density is infinite or lost to rounding, the last column is 1 and the others
         are NaN. That is a function of the case like any other, so it biases no test.
         """
-        simulator, cases = self._simulator, self._off_bounds(cases)
+        simulator, cases = self._simulator, off_bounds(self._simulator, cases)
         terms = simulator.log_terms(cases)
         sound = np.isfinite(terms).all(axis=1) & ~simulator.outside(cases)
         if self.fragile:
@@ -105,16 +104,6 @@ class Quantities:
         ]
         values = np.hstack([rows(column) for column in columns], dtype=float)
         return np.column_stack([np.where(sound[:, None], values, np.nan), ~sound])
-
-    @np.errstate(all="ignore")
-    def possible(self, cases: Points) -> Array:
-        """Return which cases have a finite log density, however inexact."""
-        cases = self._off_bounds(cases)
-        finite = np.isfinite(self._simulator.log_terms(cases)).all(axis=1)
-        return np.asarray(finite & ~self._simulator.outside(cases))
-
-    def _off_bounds(self, cases: Points) -> Points:
-        return cases | {n: _off_bounds(by, cases[n]) for n, by in self._transforms.items()}
 
 
 @np.errstate(all="ignore")
@@ -161,18 +150,6 @@ def _elements(
         shape = cases[name].shape[1:]
         for label in islice(element_labels(model, name, shape), most):
             yield Quantity(label, name, kind, shape)
-
-
-def _off_bounds(transform: Any, values: Array) -> Array:
-    """Return probabilities with those that have rounded onto a bound set just inside it.
-
-    One way to draw a sparse Dirichlet gives 0 where another gives 1e-50, and both are right.
-    """
-    simplex = isinstance(transform, transforms.SimplexTransform)
-    if not simplex and not isinstance(transform, transforms.LogOddsTransform):
-        return values
-    inside = np.clip(values, _EDGE if simplex else np.finfo(float).tiny, 1 - _EDGE)
-    return np.where(abs(inside - values) < 2 * _EDGE, inside, values)
 
 
 def _stretched(transform: Any, values: Array) -> Array:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pymc as pm
 
-from checks.core.arrays import Array, Points, count, take
+from checks.core.arrays import Array, Points, take
 from checks.core.crashes import explain, traceback_of
 from checks.core.decision import Checklist, decide, decide_on
 from checks.core.draws import Trace
@@ -30,13 +30,13 @@ from checks.findings.steps import (
 )
 from checks.interpreter.errors import GraphError
 from checks.model.labels import element_labels
-from checks.model.outliers import far_out
 from checks.model.restricted import simulator_of
 from checks.model.simulation import Simulator
 from checks.model.space import Space
 from checks.samplers import NotApplicable, Sampler, name_of, resolve
 from checks.sbc.dependence import DependenceTest
 from checks.sbc.ranks import MIN_ESS, Ranked, RankedQuantities, rank
+from checks.sbc.strays import stray_draw, with_data_of
 from checks.sbc.uniformity import RankUniformityTest, rank_panel
 
 RANKS = "prior_sbc"
@@ -49,8 +49,6 @@ _MAX_FAILURES = 10
 """A sampler that raises on this many data sets in a row, from the first, is tried no further."""
 _MOST_LOST = 0.2
 """The share of simulations that may have no draw in the truth's region to rank it among."""
-_ISOLATED = 8
-"""A draw is examined if its log density is this many times further down than is usual."""
 _RANKS_KEPT = 2_000_000
 _SHOWN = 9
 
@@ -142,7 +140,7 @@ class SBCRun(Experiment):
     def findings(self, fit: GoodnessOfFitResult) -> list[Finding]:
         """Return what keeps the last test from being evidence for the sampler."""
         if unmixed := self._unmixed():
-            return [unmixed]
+            return [self._outlier or unmixed]
         if self._failures:  # The simulations that are left may not be a fair sample.
             return [self._crashes(f"; in the rest, {describe_rejection(fit)}" * fit.rejects)]
         if not fit.rejects and (finding := self._outlier or self._lost()):
@@ -183,7 +181,7 @@ class SBCRun(Experiment):
         level = simulator.regions(case, rng.spawn(1)[0])
 
         def in_region(draws: Points) -> Array:
-            return simulator.log_weight(_with_data_of(case, draws)) >= level
+            return simulator.log_weight(with_data_of(case, draws)) >= level
 
         try:
             ranked = rank(self.quantities, case, self._sampler, in_region, self._policy, rng)
@@ -197,8 +195,7 @@ class SBCRun(Experiment):
                 self.traceback = traceback_of(error)
         else:
             self._add(ranked)
-            if ranked.mixed and not self._outlier:
-                self._outlier = self._far_out(case, ranked, rng)
+            self._outlier = self._outlier or stray_draw(simulator, case, ranked, self._tried, rng)
 
     def overview(self) -> Check:
         """Return a count of the simulations, and of those that had trouble."""
@@ -221,36 +218,12 @@ class SBCRun(Experiment):
         self._not_mixed += not ranked.mixed
         self.route = {"route": ranked.route, "fallback": ranked.fallback}
 
-    @np.errstate(all="ignore")
-    def _far_out(self, case: Points, ranked: Ranked, rng: np.random.Generator) -> Finding | None:
-        """Return a finding if a draw lies far from the others, where no rank would show it.
-
-        If no draw is in the truth's region, the last one is compared with the truth instead.
-        """
-        draws, source = (
-            _with_data_of(case, ranked.draws),
-            f"in simulation {self._tried} the sampler",
-        )
-        if not ranked.kept:
-            return far_out(self._simulator, take(draws, [-1]), case, source, rng)
-        logp = self._simulator.log_terms(draws).sum(axis=1)
-        order = np.argsort(np.where(np.isfinite(logp), logp, np.inf))
-        lowest, low, middle = order[[0, len(order) // 4, len(order) // 2]]
-        if not logp[low] - logp[lowest] > _ISOLATED * (1 + logp[middle] - logp[low]):
-            return None
-        return far_out(self._simulator, take(draws, [lowest]), take(draws, [middle]), source, rng)
-
 
 def _cases(simulator: Simulator, rng: np.random.Generator) -> Iterator[Points]:
     """Yield cases without end, each as a batch of one."""
     while True:
         cases = simulator.draw(_BATCH, rng)
         yield from (take(cases, [place]) for place in range(_BATCH))
-
-
-def _with_data_of(case: Points, draws: Points) -> Points:
-    """Return a batch of cases that have these draws as parameters, and one case's data."""
-    return {n: np.broadcast_to(v, (count(draws), *v.shape[1:])) for n, v in case.items()} | draws
 
 
 def _coordinates(space: Space) -> list[str]:
