@@ -17,7 +17,7 @@ from checks.runs.jobs import TIMEOUT, CaseJob, Job
 from checks.runs.output import new_record
 from checks.runs.samplers import choose, runs_users_code
 from checks.runs.unsupported import marked
-from checks.samplers import Sampler
+from checks.samplers import Sampler, version_of
 
 POOLED_ALPHA = RUN_ALPHA / 2
 _FILE_ALPHA = RUN_ALPHA / 10
@@ -94,12 +94,15 @@ def plan(
         for name in chosen or [NO_SAMPLER]
     ]
     functions = {name: code for name, code in sent.items() if isinstance(code, bytes)}
+    defaults = [] if chosen else sorted({entry.sampler for entry in entries})
+    versions = {name: version_of(name) for name in defaults}
+    versions |= {name: sampler.version for name, sampler in chosen.items()}
     header = new_record(
         policy,
         (*(sampler.source for sampler in chosen.values()), *(path.read_bytes() for path in files)),
         label,
         request=request,
-        sampler_versions={name: one.version for name, one in chosen.items() if one.version},
+        sampler_versions={name: version for name, version in versions.items() if version},
         snapshots=[
             Snapshot(kind="function", of=n, digest=hash_of(f)) for n, f in functions.items()
         ],

@@ -1,6 +1,7 @@
 """An output folder: it loses no file of the user's, and never shows an earlier pass as current."""
 
 from concurrent.futures import Executor, Future
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -68,6 +69,7 @@ def test_unsupported_cases_are_listed_and_not_run(passed):
     record = checks.run(CASES, executor=executor, unsupported="beta*/example-[12]=too hard")
     assert [case.verdict for case in record.cases] == [*["not_applicable"] * 2, "agree"]
     assert record.exit_code == 0 and "too hard" in record.cases[0].reason
+    assert record.sampler_versions == {"nutpie": version("nutpie")}
 
 
 @pytest.mark.parametrize("name", output.FILES)
