@@ -187,7 +187,10 @@ class _Wrapped(Law):
 
     def __init__(self, graphs: _Graphs, parameters: dict[Any, Array]) -> None:
         self._graphs, self._parameters = graphs, parameters
-        self.dist, self.discrete = graphs.dist, not graphs.dist.dtype.startswith("float")
+        # A count that is truncated by its quantile function has a float dtype.
+        base = getattr(graphs.dist.owner.op, "base_rv_op", None)
+        self.dist = graphs.dist
+        self.discrete = not str(getattr(base, "dtype", self.dist.dtype)).startswith("float")
         self.user_written, self.mixed = graphs.user_written, graphs.mixed
         try:
             first = self._draw(np.random.default_rng(0))

@@ -53,6 +53,10 @@ CASES = {
         pm.HurdleGamma.dist(psi=0.7, alpha=2, beta=1),
         lambda rng: rng.gamma(2, size=SIZE) * (rng.random(SIZE) < 0.7),
     ),
+    "truncated count": lambda: (
+        pm.Truncated.dist(pm.Geometric.dist(0.3), lower=2),
+        lambda rng: rng.geometric(0.3, SIZE) + 1.0,
+    ),
     "point mass": lambda: (pm.DiracDelta.dist(1.5), lambda rng: np.full(SIZE, 1.5)),
     "PyMC's t at its limit": lambda: (pm.StudentT.dist(np.inf), normal_draws),
     "random walk": lambda: (
