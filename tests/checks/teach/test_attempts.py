@@ -66,4 +66,4 @@ def test_a_stale_value_is_named():
     for code, stale, other in ((STALE_TAU, "tau", "mu"), (stale_mu, "mu", "tau")):
         grade = exercise.grade(code)
         assert not grade.passed
-        assert f"value of {stale}" in grade.message and f"value of {other}" not in grade.message
+        assert f"stale {stale}" in grade.message and f"stale {other}" not in grade.message
