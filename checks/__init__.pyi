@@ -8,10 +8,13 @@ from .api.derivation import derive as derive
 from .api.derivation import derive_conditionals as derive_conditionals
 from .api.distribution import verify_distribution as verify_distribution
 from .api.expectation import verify_expectation as verify_expectation
+from .api.mean_field import derive_variational as derive_variational
 from .api.ranks import Calibration as Calibration
 from .api.result import Record as Record
 from .api.result import Result as Result
 from .api.step import verify_step as verify_step
+from .api.variational import verify_em as verify_em
+from .api.variational import verify_variational as verify_variational
 from .api.verification import verify as verify
 from .conjugacy.conjugate import NotConjugate as NotConjugate
 from .core.draws import Draws as Draws
@@ -28,3 +31,4 @@ from .teach.grading import grade_conditional as grade_conditional
 from .teach.grading import grade_metropolis as grade_metropolis
 from .teach.grading import grade_step as grade_step
 from .teach.lab import Lab as Lab
+from .variational.approximation import MeanField as MeanField

@@ -1,6 +1,5 @@
 """What every check returns: a verdict that prints, plots, asserts, and hands its draws to ArviZ."""
 
-import re
 import textwrap
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -137,24 +136,20 @@ class Result(CaseResult):
 
     def plot(self) -> Figure:
         """Plot draws from the model under each claimed density, and how their CDFs differ."""
-        from matplotlib.text import Text
-
         from checks.plots import plot_panels
+        from checks.report.words import plots_a_wrong_claim
 
         sampled = self.sampling.panels if self.sampling else []
-        figure = plot_panels(sampled or self.panels or self._panels())
-        if self.verdict == Verdict.FORMULA_MISMATCH:
-            for text in figure.findobj(Text):
-                text.set_text(re.sub(r"\bexact\b", "claimed", text.get_text()))
-        return figure
+        curve = "claimed" if plots_a_wrong_claim(self) else "exact"
+        return plot_panels(sampled or self.panels or self._panels(), curve=curve)
 
     def detached(self, keep_draws: bool = False) -> Result:
         """Return a copy that no longer needs the model, to pass to another process.
 
-        A failure always keeps its draws, and a wrong formula its pictures.
+        A failure always keeps its draws, and a mismatch its plots.
         """
         copy = Result.model_construct(self.model_fields_set, **dict(self))
-        if self.verdict == Verdict.FORMULA_MISMATCH and self.sampling is None:
+        if self.verdict.severity == 2 and self.sampling is None:
             copy = copy.model_copy(update={"panels": list(self._panels())})
         if self._trace is not None and (keep_draws or self.verdict.severity):
             copy._trace = partial(Trace, **vars(self._trace()))

@@ -21,12 +21,14 @@ from checks.plots.style import (
 )
 
 
-def plot_density(panel: Panel, ax: Axes | None = None, *, label: str = "draws") -> Axes:
-    """Draw a histogram of the draws under the exact density."""
+def plot_density(
+    panel: Panel, ax: Axes | None = None, *, label: str = "draws", curve: str = "exact"
+) -> Axes:
+    """Draw a histogram of the draws under the density, which the legend calls `curve`."""
     ax = labelled(ax, panel.name, "probability" if panel.discrete else "density")
     ax.stairs(panel.heights, panel.edges, fill=True, color=colour_of(label, DRAWS), label=label)
     line = {"linestyle": "", "marker": "o"} if panel.discrete else {"linewidth": LINE}
-    ax.plot(panel.grid, panel.exact, color=EXACT, markersize=4, label="exact", **line)
+    ax.plot(panel.grid, panel.exact, color=EXACT, markersize=4, label=curve, **line)
     if panel.outside:
         low, high = panel.edges[0], panel.edges[-1]
         at = np.clip(panel.outside, low - (high - low) / 10, high + (high - low) / 10)
@@ -36,9 +38,9 @@ def plot_density(panel: Panel, ax: Axes | None = None, *, label: str = "draws") 
     return ax
 
 
-def plot_ecdf(panel: Panel, ax: Axes | None = None) -> Axes:
+def plot_ecdf(panel: Panel, ax: Axes | None = None, *, curve: str = "exact") -> Axes:
     """Draw the ECDF less the exact CDF, in a 95% band that allows for autocorrelation."""
-    ax = labelled(ax, f"exact CDF of {panel.name}", "ECDF − exact CDF")
+    ax = labelled(ax, f"{curve} CDF of {panel.name}", f"ECDF − {curve} CDF")
     at, band = [0, *panel.probabilities, 1], np.pad(panel.band, 1)
     ax.fill_between(at, -band, band, color=BAND, linewidth=0, label="95% band")
     ax.axhline(0, color=EXACT, linewidth=1)
@@ -49,7 +51,7 @@ def plot_ecdf(panel: Panel, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_panels(panels: Sequence[Panel]) -> Figure:
+def plot_panels(panels: Sequence[Panel], *, curve: str = "exact") -> Figure:
     """Return a figure with one row a panel: its density, and its ECDF difference."""
     if not panels:
         raise ValueError("there is nothing to plot: no draws were compared with an exact law")
@@ -57,6 +59,6 @@ def plot_panels(panels: Sequence[Panel]) -> Figure:
         len(panels), 2, figsize=(9, 3.1 * len(panels)), layout="constrained", squeeze=False
     )
     for panel, (left, right) in zip(panels, axes, strict=True):
-        plot_density(panel, left)
-        plot_ecdf(panel, right)
+        plot_density(panel, left, curve=curve)
+        plot_ecdf(panel, right, curve=curve)
     return figure

@@ -110,6 +110,22 @@ VERBS = {
         "wrong-expectation",
         lambda: checks.verify_expectation(RIGHT, lambda x: crash(), 0.5),
     ),
+    "verify_variational": Verb(
+        lambda update, **k: checks.verify_variational(
+            coin(), {"p": stats.beta(1, 1)}, updates={"p": update}, **k
+        ),
+        lambda y: stats.beta(2 + y, 13 - y),
+        lambda y: WRONG,
+        "wrong-update",
+        lambda: checks.verify_variational(coin(), {"p": RIGHT}, updates={"p": crash}),
+    ),
+    "verify_em": Verb(
+        lambda step, **k: checks.verify_em(coin(), step, **k),
+        lambda state, data: {"p": 4 / 13},
+        lambda state, data: {"p": 1 / 3},
+        "wrong-em-step",
+        lambda: checks.verify_em(coin(), lambda state, data: crash()),
+    ),
     "compare": Verb(
         lambda law, **k: checks.compare(draws_of(RIGHT), posterior=law, **k),
         RIGHT,
