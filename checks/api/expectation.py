@@ -1,6 +1,6 @@
 """`checks.verify_expectation`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -98,7 +98,7 @@ def _require_parameters(claim: ExpectationClaim) -> None:
     for name, values in claim.parameters.items():
         if name not in claim.names:
             raise ValueError(f"parameters names {name}, which no function takes")
-        if not (is_law(values) or (np.iterable(values) and len(values))):
+        if not (is_law(values) or (isinstance(values, Collection) and len(values))):
             raise ValueError(f"parameters[{name!r}] must be a list of values or a distribution")
     if unknown := claim.unbound:
         raise ValueError(f"the formula takes {unknown[0]}, which neither law nor f takes")

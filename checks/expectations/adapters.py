@@ -15,6 +15,7 @@ from checks.claims.laws import as_law, shape_of
 from checks.core.arrays import Array
 from checks.core.signatures import signature_of
 from closed_form.arrays import Shape
+from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 
 _LOG_DENSITIES = ("logpmf", "logpdf", "log_prob", "logp", "log_density", "log_pdf")
@@ -69,10 +70,11 @@ class Distribution:
         if not self.batch_shape:
             return self
         shape, sampler = self.batch_shape + self.event_shape, self.draw
+        own: Any = (slice(None), *index)
 
         def at_member(function: Callable[[Array], Any], x: Array) -> Array:
             spread = np.expand_dims(x, tuple(range(1, 1 + len(index))))
-            return np.asarray(function(np.broadcast_to(spread, (len(x), *shape))))[:, *index]
+            return np.asarray(function(np.broadcast_to(spread, (len(x), *shape)))[own])
 
         def summary(name: str) -> Array:
             whole = self.batch_shape if name == "entropy" else shape
@@ -83,7 +85,7 @@ class Distribution:
             self,
             name=f"element {list(index)} of {self.name}",
             logpdf=partial(at_member, self.logpdf),
-            draw=sampler and (lambda size, rng: sampler(size, rng)[:, *index]),
+            draw=sampler and (lambda size, rng: sampler(size, rng)[own]),
             batch_shape=(),
             support=(low, high),
             summaries={name: partial(summary, name) for name in self.summaries},
@@ -103,6 +105,8 @@ def read_distribution(given: Any) -> Distribution:
     """Read a distribution of SciPy, NumPyro, PyMC or ours, or any object with a density."""
     if _is_from(given, "pytensor"):
         given = as_law(given, "the distribution")
+    if isinstance(getattr(given, "joint", given), Joint):
+        raise ValueError("give the distribution of one variable, and not a joint of several")
     if isinstance(given, Law):
         return _from_ours(given)
     if _is_from(given, "numpyro"):
@@ -142,6 +146,8 @@ def stated_parts(given: Any) -> dict[str, Any]:
         return value() if callable(value) else value
 
     summaries = {name: _first_of(given, known) for name, known in _SUMMARIES.items()}
+    if not callable(getattr(given, "skewness", None)):  # Some families have such a parameter.
+        del summaries["skewness"]
     functions = {name: _first_of(given, known) for name, known in _FUNCTIONS.items()}
     return {
         "summaries": {name: partial(value_of, own) for name, own in summaries.items() if own},

@@ -80,7 +80,7 @@ def named_quantity(measure: Measure, name: str) -> Average:
 
     def products(x: Array) -> Array:
         deviations = (x - centre).reshape(len(x), -1)
-        return deviations[:, :, None] * deviations[:, None, :]
+        return np.asarray(deviations[:, :, None] * deviations[:, None, :])
 
     if name == "covariance":
         return measure.average(products)

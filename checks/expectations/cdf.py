@@ -44,7 +44,7 @@ class IntegratedCdf:
     def quantiles(self, levels: Array) -> Array:
         """Return about the smallest value that has each of these masses at or below it."""
         if self.measure.discrete:
-            return self.edges[np.searchsorted(self._below, levels).clip(max=len(self.edges) - 1)]
+            return np.asarray(self.edges.take(np.searchsorted(self._below, levels), mode="clip"))
         return np.asarray(np.interp(levels, self._below, self.edges))
 
     def normal_scores(self, x: Array, rng: np.random.Generator) -> Array:

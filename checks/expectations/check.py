@@ -151,8 +151,9 @@ def describe_agreement(subject: str, found: Comparison, places: str = "") -> str
 def check_of(name: str, found: Comparison, message: str) -> Check:
     """Return a comparison in the form in which a record keeps it."""
     error, tolerance = abs(found.claimed - found.true), found.tolerance
-    known = {"error": error, "tolerance": tolerance} if np.isfinite(error + tolerance) else {}
-    return Check(name=name, passed=found.passed, message=message, **known)
+    if not np.isfinite(error + tolerance):
+        return Check(name=name, passed=found.passed, message=message)
+    return Check(name=name, passed=found.passed, message=message, error=error, tolerance=tolerance)
 
 
 def _trials(claim: ExpectationClaim, rng: np.random.Generator) -> Iterator[_Trial]:

@@ -21,7 +21,8 @@ def from_numpyro(given: Any) -> Distribution:
         law = jax.tree.map(_widened, given)
         support = law.support
     parts, discrete = stated_parts(law), bool(support.is_discrete)
-    low, high = (getattr(support, name, None) for name in ("lower_bound", "upper_bound"))
+    each = getattr(support, "base_constraint", support)
+    low, high = (getattr(each, name, None) for name in ("lower_bound", "upper_bound"))
     if support is distributions.constraints.boolean:
         low, high = 0, 1
 
@@ -69,7 +70,7 @@ def _chunked(function: Callable[[Any], Any], dtype: type) -> Callable[[Array], A
     compiled = jax.jit(function)
 
     def at(x: Array) -> Array:
-        chunks = np.resize(x, (-(-len(x) // _CHUNK), _CHUNK, *x.shape[1:])).astype(dtype)
+        chunks: Array = np.resize(x, (-(-len(x) // _CHUNK), _CHUNK, *x.shape[1:])).astype(dtype)
         return np.concatenate([_in_doubles(compiled, chunk) for chunk in chunks])[: len(x)]
 
     return at

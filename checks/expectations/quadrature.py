@@ -66,13 +66,13 @@ def integral(
     rule = _summed if discrete else _integrated
     marks = _inner_marks(np.unique(marks), support, discrete)
     parts = list(rule(integrand, marks[:-1], marks[1:], np.zeros(1)))
-    size = sum(np.nan_to_num(abs(cells.values), posinf=0).sum(axis=0) for cells in parts)
+    size: Array = np.nan_to_num(abs(np.vstack([c.values for c in parts])), posinf=0).sum(axis=0)
     width = max(1.0, np.ptp(marks) // 4) if discrete else np.ptp(marks) / 4
     error, beyond = 0 * size, []
     for start, bound, side in ((marks[0], support[0] - discrete, -1), (marks[-1], support[1], 1)):
         rungs, complete = _ladder(start, bound, side * width, discrete)
         totals = []
-        ladder = (cells for ends in _blocks(rungs) for cells in rule(integrand, *ends, size))
+        ladder = (cells for a, b in _blocks(rungs) for cells in rule(integrand, a, b, size))
         for cells in ladder:
             parts.append(cells)
             totals.append(last := cells.values.sum(axis=0))

@@ -67,12 +67,14 @@ class ScalarMeasure:
             marks = self.marks if cuts is None or self.discrete else np.append(self.marks, cuts)
             found = integral(weighted, self.support, marks, self.discrete)
         else:
-            found = Integral(*np.zeros((3, width)), np.empty(0), np.empty(0))
+            zeros = np.zeros(width)
+            found = Integral(zeros, zeros, zeros, np.empty(0), np.empty(0))
         if not len(self.atoms):
             return found
         terms, edges = weighted(self.atoms, True), np.union1d(found.edges, self.atoms)
         below = (edges[:, None] >= self.atoms) @ terms[:, 0]
-        below += np.interp(edges, found.edges, found.below) if len(found.edges) else 0
+        if len(found.edges):
+            below = below + np.interp(edges, found.edges, found.below)
         value, size = found.value + terms.sum(axis=0), found.size + abs(terms).sum(axis=0)
         return Integral(value, found.error, size, edges, below)
 

@@ -39,13 +39,14 @@ def moment_checks(distribution: Distribution, measure: Measure) -> Iterator[Chec
         if not found.passed and distribution.built_in and np.isnan(claimed).all():
             yield Check(name=name, passed=None, message=f"it gives no {name}, only NaN")
             continue
-        if not found.passed and isinstance(measure, ScalarMeasure) and measure.circular:
+        low, high = measure.support if isinstance(measure, ScalarMeasure) else distribution.support
+        if not found.passed and np.allclose(np.subtract(high, low), 2 * np.pi):
             others = (compare(claimed, t, TOLERANCE) for t in _of_angles(measure, name, claimed))
             found = next((other for other in others if other.passed), found)
         yield check_of(name, found, found.describe(f"the {name} of the density"))
 
 
-def _of_angles(measure: ScalarMeasure, name: str, claimed: Array) -> Iterator[Average]:
+def _of_angles(measure: Measure, name: str, claimed: Array) -> Iterator[Average]:
     """Yield the other things that a summary of angles may mean: the circular mean or variance."""
     moment = measure.average(lambda x: np.stack([np.sin(x), np.cos(x)], axis=1))
     direction, length = np.arctan2(*moment.value), np.hypot(*moment.value)
@@ -56,7 +57,9 @@ def _of_angles(measure: ScalarMeasure, name: str, claimed: Array) -> Iterator[Av
         "sd": [np.sqrt(1 - length), np.sqrt(-2 * np.log(length))],
     }
     for value in values.get(name, ()):
-        yield Average(np.asarray(value), moment.error.sum(), np.ones(()), "circular quadrature")
+        yield Average(
+            np.asarray(value), moment.error.sum(axis=0) / length, 0 * value + 1, moment.method
+        )
 
 
 @np.errstate(all="ignore")

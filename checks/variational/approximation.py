@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 _MOST_SWEEPS = 1000
 _CONVERGED = 1e-8
 """The fit stops when a sweep changes no log density of a factor by more than this."""
-_DRAWS, _PICTURED = 20_000, 4
+_DRAWS, _EXACT_DRAWS, _PICTURED = 4096, 400_000, 4
 
 
 class DerivedFactor:
@@ -146,17 +146,16 @@ class MeanField(Mapping[str, DerivedFactor]):
 
         from checks.plots import plot_density
 
-        if (exact := self._reference.draws(20 * _DRAWS)) is None:
+        if (exact := self._reference.draws(_EXACT_DRAWS)) is None:
             raise ValueError(f"there is no exact posterior to plot: {OUT_OF_REACH}")
         draws: Points = {}
         for factor in self._fitted.values():
-            size = _DRAWS if len(factor.names) == 1 else _DRAWS // 5
-            draws |= factor.sample(size, lambda law, size: law.rvs(size, rng=self._rng))
+            draws |= factor.draws(_DRAWS, self._rng)
         each = (panels_of_draws(name, draws[name], exact[name], self._rng) for name in self)
         panels = [panel for found in each for panel in found][:_PICTURED]
-        size = 4.2 * len(panels), 3.2
+        inches = 4.2 * len(panels), 3.2
         figure, axes = plt.subplots(
-            1, len(panels), figsize=size, layout="constrained", squeeze=False
+            1, len(panels), figsize=inches, layout="constrained", squeeze=False
         )
         for panel, ax in zip(panels, axes[0], strict=True):
             plot_density(panel, ax, label="mean field")
@@ -197,7 +196,7 @@ class MeanField(Mapping[str, DerivedFactor]):
 
         def expected(title: str, function: Callable[[Array], Array]) -> Array:
             term = Term(f"{title} of {name}", (name,), lambda at: function(rows(at[name])))
-            return self._integrator.expectation(term, factors).mean[0]
+            return np.asarray(self._integrator.expectation(term, factors).mean[0])
 
         mean = expected("mean", lambda x: x)
         return np.sqrt(expected("variance", lambda x: (x - mean) ** 2))
@@ -254,9 +253,8 @@ class MeanField(Mapping[str, DerivedFactor]):
                 for block in self._order:
                     new = self._updates[block].factor(factors, self._data, self._integrator)
                     points = new.probes(2, self._rng)
-                    change = max(
-                        change, abs(new.logpdf(points) - factors[block].logpdf(points)).max()
-                    )
+                    moved = new.logpdf(points) - factors[block].logpdf(points)
+                    change = max(change, float(abs(moved).max()))
                     factors[block] = new
                 advance()
                 if change < _CONVERGED:

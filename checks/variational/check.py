@@ -1,7 +1,7 @@
 """The verdict on mean-field updates and on an ELBO."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from checks.claims.arguments import required
+from checks.core.arrays import concatenate
 from checks.core.decision import Checklist, decide
 from checks.core.evidence import Check, Panel
 from checks.core.outcome import Outcome
@@ -16,6 +17,7 @@ from checks.core.policy import Policy
 from checks.core.problem import Problem
 from checks.core.progress import progress
 from checks.expectations.comparison import numbers_of
+from checks.expectations.vector import panels_of_draws
 from checks.findings import variational as codes
 from checks.findings.finding import Finding
 from checks.model.density import Density
@@ -32,6 +34,7 @@ from checks.variational.terms import terms_of
 
 ELBO = "the ELBO"
 _SWEEPS = 2
+_PICTURED_DRAWS = 1024
 _COARSEST = 0.25
 """A sampled check confirms nothing if an error of this many nats could have passed."""
 _OVERFLOW = (ValueError, ArithmeticError)
@@ -132,8 +135,10 @@ class _Run:
                 contrast = contrast.at_member(contrast.claim.names[0], 0)
             if (laws := contrast.laws()) and laws[1] is not None:
                 made += panels_of(contrast.subject, laws[0], laws[1], self.rng)
-        factors = (f for f in self.start.factors.values() if not made and len(f.names) == 1)
-        return made or [p for f in factors for p in panels_of(f.title, f.given, f.given, self.rng)]
+        for factor in () if made else self.start.factors.values():
+            for name, draws in factor.draws(_PICTURED_DRAWS, self.rng).items():
+                made += panels_of_draws(name, draws, draws, self.rng)
+        return made
 
     def _judged(self, key: Key, state: State) -> Judgement | None:
         """Return how the update fares at a state, or None if the state is of no use."""
@@ -146,11 +151,13 @@ class _Run:
         factors = list(state.factors.values())
         with state.in_force():
             found = judge_factor(self.integrator, self.terms, factors, state.factors[key], new)
-            # Wider factors may give weight to values that the model rules out.
-            optimal = found.contrast.optimal().mean if found.gap.wrong else np.zeros(1)
-        if np.isfinite(optimal).any() or state is self.start:
-            return found
-        return None
+            if np.isinf(found.gap.size):
+                # The fault is the other factors' if they allow values that the model rules out.
+                points = concatenate([f.probes(4, self.rng) for f in (state.factors[key], new)])
+                others = [factor for factor in factors if factor is not state.factors[key]]
+                anywhere = replace(found.contrast, points=points, others=others, coupled=False)
+                return found if np.isfinite(anywhere.optimal().mean).any() else None
+        return found
 
     def _update_finding(
         self, key: Key, state: State, found: Judgement, passed: Sequence[State]

@@ -170,7 +170,7 @@ def _simplex(size: int, second: bool, rng: np.random.Generator) -> Nodes:
 
 def _ratios(gap: Array, second: bool) -> Nodes:
     """Return positive numbers with a mean of 1 and a mean log of `gap`: 1 − t, 1 + t and 1."""
-    largest = abs(gap).max()
+    largest = float(abs(gap).max())
     weight = max(largest / 2, _FAR**-2) if second else max(largest, 1)
     above = 1 + np.sqrt(-np.expm1(2 * gap / weight))
     values = np.stack([np.exp(2 * gap / weight) / above, above, np.ones_like(above)])

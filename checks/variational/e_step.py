@@ -13,7 +13,7 @@ from checks.model.density import Density
 from checks.variational.cubature import Table
 from checks.variational.factors import Factor, read_factor
 from checks.variational.integrator import Integrator
-from checks.variational.terms import Term, is_additive
+from checks.variational.terms import Term, by_owner, is_additive
 from closed_form import MultivariateNormal
 
 _MOST_LABELS = 256
@@ -93,7 +93,7 @@ class EStep:
             total = np.zeros(x.shape)
             for term, owner in zip(self._terms[name], owners, strict=True):
                 found = self._at(term, name, x, point)
-                np.add.at(total, (..., owner), np.where(np.isnan(found), -np.inf, found))
+                total += by_owner(np.where(np.isnan(found), -np.inf, found), owner, x.shape[1])
             return total
 
         values, logs = (values, logp(values)) if discrete else _quadrature(logp, start)

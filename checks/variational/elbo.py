@@ -49,7 +49,7 @@ class Elbo:
                     )
         elif slip:
             parts |= {name: parts[name] * slip.multiple for name in slip.terms}
-        size = sum(abs(part.mean) for part in parts.values())
+        size = np.abs([part.mean for part in parts.values()]).sum(axis=0)
         return sum(parts.values(), Estimate(NOTHING.values, _ABSOLUTE + _RELATIVE * size))
 
     def _expected(self, term: Term, at_mean: frozenset[str]) -> Estimate:
@@ -157,7 +157,9 @@ def _dependence(
     reads = {term.name: set(term.variables) for term in first.elbo.terms}
     reads |= {_entropy_name(factor.title): set(key) for key, factor in state.factors.items()}
     owner = {name: set(key) for key in state.factors for name in key}
-    covers = [n for n, own in reads.items() if moving <= set().union(*map(owner.get, own))]
+    covers = [
+        n for n, own in reads.items() if moving <= set().union(*(owner[name] for name in own))
+    ]
     words = ""
     if moving and covers:
         suspects = " or ".join(map(_title, covers))

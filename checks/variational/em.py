@@ -100,7 +100,7 @@ class _Em:
 
     def row(self, parameters: Points) -> Array:
         """Return the parameters as one unconstrained vector."""
-        return self.space.unconstrain({name: x[None] for name, x in parameters.items()})[0]
+        return self.space.unconstrain({name: x[None] for name, x in parameters.items()}).ravel()
 
     def stepped(self, parameters: Points) -> Points:
         """Return the result of the user's step, or raise `ValueError` if it has the wrong form."""

@@ -72,6 +72,10 @@ class Factor:
         """Return points like draws from the factor, at which a log density keeps its digits."""
         return self.sample(size, lambda law, size: probe_values(law, size, rng))
 
+    def draws(self, size: int, rng: np.random.Generator) -> Points:
+        """Return independent draws."""
+        return self.sample(size, lambda law, size: law.rvs(size, rng=rng))
+
     def sample(self, size: int, draw: Callable[[Any, int], Array]) -> Points:
         """Return points, with `draw(law, size)` for the values of each variable in turn."""
         points: Points = {}

@@ -52,7 +52,7 @@ def widened(law: Law, far: bool, rng: np.random.Generator) -> Law:
     """
 
     def jitter(like: Any) -> Array:
-        return rng.uniform(0.6, 1.6, np.shape(like))
+        return np.asarray(rng.uniform(0.6, 1.6, np.shape(like)))
 
     def mixed(matrix: Array) -> Array:
         root = np.linalg.cholesky(matrix)

@@ -263,7 +263,7 @@ class Integrator:
 
 def _listed(law: Any, second: bool) -> Nodes | None:
     table = table_of(law)
-    return table and Nodes(table.values, table.probabilities)
+    return Nodes(table.values, table.probabilities) if table else None
 
 
 def _mean(law: Any, second: bool) -> Nodes:

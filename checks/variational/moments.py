@@ -109,14 +109,14 @@ class Moments:
         means = self._moment(self.joint.variables[block[0]].element, block).base
         at_mean = term.xreplace({self.joint.variables[block[0]].symbol: means})
         spreads = (
-            monomial.summed(self._covariance(*found, block))
+            monomial.summed(self._covariance(found, block))
             for monomial, found in zip(monomials, elements, strict=True)
             if found and len(found) == 2
         )
         return Add(substituted(at_mean, {}), *spreads)
 
-    def _covariance(self, first: At, second: At, block: tuple[str, ...]) -> Expr:
-        deviations = (x - self._moment(x, block) for x in (first, second))
+    def _covariance(self, pair: Sequence[At], block: tuple[str, ...]) -> Expr:
+        deviations = (x - self._moment(x, block) for x in pair)
         return self._moment(Mul(*deviations), block, "covariance")
 
     def _moment(self, statistic: Expr, block: tuple[str, ...], kind: str = "mean") -> Expr:
@@ -124,7 +124,7 @@ class Moments:
         if not names_in(statistic) & set(block):
             return statistic
         places = dict(self._places(statistic, block))
-        general = {}
+        general: dict[Expr, Index] = {}
         for place, size in places.items():
             rank = sum(index.size == size for index in general.values())
             general[place] = self._indices.setdefault((size, rank), Index.new(size))

@@ -1,6 +1,6 @@
 """Hold a claimed factor to the optimal one: log q(x) − E[log p] must be constant in x."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from checks.claims.laws import shape_of
 from checks.core.arrays import Array, Points, label, rows, take
 from checks.variational.cubature import Table, table_of
 from checks.variational.factors import Factor
 from checks.variational.families import fitted, probe_values, statistic_count
 from checks.variational.integrator import NOTHING, Estimate, Integrator
 from checks.variational.slips import Slip
-from checks.variational.terms import Term, mixtures
+from checks.variational.terms import Term, by_owner, mixtures
 from closed_form import Categorical, Law, ScalarLaw
 
 TOLERANCE = 1e-6
@@ -62,7 +61,8 @@ def gap_of(claimed: Array, optimal: Estimate, discrete: bool) -> tuple[Gap, int]
     gaps, bound = np.nan_to_num(gaps, nan=np.inf, posinf=np.inf), TOLERANCE + bound
     bound = np.nan_to_num(bound, nan=TOLERANCE, posinf=TOLERANCE)
     worst = np.unravel_index(np.argmax(gaps / bound), gaps.shape)
-    return Gap(float(gaps[worst]), float(bound[worst]), float(bound.max()), optimal.exact), worst[1]
+    gap = Gap(float(gaps[worst]), float(bound[worst]), float(bound.max()), optimal.exact)
+    return gap, int(worst[1])
 
 
 @dataclass(frozen=True)
@@ -153,9 +153,9 @@ class Contrast:
         if not (needed := statistic_count(own)):
             return None
         many = self.at_member(self.variable, self.member or 0, 2 * needed + _PROBES)
-        x = many.points[self.variable].reshape(-1, *shape_of(self.law))[:, *self.index]
-        optimal = many.optimal()
-        logp = own.logpdf(x) - many.claimed + optimal.mean
+        each = many.points[self.variable].reshape(len(many.claimed), -1, *own.event_shape)
+        x = each[:, self.member or 0]
+        logp = own.logpdf(x) - many.claimed + many.optimal().mean
         return own, fitted(own, x, logp, 10 * many.gap().resolution)
 
     @property
@@ -233,10 +233,8 @@ def _by_table(whole: Contrast, table: Table, owners: Sequence[Array]) -> Judgeme
     )
     for term, owner in zip(whole.terms, owners, strict=True):
         found = whole.integrator.expectation(term, whole.others, at)
-        sums = np.zeros((len(found.values), *error.shape))
-        np.add.at(sums, (..., owner), found.values)
-        np.add.at(error, (..., owner), found.error)
-        values = values + sums
+        values = values + by_owner(found.values, owner, members)
+        error = error + by_owner(found.error, owner, members)
     # A value past the end of one member's support is listed as a repeat of its last value.
     values[:, 1:][:, np.diff(rows(table.values), axis=0) == 0] = -np.inf
     with np.errstate(divide="ignore"):
@@ -253,7 +251,7 @@ def _by_members(whole: Contrast, old: Factor) -> Judgement:
     """
     members, new = prod(whole.law.batch_shape), whole.claim
     places = np.unique(np.linspace(0, members - 1, MOST_MEMBERS).astype(int))
-    schemes = [
+    schemes: list[Callable[[int], Factor | None]] = [
         lambda member: old,
         lambda member: _blended(old, new, np.arange(members) < member),
         lambda member: new,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -53,11 +54,15 @@ class State:
     def call(self, function: Callable[..., Any]) -> Any:
         """Call a user's function with the factors and data that it names, or with all as one."""
         values = Arguments({name: np.array(value)[()] for name, value in self.data.items()})
-        for key, factor in self.factors.items():
-            values |= dict.fromkeys(names_of(key), factor.given)
+        # They are copies, since an update may write into the array that `mean()` returns.
+        given = {
+            key: deepcopy(f.given) if len(key) == 1 else f.given for key, f in self.factors.items()
+        }
+        for key, factor in given.items():
+            values |= dict.fromkeys(names_of(key), factor)
         parameters = signature_of(function).parameters
         if len(names := required(function)) == 1 and names[0] not in values:
-            return function(Arguments(values | {key: f.given for key, f in self.factors.items()}))
+            return function(Arguments(values | given))
         takes_rest = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
         return function(**(values if takes_rest else {name: values[name] for name in names}))
 

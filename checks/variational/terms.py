@@ -73,12 +73,19 @@ def is_additive(term: Term, name: str, batch: Shape, points: Points) -> bool:
     masks = _bits(prod(batch))
     masks = np.vstack([np.zeros_like(masks[:1]), masks])
     for place in range(count(points) - 1 if len(masks) else 0):
-        values = mixtures(*points[name][place : place + 2], np.vstack([masks, ~masks]))
+        values = mixtures(points[name][place], points[name][place + 1], np.vstack([masks, ~masks]))
         one, other = np.split(_over(term, name, values, take(points, place)), 2)
         size = (abs(one) + abs(other)).max(axis=0) + 1
         if (abs(one + other - one[0] - other[0]) > _ROUNDING * size).any():
             return False
     return True
+
+
+def by_owner(values: Array, owner: Array, members: int) -> Array:
+    """Sum the last axis, which runs over the elements of a term, by the member that each reads."""
+    sums = np.zeros((members, *values.shape[-2::-1]))
+    np.add.at(sums, owner, values.T)
+    return sums.T
 
 
 def owners(
@@ -103,7 +110,7 @@ def owners(
                 return False
         return True
 
-    owner = elements * members // len(elements)
+    owner: Array = elements * members // len(elements)
     if explains(owner):
         return owner
     masks = _bits(members)

@@ -66,8 +66,8 @@ def _spell(page: Appendix, moment: Moment) -> bool:
             place = page.notation.joined(subscripts[len(axes) - 2 :])
             return _mean(f"{{{names[0]}}}^{{-1}}") + (place and f"_{{{place}}}")
         text = template
-        for place, name in enumerate(names):
-            text = text.replace(_slot(place), f"{{{name}}}" if "^" in name else name)
+        for slot, name in enumerate(names):
+            text = text.replace(_slot(slot), f"{{{name}}}" if "^" in name else name)
         return _mean(text)
 
     template = ""

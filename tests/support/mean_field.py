@@ -328,7 +328,7 @@ def selection(rng, slip=None, n=None):
         return X[:, j] @ y - (gram[j] @ effects - gram[j, j] * effects[j]) * (slip != "no others")
 
     def update_w(w, s, y):
-        mean, on = w.mean().copy(), s.mean()
+        mean, on = w.mean(), s.mean()
         precision = 1 + np.diag(gram) * (on**2 if slip == "square of mean" else on)
         for j in range(d):
             mean[j] = on[j] * unexplained(j, on * mean, y) / precision[j]

@@ -122,6 +122,7 @@ KNOWN = {
     "PyMC": (pm.Gamma.dist(3, 2), "mean", 1.5),
     "a vector": (stats.multivariate_normal([1, 2], COVARIANCE), lambda x: x[0] * x[1], 2.6),
     "a simplex": (cf.Dirichlet([2, 3, 4]), np.log, special.digamma([2, 3, 4]) - special.digamma(9)),
+    "a matrix": (cf.Wishart(5, COVARIANCE), np.linalg.det, 20 * 1.64),
     "a KL of vectors": (
         cf.MultivariateNormal([0, 0], COVARIANCE),
         cf.MultivariateNormal([0, 0], np.eye(2)),
@@ -149,10 +150,10 @@ def test_a_typed_number_is_held_to_the_digits_that_it_has():
 
 
 def test_a_matrix_is_sampled_at_a_stated_resolution():
-    law, f = stats.wishart(5, COVARIANCE), lambda x: np.linalg.slogdet(x)[1]
-    value = special.digamma([2.5, 2]).sum() + np.log(4 * 1.64)
+    law, f = stats.wishart(6, np.eye(4)), lambda x: np.linalg.slogdet(x)[1]
+    value = special.digamma([3, 2.5, 2, 1.5]).sum() + 4 * np.log(2)
     result = verify_expectation(law, f, value)
-    assert result and 1e-4 < result.checks[0].tolerance < 0.1
+    assert result and 1e-6 < result.checks[0].tolerance < 0.1
     assert verify_expectation(law, f, value + 0.2).verdict == "formula_mismatch"
 
 

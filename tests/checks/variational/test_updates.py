@@ -207,6 +207,15 @@ def test_vague_factors_keep_their_digits():
     assert not verify_variational(model, {"lam": q}, elbo=elbo + 1e-4)
 
 
+def test_an_update_is_not_blamed_for_another_factor_with_impossible_values():
+    case = made("normal")
+    q = case.q | {"tau": Normal(1, 2)}
+    updates = {"mu": lambda tau: Normal(0, 1)}
+    assert verify_variational(case.model, q, updates=updates).verdict == "inconclusive"
+    wrong = verify_variational(case.model, case.q, updates={"tau": lambda mu: Normal(0, 1)})
+    assert wrong.findings[0].cause == "support"
+
+
 def test_a_crash_in_an_update_is_an_error():
     case = made("normal")
     result = verify_variational(case.model, case.q, updates={"mu": lambda tau: tau.no_such_thing})
