@@ -31,6 +31,7 @@ from closed_form.distributions.hyperbolic import (
 from closed_form.distributions.joint import Joint as Joint
 from closed_form.distributions.law import Law as Law
 from closed_form.distributions.mixture import Mixture as Mixture
+from closed_form.distributions.mixture import VectorMixture as VectorMixture
 from closed_form.distributions.multivariate import MultivariateNormal as MultivariateNormal
 from closed_form.distributions.multivariate import MultivariateT as MultivariateT
 from closed_form.distributions.normal import Normal as Normal
@@ -46,7 +47,6 @@ from closed_form.distributions.transformed import LogStudentT as LogStudentT
 from closed_form.distributions.transformed import RootInverseGamma as RootInverseGamma
 from closed_form.distributions.transformed import ShiftedBetaBinomial as ShiftedBetaBinomial
 from closed_form.distributions.truncated import TruncatedNormal as TruncatedNormal
-from closed_form.distributions.vector_mixture import VectorMixture as VectorMixture
 from closed_form.distributions.wishart import InverseWishart as InverseWishart
 from closed_form.distributions.wishart import Wishart as Wishart
 from closed_form.families.beta_bernoulli import BetaBernoulliModel as BetaBernoulliModel

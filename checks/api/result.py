@@ -241,4 +241,11 @@ def _cells(row: Row) -> list[str]:
     mean, sd = (f"{row.exact.mean:.6g}", f"{row.exact.sd:.4g}") if row.exact else ("", "")
     sampled = row.sampled
     mixing = f"{min(row.ess_bulk, row.ess_tail):,.0f}", f"{row.r_hat:.3f}"
-    return [row.name, mean, f"{sampled.mean:.6g}", sd, f"{sampled.sd:.4g}", *mixing]
+    return [
+        f"{row.name} ✕" if row.marked else row.name,
+        mean,
+        f"{sampled.mean:.6g}",
+        sd,
+        f"{sampled.sd:.4g}",
+        *mixing,
+    ]

@@ -10,8 +10,8 @@ from checks.core.arrays import chunks, count, rows
 from closed_form.arrays import Array, Seed, Shape, Size, as_shape
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
+from closed_form.distributions.mixture import VectorMixture
 from closed_form.distributions.scalar import ScalarLaw
-from closed_form.distributions.vector_mixture import VectorMixture
 
 
 def is_law(claim: Any) -> bool:

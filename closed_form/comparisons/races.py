@@ -10,10 +10,10 @@ from closed_form.arrays import Array, every
 from closed_form.distributions.beta import Beta
 from closed_form.distributions.dirichlet import Dirichlet
 from closed_form.distributions.gamma import Gamma, InverseGamma
+from closed_form.distributions.mixture import VectorMixture
 from closed_form.distributions.normal import Normal
 from closed_form.distributions.scalar import ScalarLaw
 from closed_form.distributions.transformed import RootInverseGamma
-from closed_form.distributions.vector_mixture import VectorMixture
 from closed_form.families.poisson_change_point import PoissonChangePointModel
 from closed_form.numerics.beta_race import beta_race
 from closed_form.numerics.incomplete import beta_log_tails_at_odds

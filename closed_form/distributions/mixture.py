@@ -8,7 +8,7 @@ own tail.
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +16,9 @@ from scipy import special
 
 from closed_form.arrays import Array, choose, mend
 from closed_form.distributions import searches
+from closed_form.distributions.components import Components, WeightedComponents, members
 from closed_form.distributions.law import Law
 from closed_form.distributions.scalar import ScalarLaw
-from closed_form.distributions.vector_mixture import Components, VectorMixture, members
 from closed_form.numerics.stirling import LOG_2PI, probit
 from closed_form.numerics.weights import log_sum
 
@@ -45,6 +45,33 @@ def _own_peaks(law: ScalarLaw, most: int) -> Array:
         return law._peaks(most)
     low, high = law.interval(0.999)
     return np.stack([low, _top(law), high])[:, None]
+
+
+class VectorMixture(WeightedComponents):
+    """A mixture of distributions of vectors or matrices. `error` bounds that of the log weights."""
+
+    def _of_elements(self, laws_of: Callable[[Any], Law]) -> Mixture:
+        """Return the same mixture of each component's batch of scalar distributions."""
+        if self._stacked:
+            stack = laws_of(self.components)
+            ndim = len(stack.batch_shape) - len(self.components.batch_shape)
+            places = np.indices(stack.batch_shape, sparse=True)
+            parts: Any = stack[tuple(np.moveaxis(place, -1 - ndim, -1) for place in places)]
+        else:
+            parts = [laws_of(law) for law in self.components]
+            ndim = len(parts[0].batch_shape) - len(self.components[0].batch_shape)
+        logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
+        return Mixture(parts, log_weights=logs, error=self._weight_error)
+
+    def marginals(self) -> Mixture:
+        """Return the distributions of the elements."""
+        return self._of_elements(lambda law: law.marginals())
+
+    def diagonal(self) -> Mixture:
+        """Return the distributions of the diagonal elements,
+        for a mixture of distributions of covariance matrices.
+        """
+        return self._of_elements(lambda law: law.diagonal())
 
 
 class Mixture(VectorMixture, ScalarLaw):

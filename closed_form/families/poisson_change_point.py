@@ -50,12 +50,12 @@ from closed_form.base.model import ConjugateModel, hyperparameter
 from closed_form.constraints import COUNT, INTEGER, NON_NEGATIVE, POSITIVE, REAL
 from closed_form.core.observations import Observations
 from closed_form.distributions.categorical import IntegerTable
+from closed_form.distributions.components import members
 from closed_form.distributions.counts import NegativeBinomial
 from closed_form.distributions.gamma import Gamma
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.mixture import Mixture
-from closed_form.distributions.vector_mixture import members
 from closed_form.numerics.integrals import later, log_gamma_ratio
 from closed_form.numerics.weights import log_sum
 from closed_form.priors import require_exposure

@@ -52,10 +52,10 @@ from closed_form.base.model import hyperparameter
 from closed_form.base.occupancy import OccupancyModel, merged
 from closed_form.constraints import POSITIVE
 from closed_form.distributions.beta import Beta
+from closed_form.distributions.components import members
 from closed_form.distributions.joint import Joint
 from closed_form.distributions.law import Law
 from closed_form.distributions.mixture import Mixture
-from closed_form.distributions.vector_mixture import members
 from closed_form.numerics.integrals import log_beta_ratio
 from closed_form.numerics.weights import draw_labels, log_sum
 

@@ -64,7 +64,8 @@ def test_the_options_choose_the_weights(tmp_path, options, message):
 def test_weights_decide_the_verdict(tmp_path):
     p = np.random.default_rng(0).uniform(size=8000)
     pd.DataFrame({"p": p, "weight": stats.beta(3, 9).pdf(p)}).to_csv(path := tmp_path / "a.csv")
-    result = run("compare", path, "--case", CASE)
+    assert run("compare", path, "--case", CASE).exit_code == 2
+    result = run("compare", path, "--case", CASE, "--weights", "weight")
     assert result.exit_code == 0 and "weighted by weight" in " ".join(result.stdout.split())
     assert run("compare", path, "--case", CASE, "--no-weights").exit_code == 1
 
@@ -80,5 +81,6 @@ def test_a_target_of_the_sampler_suite_is_compared(tmp_path):
 def test_warmup(tmp_path):
     p = np.random.default_rng(0).beta(3, 9, 4000)
     np.save(path := tmp_path / "a.npy", np.append(np.full(50, 2.0), p))
-    assert run("compare", path, "--case", CASE).exit_code == 1
+    kept = run("compare", path, "--case", CASE)
+    assert kept.exit_code == 3 and "--warmup" in kept.stdout
     assert run("compare", path, "--case", CASE, "--warmup", 50).exit_code == 0

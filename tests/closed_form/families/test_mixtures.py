@@ -7,8 +7,7 @@ from scipy import integrate, stats
 import closed_form as cf
 from checks import catalogue
 from checks.core.policy import Policy
-from closed_form.distributions.mixture import Mixture
-from closed_form.distributions.vector_mixture import VectorMixture
+from closed_form.distributions.mixture import Mixture, VectorMixture
 
 ROBUST = cf.MixtureModel.of("beta_binomial", weights=[0.5, 0.5], alpha=[4, 1], beta=[10, 1])
 

@@ -1,8 +1,8 @@
-"""Finite mixtures of distributions of any event shape. `mixture` says how components are given."""
+"""What all mixtures share: components, their weights, and sums over them."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +12,6 @@ from closed_form.arrays import BLOCK, Array, Shape, common_shape, take
 from closed_form.distributions.law import Law
 from closed_form.numerics.stirling import probit
 from closed_form.numerics.weights import draw_labels, log_sum, normalised
-
-if TYPE_CHECKING:
-    from closed_form.distributions.mixture import Mixture
 
 type Components = Law | Sequence[Law]
 
@@ -26,8 +23,8 @@ def members(stack: Law, labels: Array) -> Law:
     return stack[(*np.indices(stack.batch_shape[:-1], sparse=True), labels)]
 
 
-class VectorMixture(Law):
-    """A mixture of distributions of vectors or matrices. `error` bounds that of the log weights."""
+class WeightedComponents(Law):
+    """The density, draws and moments of a mixture, whatever the shape of its values."""
 
     def __init__(
         self,
@@ -157,31 +154,6 @@ class VectorMixture(Law):
         within, _ = self._elementwise(lambda law: law.var(), 0.0)
         between = (means - np.expand_dims(_average(means, logs), -1)) ** 2
         return _average(within + np.where(np.isfinite(between), between, 0.0), logs)
-
-    def _of_elements(self, laws_of: Callable[[Any], Law]) -> Mixture:
-        """Return the same mixture of each component's batch of scalar distributions."""
-        from closed_form.distributions.mixture import Mixture
-
-        if self._stacked:
-            stack = laws_of(self.components)
-            ndim = len(stack.batch_shape) - len(self.components.batch_shape)
-            places = np.indices(stack.batch_shape, sparse=True)
-            parts: Any = stack[tuple(np.moveaxis(place, -1 - ndim, -1) for place in places)]
-        else:
-            parts = [laws_of(law) for law in self.components]
-            ndim = len(parts[0].batch_shape) - len(self.components[0].batch_shape)
-        logs = np.expand_dims(self.log_weights, tuple(range(-1 - ndim, -1)))
-        return Mixture(parts, log_weights=logs, error=self._weight_error)
-
-    def marginals(self) -> Mixture:
-        """Return the distributions of the elements."""
-        return self._of_elements(lambda law: law.marginals())
-
-    def diagonal(self) -> Mixture:
-        """Return the distributions of the diagonal elements,
-        for a mixture of distributions of covariance matrices.
-        """
-        return self._of_elements(lambda law: law.diagonal())
 
     def __getitem__(self, index: Any) -> Self:
         if not self.batch_shape:
