@@ -23,6 +23,7 @@ from checks.symbolic.nodes import (
     Log,
     LogDet,
     Matrix,
+    Size,
     SymmetricInverse,
     Total,
     indices_in,
@@ -267,8 +268,9 @@ def _delta(body: Expr, indices: Sequence[Index]) -> tuple[Index, Expr] | None:
 
 
 def _in_range(value: Expr, index: Index) -> Expr:
-    """Return the indicator that an index can take a value. A label is taken to be in range."""
-    return ONE if names_in(value) else AtMost(ZERO, value) * Less(value, index.size)
+    """Return the indicator that an index can take a value. A label is, if its axis is whole."""
+    is_label = isinstance(value, At) and isinstance(index.size, Size)
+    return ONE if is_label else AtMost(ZERO, value) * Less(value, index.size)
 
 
 def _without_delta(body: Expr, indices: Sequence[Index]) -> Expr | None:

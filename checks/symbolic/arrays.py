@@ -12,7 +12,17 @@ from sympy import Expr, Float, Integer, Rational, Symbol, pi, sqrt
 
 from checks.core.arrays import Array
 from checks.symbolic.algebra import MINUS_INFINITY, rewritten
-from checks.symbolic.nodes import ONE, At, Binary, Equal, Size, Symmetric, length_of
+from checks.symbolic.nodes import (
+    ONE,
+    At,
+    Binary,
+    Equal,
+    Index,
+    Size,
+    Symmetric,
+    length_of,
+    names_in,
+)
 
 type Role = Literal["free", "observed", "data", "constant", "computed", "defined"]
 
@@ -109,6 +119,18 @@ class Arrays(dict[str, NamedArray]):
         if sizes and len(difference.atoms(Size)) > 1:
             gone = max(sizes, key=lambda size: (-size.length, size.name))
             self._equal[gone] = gone - slopes[gone] * difference
+
+    def points_into(self, label: Expr, size: Expr) -> bool:
+        """Return whether an expression is a label that is known to be a position on an axis."""
+        if names_in(size) or not isinstance(label, At | Index):
+            return False
+        if isinstance(label, Index):
+            return not names_in(label) and length_of(label.size) <= length_of(size)
+        array, length = self[label.base.name], length_of(size)
+        if array.value is not None:
+            return bool(array.value.max(initial=0) < length)
+        count = Integer(2) if isinstance(array.symbol, Binary) else array.categories
+        return count is not None and length_of(count) <= length
 
     def size(self, expr: Expr) -> Expr:
         """Return an expression with each size written in terms of those that remain distinct."""

@@ -29,7 +29,7 @@ _SLACK = 1e-9
 _SAME = 1e-6
 """How near two log evidences must be. A textbook formula loses digits in Σy² − n ȳ²."""
 _FAILURES = (*INVALID, IndexError, TypeError, GraphError)
-"""What a graph or a formula may raise when the cut has broken an assumption about sizes."""
+"""What a formula that cannot be evaluated raises, as when a cut has broken a graph's sizes."""
 UNCONFIRMED = (
     "its kernel could not be confirmed against PyMC's log density. If the model's initial point "
     "has zero probability, give its variables an initval"
@@ -125,6 +125,12 @@ class _Trial:
 
     def passes(self, formula: Formula | Fit) -> bool | None:
         """Return whether a formula is the log density up to a constant, or None if undecided."""
+        try:
+            return self._compared(formula)
+        except _FAILURES:
+            return False
+
+    def _compared(self, formula: Formula | Fit) -> bool | None:
         if isinstance(formula, Formula):
             claimed = self._each(lambda state: formula(self._reference.values(state)).sum())
         elif self._law is None:

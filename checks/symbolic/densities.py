@@ -20,6 +20,7 @@ from checks.symbolic.algebra import (
     log_det,
     log_gamma,
     total,
+    with_gamma_ratios,
 )
 from checks.symbolic.arrays import Tensor
 from checks.symbolic.graph import Translator, op_name
@@ -35,7 +36,7 @@ LOG_2PI = Log(2 * pi)
 
 def log_beta(a: Expr, b: Expr) -> Expr:
     """Return the logarithm of the beta function."""
-    return log_gamma(a) + log_gamma(b) - log_gamma(a + b)
+    return with_gamma_ratios(log_gamma(a) + log_gamma(b) - log_gamma(a + b))
 
 
 def log_multivariate_gamma(value: Expr, size: Expr) -> Expr:

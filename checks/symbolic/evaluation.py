@@ -118,7 +118,7 @@ class Formula:
         symbols: dict[Symbol, int] = {}
         writer = NumPyWriter(
             lambda symbol: f"v{symbols.setdefault(symbol, len(symbols))}",
-            lambda element: joint.arrays[element.base.name].shape,
+            joint.arrays,
         )
         text = f"{writer.write(self.expr, self.axes)}, {writer.shape(self.axes)}"
         return compile(text, "<formula>", "eval"), list(symbols)

@@ -205,7 +205,10 @@ class Translator:
             variable = pt.constant(variable.data % length_of(size))
         if variable.ndim:
             self.arrays.indexed.add(length_of(size))
-        return self(variable, "g", "h", "d", "u", "g")
+        labels, named = self(variable, "g", "h", "d", "u", "g"), self.named.get(variable)
+        if named and named.value is not None and named.value.min(initial=0) < 0:
+            return elementwise(self.arrays, lambda label: Call.of("mod", label, size), labels)
+        return labels
 
 
 def op_name(variable: Any) -> str:

@@ -14,13 +14,13 @@ from checks.core.arrays import Array, Points
 from checks.interpreter.graph import GraphInterpreter, evaluate
 from checks.interpreter.rewrites import simplified, tensor
 from checks.model.density import Density
-from checks.model.transforms import default_transform
 from checks.model.variables import data_of
 from checks.symbolic import densities, tensors
 from checks.symbolic.algebra import MINUS_INFINITY, greatest, log, total
 from checks.symbolic.arrays import Arrays, NamedArray, Tensor, symbol_for
 from checks.symbolic.densities import SCALAR, Support, within
 from checks.symbolic.graph import Translator, op_name
+from checks.symbolic.named_dims import PlainGraphs
 from checks.symbolic.nodes import (
     ZERO,
     At,
@@ -37,16 +37,7 @@ from checks.symbolic.nodes import (
     negation,
     walk,
 )
-
-_SUPPORTS: dict[str | None, Support] = {
-    None: "real",
-    "interval": "real",
-    "log": "positive",
-    "logodds": "unit",
-    "simplex": "simplex",
-    "circular": "circle",
-}
-"""The support that each of PyMC's default transforms stands for."""
+from checks.symbolic.supports import is_default, support_of
 
 
 @dataclass(frozen=True)
@@ -95,6 +86,7 @@ class LogJoint:
         self.start: Points = density.space.support_point()
         """PyMC's initial point."""
         self._graph = Translator(self.arrays, self._at_start)
+        self._plain = PlainGraphs(self.model)
         self._name_data()
         described = [self._name_variable(rv) for rv in self.model.free_RVs]
         self._match_dimensions()
@@ -149,26 +141,31 @@ class LogJoint:
 
     def parameters(self, name: str) -> list[Tensor]:
         """Return the parameters of a variable's distribution, in PyMC's order."""
-        rv = self.model[name]
+        rv = self._plain.definition(self.model[name])
         return [self._graph(parameter) for parameter in rv.owner.op.dist_params(rv.owner)]
 
     def log_density(self, name: str, value: Tensor) -> list[Tensor]:
         """Return tensors whose elements sum to a variable's log density at another value."""
-        return densities.log_density(self._graph, self.model[name], value)
+        return densities.log_density(self._graph, self._plain.definition(self.model[name]), value)
 
     def _factors(self) -> list[Any]:
         return [*self.model.free_RVs, *self.model.observed_RVs, *self.model.potentials]
+
+    def _name(self, variable: Any, array: NamedArray) -> None:
+        for same in (variable, self._plain.stand_in(variable), self._plain.definition(variable)):
+            self._graph.name(same, array)
 
     def _name_data(self) -> None:
         data, graph, arrays = data_of(self.model), self._graph, self.arrays
         for variable in self.model.data_vars:
             value = data[variable.name]
             symbol = symbol_for(variable.name, value)
-            graph.name(variable, arrays.add(symbol, value.shape, "data", value=value))
+            self._name(variable, arrays.add(symbol, value.shape, "data", value=value))
         for rv in self.model.observed_RVs:
             value, given = data[rv.name], self.model.rvs_to_values[rv]
-            symbol = _symbol(rv, "binary" if op_name(rv) == "BernoulliRV" else "real")
-            graph.name(rv, arrays.add(symbol, value.shape, "observed", value=value))
+            kind = op_name(self._plain.definition(rv))
+            symbol = _symbol(rv, "binary" if kind == "BernoulliRV" else "real", kind)
+            self._name(rv, arrays.add(symbol, value.shape, "observed", value=value))
             for source in graph_inputs([given]):
                 if source in graph.named and graph.named[source].value.shape == value.shape:  # type: ignore[union-attr]
                     tensors.broadcast(arrays, [graph.named[source].shape, graph.named[rv].shape])
@@ -176,17 +173,18 @@ class LogJoint:
             if length.owner is None:
                 graph.known[length] = Tensor.scalar(Size.new(int(evaluate([length])[0])))
 
-    def _name_variable(self, rv: Any) -> tuple[NamedArray, Support, tuple[Expr, ...]]:
+    def _name_variable(self, named: Any) -> tuple[NamedArray, Support, tuple[Expr, ...]]:
         """Name a free variable, and return its array, its support and, if discrete, its ends."""
-        graph, kind, support = self._graph, op_name(rv), _support(rv, self.model)
-        graph.place = f"the distribution of {rv.name}"
+        graph, rv = self._graph, self._plain.definition(named)
+        kind, support = op_name(rv), support_of(rv, self.model.rvs_to_transforms[named])
+        graph.place = f"the distribution of {named.name}"
         scalar = SCALAR.get(kind)
         ends: tuple[Expr, ...] = ()
         given = densities.parameters(graph, rv, scalar.parameters) if scalar else []
         if kind == "UniformRV" and support == "real" and _general(given[0]).is_nonnegative:
             support = "positive"
-        array = self.arrays.add(_symbol(rv, support), self.start[rv.name].shape, "free")
-        graph.name(rv, array)
+        array = self.arrays.add(_symbol(named, support, kind), self.start[named.name].shape, "free")
+        self._name(named, array)
         if scalar and scalar.ends:
             both = tensors.elementwise(self.arrays, scalar.ends, *given)
             indices = list(map(Index.new, both.shape))
@@ -218,11 +216,9 @@ class LogJoint:
         graph.place = f"the distribution of {variable.name}"
         if variable not in graph.named:
             graph.place = f"the potential {variable.name}"
-            return tensors.reduced(graph(variable)).at()
+            return tensors.reduced(graph(self._plain.definition(variable))).at()
         value = graph.named[variable].tensor
-        term = Add(
-            *(tensors.reduced(x).at() for x in densities.log_density(graph, variable, value))
-        )
+        term = Add(*(tensors.reduced(x).at() for x in self.log_density(variable.name, value)))
         transform = self.model.rvs_to_transforms.get(variable)
         return term + Add(*(tensors.reduced(x).at() for x in self._limits(variable, transform)))
 
@@ -258,6 +254,7 @@ class LogJoint:
                 condition, then, otherwise = negation(condition), otherwise, then
             if otherwise == MINUS_INFINITY:
                 return self._constrained(then) + self._constrained(log(condition))
+            return Cases(condition, self._constrained(then), self._constrained(otherwise))
         on_data = all(self.arrays[name].value is not None for name in names_in(term))
         is_constraint = isinstance(term, Log) and isinstance(term.args[0], Indicator)
         return ZERO if is_constraint and on_data else term
@@ -274,39 +271,10 @@ def computed(graph: Any, values: Mapping[str, Any]) -> Array:
     return GraphInterpreter(inputs, simplified([graph]))(*arguments)[0]
 
 
-def is_default(transform: Any, rv: Any) -> bool:
-    """Return whether a variable's transform is the one that its distribution gives it."""
-    default = default_transform(rv)
-    own, usual = (
-        getattr(getattr(t, "args_fn", None), "__code__", None) for t in (transform, default)
-    )
-    return transform is None or (type(transform) is type(default) and own is usual)
-
-
-def _support(rv: Any, model: Any) -> Support:
-    """Return the set that a free variable lies in, before any bounds that its density states."""
-    kind, transform = op_name(rv), model.rvs_to_transforms[rv]
-    support = _SUPPORTS.get(getattr(default_transform(rv), "name", None), "other")
-    if kind in SCALAR:
-        support = SCALAR[kind].support
-    elif kind == "WishartRV":
-        support = "matrix"
-    elif not rv.dtype.startswith("float"):
-        support = "other" if getattr(rv.owner.op, "ndim_supp", 0) else "integer"
-    for part in (
-        () if is_default(transform, rv) else getattr(transform, "transform_list", [transform])
-    ):
-        name = "log" if getattr(part, "positive", False) else getattr(part, "name", "")
-        narrowed = "real" if name == "ordered" else _SUPPORTS.get(name, "other")
-        if narrowed not in ("real", support) and (support, narrowed) != ("unit", "positive"):
-            support = narrowed if support in ("real", "positive") else "other"
-    return support
-
-
-def _symbol(rv: Any, support: Support) -> Symbol:
+def _symbol(rv: Any, support: Support, kind: str) -> Symbol:
     if support == "binary":
         return Binary(rv.name, integer=True)
-    if op_name(rv) == "WishartRV":
+    if kind == "WishartRV":
         return Symmetric(rv.name, real=True)
     if support in ("positive", "unit", "simplex"):
         return Symbol(rv.name, positive=True)

@@ -4,7 +4,7 @@ Every expression is a scalar. An array is an expression with free indices, so th
 does not depend on the size of the data. Indices count from 0, as they do in the model's code.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cmp_to_key, lru_cache
 from itertools import count, permutations
 from typing import Any, ClassVar, Self
@@ -286,7 +286,8 @@ def is_binary(expr: Expr) -> bool:
     return isinstance(expr, Indicator) or (isinstance(expr, At) and isinstance(expr.base, Binary))
 
 
-def possible_signs(expr: Expr) -> set[int]:
+@lru_cache(_REMEMBERED)
+def possible_signs(expr: Expr) -> Set[int]:
     """Return the signs (-1, 0, 1) that an expression may have, given the ranges of its indices.
 
     An axis is taken to be longer than any small constant that it exceeds in the model as given.
@@ -294,6 +295,8 @@ def possible_signs(expr: Expr) -> set[int]:
     if expr.is_Number:
         return {_sign(expr)}
     if names_in(expr):
+        if len({term.as_coeff_Mul()[0].is_positive for term in Add.make_args(expr)}) > 1:
+            return {-1, 0, 1}  # SymPy would take long to say so.
         return {1} if expr.is_positive else {-1} if expr.is_negative else {-1, 0, 1}
     least = greatest = ZERO
     for term, slope in expr.as_coefficients_dict().items():

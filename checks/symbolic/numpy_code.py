@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sympy import Add, Expr, Mul, Pow, S, Symbol, exp, pi
 
 from checks.symbolic.algebra import MINUS_INFINITY, log, separated, substituted, total
+from checks.symbolic.arrays import Arrays
 from checks.symbolic.functions import FUNCTIONS
 from checks.symbolic.nodes import (
     ONE,
@@ -69,12 +70,11 @@ class NumPyWriter:
     def __init__(
         self,
         identifier: Callable[[Symbol], str],
-        shape: Callable[[At], Sequence[Expr]],
+        arrays: Arrays,
         fixed: Mapping[Expr, Code] | None = None,
     ) -> None:
         """`fixed` gives the code for some parts, such as an index that a loop runs over."""
-        self._identifier, self._shape, self._fixed = identifier, shape, dict(fixed or {})
-        self._guarded = 0
+        self._identifier, self._arrays, self._fixed = identifier, arrays, dict(fixed or {})
         self._order: list[Index] = []
 
     def write(self, expr: Expr, axes: Sequence[Index] = (), full: bool = False) -> str:
@@ -182,9 +182,7 @@ class NumPyWriter:
 
     def _where(self, condition: Expr, then: Expr, otherwise: Expr) -> Code:
         test = self._code(condition)
-        self._guarded += 1
         *texts, axes = self._aligned([test, self._number(then), self._number(otherwise)])
-        self._guarded -= 1
         return Code(f"np.where({', '.join(texts)})", axes)
 
     def _sum(self, expr: Add) -> Code:
@@ -206,9 +204,7 @@ class NumPyWriter:
         above, below = fraction(expr)
         if len(above) == 1 and not below:
             return self._power(*above[0].as_base_exp())
-        self._guarded += guards != 1
         codes = [self._code(factor) for factor in (*(above or [ONE]), *below)]
-        self._guarded -= guards != 1
         *texts, axes = self._aligned(codes, _POWER)
         top, bottom = (" * ".join(x) for x in (texts[: len(above) or 1], texts[len(above) or 1 :]))
         if not below:
@@ -225,7 +221,9 @@ class NumPyWriter:
         return Code(f"{left} ** {right}", axes, _POWER)
 
     def _element(self, expr: At) -> Code:
-        return self._indexed(self._identifier(expr.base), expr.indices, self._shape(expr))
+        return self._indexed(
+            self._identifier(expr.base), expr.indices, self._arrays[expr.base.name].shape
+        )
 
     def _indexed(self, array: str, indices: Sequence[Expr], shape: Sequence[Expr]) -> Code:
         """Return code for an array at these indices, with slices wherever they will do."""
@@ -260,10 +258,9 @@ class NumPyWriter:
     def _position(self, index: Expr, size: Expr) -> Code:
         """Return code for an index, held in range where a condition rules the other values out."""
         code = self._number(index)
-        if not index.is_integer:
+        if not index.is_integer or index.has(Call, Total):
             code = Code(f"np.int64({code.text})", code.axes)
-        in_range = AtMost(ZERO, index) * Less(index, size) == 1
-        if in_range or isinstance(index, Index) or (names_in(index) and not self._guarded):
+        if self._arrays.points_into(index, size) or AtMost(ZERO, index) * Less(index, size) == 1:
             return code
         return Code(f"np.clip({code.text}, 0, {self._code(size - 1).text})", code.axes)
 
@@ -324,8 +321,9 @@ class NumPyWriter:
         values = self._number(total(rest, [index for index in indices if index not in rows]))
         more = tuple(axis for axis in values.axes if axis not in rows)
         spans = set(values.axes) >= set(rows)
-        group = next(iter(pairs.values()))[1]
-        if len(pairs) == len(rows) == 1 and not more and (spans or rest == 1) and group in axes:
+        label, group = next(iter(pairs.values()))
+        simple = len(pairs) == len(rows) == 1 and not more and (spans or rest == 1)
+        if simple and group in axes and self._arrays.points_into(label, group.size):
             weights = "" if rest == 1 else f", {values.text}"
             return Code(f"np.bincount({labels[0]}{weights}, minlength={self.shape([group])})", axes)
         text = values.along((*rows, *more)).text
@@ -362,9 +360,7 @@ class NumPyWriter:
             wide = next((axes for axes in groups if narrow < axes), None)
             if wide and len(groups) > 2:
                 groups[wide] *= groups.pop(narrow)
-        self._guarded += (guarded := body.has(Less, AtMost))
         codes = [self._number(group) for group in groups.values()]
-        self._guarded -= guarded
         if len(codes) == 1:
             return self._reduced("np.sum", codes[0], indices)
         kept = tuple(dict.fromkeys(i for code in codes for i in code.axes if i not in indices))

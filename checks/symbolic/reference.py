@@ -15,8 +15,9 @@ from checks.interpreter.graph import GraphInterpreter
 from checks.interpreter.rewrites import simplified, tensor
 from checks.symbolic.evaluation import Formula, Values
 from checks.symbolic.fits import Fit
-from checks.symbolic.joint import LogJoint, Variable, is_default
+from checks.symbolic.joint import LogJoint, Variable
 from checks.symbolic.shrinking import Cut
+from checks.symbolic.supports import is_default
 
 _FRACTIONS = (1.0, 0.3, 0.03, 0.001)
 """How far a variable moves towards a random value: the first that keeps the density finite."""
@@ -40,6 +41,9 @@ class Reference:
         for name, output in zip(terms, outputs, strict=True):
             own = [v for v in graph_inputs([output]) if v in free]
             self._terms[name] = own, GraphInterpreter(own, [output])
+        self._ends = {
+            name: (Formula(v.lowest), Formula(v.highest)) for name, v in joint.variables.items()
+        }
         known = {name: a.value for name, a in joint.arrays.items() if a.value is not None}
         self._data = {name: cut.array(value) for name, value in known.items()}
 
@@ -113,9 +117,7 @@ class Reference:
             case "other":
                 draws = self._prior_draws.get(variable.name, now[None])
                 return np.asarray(draws[rng.integers(len(draws))])
-        low, high = (
-            Formula(end)(self.values(state)) for end in (variable.lowest, variable.highest)
-        )
+        low, high = (end(self.values(state)) for end in self._ends[variable.name])
         if np.isinf(high):
             return np.maximum(now + rng.integers(-3, 8, now.shape), low).astype(int)
         return np.asarray(
@@ -134,7 +136,7 @@ class Reference:
 
     def _redraw(self, fit: Fit | None, state: Points) -> bool:
         """Draw a variable afresh from its derived distribution, and return whether that worked."""
-        with suppress(*INVALID):
+        with suppress(*INVALID, IndexError):
             if fit is not None:
                 name = fit.variable.name
                 draw = np.asarray(fit.law(self.values(state)).rvs(rng=self.rng))

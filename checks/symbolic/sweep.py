@@ -81,7 +81,7 @@ class _Sweep:
         return "\n\n\n".join(["\n".join([_HEADER, "import numpy as np", *imports]), *parts]) + "\n"
 
     def _writer(self, fixed: dict[Expr, Code] | None = None) -> NumPyWriter:
-        return NumPyWriter(self._name, lambda at: self._joint.arrays[at.base.name].shape, fixed)
+        return NumPyWriter(self._name, self._joint.arrays, fixed)
 
     def _name(self, symbol: Symbol) -> str:
         """Return the Python name of an array or a size: its own, unless Python cannot take that."""

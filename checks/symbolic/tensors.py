@@ -31,7 +31,7 @@ def broadcast(arrays: Arrays, shapes: Sequence[Sequence[Expr]]) -> tuple[Expr, .
     result = []
     for axis in range(-max(map(len, shapes), default=0), 0):
         sizes = [shape[axis] for shape in shapes if len(shape) >= -axis]
-        longest = max(sizes, key=lambda size: (length_of(size), not size.is_Integer))
+        longest = max(sizes, key=lambda size: (length_of(size) != 1, not size.is_Integer))
         for size in sizes:
             arrays.match(longest, size)
         result.append(longest)
@@ -43,7 +43,10 @@ def element(tensor: Tensor, indices: Sequence[Expr], shape: Sequence[Expr]) -> E
     skipped = len(shape) - len(tensor.shape)
     axes = zip(indices[skipped:], tensor.shape, shape[skipped:], strict=True)
     return tensor.at(
-        *(ZERO if own == 1 or length_of(own) < length_of(full) else i for i, own, full in axes)
+        *(
+            ZERO if own == 1 or length_of(own) == 1 != length_of(full) else i
+            for i, own, full in axes
+        )
     )
 
 
