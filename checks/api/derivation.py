@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from checks.api.arguments import require_whole
-from checks.conjugacy import conjugate
-from checks.conjugacy.conjugate import exact_posterior, why_not_conjugate
+from checks.conjugacy.candidate import Candidate
+from checks.conjugacy.conjugate import ExactPosterior, exact_posterior, why_not_conjugate
 from checks.model.density import Density
 from checks.model.variables import density_of
 
@@ -15,12 +15,15 @@ if TYPE_CHECKING:
     from checks.symbolic.conditionals import Conditionals
     from checks.symbolic.page import LatexSource
 
+_MANY = 8
+"""From this many variables on, loading SymPy takes less time than the numerical search."""
 
-class Derived(conjugate.Derived):
+
+class Derived(ExactPosterior):
     """An exact posterior. `derived["p"]` is the marginal distribution of p."""
 
-    def __init__(self, found: conjugate.Derived, density: Density) -> None:
-        vars(self).update(vars(found))
+    def __init__(self, candidate: Candidate, log_evidence: float, density: Density) -> None:
+        super().__init__(candidate, log_evidence)
         self._density = density
 
     def latex(self) -> LatexSource:
@@ -53,8 +56,14 @@ def derive(model: Any = None, *, seed: int | None = None) -> Derived:
     """
     require_whole("seed", seed := 0 if seed is None else seed, 0)
     density, rng = density_of(model), np.random.default_rng(seed)
-    if derived := exact_posterior(density, rng):
-        return Derived(derived, density)
+    if len(density.names) >= _MANY:
+        from checks.symbolic.independent import independent_posterior
+        from checks.symbolic.joint import LogJoint
+
+        if separate := independent_posterior(LogJoint(density)):
+            return Derived(*separate, density)
+    if found := exact_posterior(density, rng):
+        return Derived(Candidate(found.joint, dict(found)), found.log_evidence, density)
     raise why_not_conjugate(density, rng)
 
 

@@ -21,14 +21,14 @@ from closed_form.distributions.wishart import InverseWishart, Wishart
 
 @dataclass(frozen=True)
 class Candidate:
-    """A fitted posterior that is yet to be confirmed."""
+    """A fitted posterior: the joint distribution, and each variable's marginal."""
 
     joint: Joint
     marginals: dict[str, Law]
 
 
 class _Normal(NamedTuple):
-    """A real variable's law given its `parents`, and its marginal law."""
+    """A real variable's distribution given its `parents`, and its marginal distribution."""
 
     factor: Law | Callable[..., Law]
     parents: list[str]
@@ -37,11 +37,11 @@ class _Normal(NamedTuple):
 
 @np.errstate(all="ignore")
 def assemble(density: Density, state: Points) -> Candidate | None:
-    """Fit a candidate posterior around `state`. None if a variable is in no known family.
+    """Return a posterior fitted around `state`, or None if a variable is in no known family.
 
     The bounded variables are taken as independent, and the real ones as jointly normal with a
     spread that the bounded ones may scale.
-    Raises `ValueError` or `LinAlgError` where the fitted numbers make no law.
+    This raises `ValueError` or `LinAlgError` if the fitted parameters are out of range.
     """
     real = [
         name
@@ -77,7 +77,7 @@ def assemble(density: Density, state: Points) -> Candidate | None:
 
 
 class _Scales:
-    """Finds which variance or precision, if any, scales each normal element."""
+    """A record of which variance or precision, if any, scales each normal element."""
 
     def __init__(self, gaussian: Gaussian, laws: dict[str, Law], state: Points) -> None:
         self.gaussian, self.state = gaussian, state
@@ -100,7 +100,7 @@ class _Scales:
         self._counts = np.bincount(self.owners, minlength=total + 1)
 
     def marginals(self) -> dict[str, Law]:
-        """The marginal laws of the scales.
+        """Return the marginal distributions of the variances and precisions.
 
         Each was fitted at the normal mean, where every element under it adds a half to its shape.
         """
@@ -112,7 +112,7 @@ class _Scales:
         }
 
     def laws_of(self, name: str) -> _Normal:
-        """The conditional and marginal laws of one real variable."""
+        """Return the conditional and the marginal distribution of one real variable."""
         owners = self.owners[self.gaussian.places[name]]
         used = [scale for scale, own in self.numbers.items() if np.isin(own, owners).any()]
         sds = partial(self._sds, owners)
@@ -125,7 +125,7 @@ class _Scales:
         return _Normal(*self.gaussian.conditional(name, used, sds), marginal)
 
     def _sds(self, owners: Array, values: Points) -> Array:
-        """How many times wider each element is at these values than where it was fitted."""
+        """Return how many times wider each element is at these values than where it was fitted."""
         sds = np.ones(len(owners))
         for name in self.numbers.keys() & values.keys():
             ratio = np.asarray((values[name] / self.state[name]) ** (-self.powers[name] / 2))

@@ -8,9 +8,10 @@ import numpy as np
 from checks.claims.laws import log_density
 from checks.conjugacy.candidate import Candidate, assemble
 from checks.conjugacy.gaussian import MAX_CORRELATED
-from checks.core.arrays import Array, Points, take
+from checks.core.arrays import Array, Points, count, take
 from checks.model.density import ConditionalDensity, Density
-from checks.model.starts import start, starts
+from checks.model.starts import start
+from checks.model.states import states
 from checks.model.threads import one_thread
 from checks.numerics.counterexamples import find_counterexamples
 from checks.numerics.identity import IdentityCheck
@@ -20,6 +21,7 @@ from closed_form.distributions.law import Law
 _SLACK = 1e-11
 """The relative rounding error of a fitted log density."""
 _STATES = 3
+"""How many states of the other variables a conjugate full conditional must hold at."""
 
 
 class NotConjugate(ValueError):
@@ -31,13 +33,14 @@ class NotConjugate(ValueError):
         """The family of each variable whose full conditional is conjugate."""
 
 
-class Derived(Mapping[str, Law]):
-    """An exact posterior. `derived["p"]` is the marginal law of p."""
+class ExactPosterior(Mapping[str, Law]):
+    """An exact posterior, as a mapping from each variable's name to its marginal distribution."""
 
-    def __init__(self, candidate: Candidate, identity: IdentityCheck) -> None:
-        self._marginals, self.identity = candidate.marginals, identity
+    def __init__(self, candidate: Candidate, log_evidence: float) -> None:
+        self._marginals = candidate.marginals
         self.joint = candidate.joint
-        self.log_evidence = identity.constant
+        """The joint distribution of all the free variables."""
+        self.log_evidence = log_evidence
         """The log of the integral of prior × likelihood."""
 
     def __getitem__(self, name: str) -> Law:
@@ -58,8 +61,16 @@ class Derived(Mapping[str, Law]):
         return "\n".join(lines)
 
 
+class Derived(ExactPosterior):
+    """An exact posterior that was fitted numerically, with the identity check that confirmed it."""
+
+    def __init__(self, candidate: Candidate, identity: IdentityCheck) -> None:
+        super().__init__(candidate, identity.constant)
+        self.identity = identity
+
+
 def why_not_conjugate(density: Density, rng: np.random.Generator) -> NotConjugate:
-    """Build the error for a model with no exact posterior. It lists the conjugate conditionals."""
+    """Return the error for a model with no exact posterior, which lists what is conjugate."""
     found = conjugate_conditionals(density, rng) if len(density.names) > 1 else {}
     message = f"the posterior of {', '.join(density.names)} is in no family that derive knows. "
     if found:
@@ -82,7 +93,7 @@ def exact_posterior(
 ) -> Derived | None:
     """Fit a posterior, and return it if the identity check confirms it at other points.
 
-    With `size`, only that many of its own draws are probed, and no far modes are sought.
+    With `size`, the check uses only that many posterior draws, and does not search for far modes.
     """
     if density.space.discrete or not density.differentiable:
         return None
@@ -96,7 +107,7 @@ def exact_posterior(
         if identity and not size and (more := find_counterexamples(density, claimed, identity)):
             identity = _confirmed(density, claimed, identity.probes.plus(more), rng)
     except ValueError, np.linalg.LinAlgError:
-        return None  # No law has the fitted numbers.
+        return None  # No distribution has the fitted parameters.
     return Derived(candidate, identity) if identity else None
 
 
@@ -111,17 +122,17 @@ def _confirmed(
 
 
 def conjugate_conditionals(density: Density, rng: np.random.Generator) -> dict[str, str]:
-    """The family of each variable whose full conditional is conjugate.
+    """Return the family of each variable whose full conditional is conjugate.
 
-    It is tried at several states, since at one a coefficient may happen to be zero.
+    It is tried at several states, since at one a coefficient may happen to be zero. They are near
+    the posterior, because a vague prior's own draws are so extreme that rounding hides the family.
     """
-    rows = starts(density, rng)
-    states = density.space.constrain(rows[np.linspace(0, len(rows) // 4, _STATES).astype(int)])
+    tried = take(states(density, 2 * _STATES, rng), slice(_STATES))
     found = {}
     for name in [name for name in density.names if name not in density.space.discrete]:
         blanket = density.involving([name])
-        for place in range(_STATES):
-            derived = exact_posterior(ConditionalDensity(blanket, [name], take(states, place)), rng)
+        for place in range(count(tried)):
+            derived = exact_posterior(ConditionalDensity(blanket, [name], take(tried, place)), rng)
             if derived is None:
                 break
         else:

@@ -1,4 +1,4 @@
-"""Read a variable's conditional law off the gradient of the model's log density.
+"""Read a variable's conditional distribution off the gradient of the model's log density.
 
 A conjugate log density is linear in a few statistics, so its gradient at two or three points gives
 the hyperparameters of every element at once. A fit is only a candidate: `derive` confirms it.
@@ -22,6 +22,7 @@ from closed_form.distributions.wishart import InverseWishart, Wishart
 _FAR = 1e30
 """A support that reaches this far is taken for unbounded."""
 _ROUNDS = 3
+"""How often a fit is repeated, each time from points that the last fit has placed better."""
 _BOUNDS = 100
 """The most Pareto elements: the bound of each takes a search of its own."""
 _SPAN = 8.0
@@ -31,31 +32,31 @@ _STRAIGHT = 1e-7
 
 
 class Variable:
-    """One continuous variable, with the others held."""
+    """The density of one continuous variable, with the others held at a state."""
 
     def __init__(self, density: ConditionalDensity) -> None:
         self.density, (self.name,) = density, density.names
         self.value = np.asarray(density.space.state[self.name], dtype=float)
 
     def allows(self, *values: Array | float) -> Array:
-        """Whether the model has any density at each of these values."""
+        """Return whether the model has positive density at each of these values."""
         points = np.stack([np.broadcast_to(value, self.value.shape) for value in values])
         return np.asarray(self.density({self.name: points}) > -np.inf)
 
     def slope(self, values: Array) -> Array:
-        """The gradient of the log density at each value."""
+        """Return the gradient of the log density at each value."""
         return self.density.gradient({self.name: values})[self.name]
 
     @property
     def is_real(self) -> bool:
-        """Whether it can be far out in both directions."""
+        """Whether the variable is unbounded in both directions."""
         # Not a constant, which could be symmetric, ordered or sum to zero by accident.
         signs = np.where(np.arange(self.value.size).reshape(self.value.shape) % 3, 1.0, -1.5)
         return bool(self.allows(_FAR * signs, -_FAR * signs).all())
 
 
 def fit(variable: Variable) -> Law | None:
-    """Fit a bounded variable, trying the families that have its support. None if none fits."""
+    """Return a bounded variable's distribution, or None if no family of its support fits."""
     x = variable.value
     candidates: list[Callable[[Variable], Law | None]] = []
     if (x > 0).all():
@@ -99,32 +100,32 @@ def _line(
 
 
 def _gamma(variable: Variable) -> Law:
-    """x ∂logp/∂x = (shape − 1) − rate x."""
+    """Fit a gamma distribution, for which x ∂logp/∂x = (shape − 1) − rate x."""
     intercept, slope = _line(variable, np.exp, lambda x: x)
     return Gamma(1 + intercept, -slope)
 
 
 def _inverse_gamma(variable: Variable) -> Law:
-    """x ∂logp/∂x = −(shape + 1) + scale / x."""
+    """Fit an inverse gamma distribution, for which x ∂logp/∂x = −(shape + 1) + scale / x."""
     intercept, slope = _line(variable, lambda t: np.exp(-t), np.reciprocal)
     return InverseGamma(-1 - intercept, slope)
 
 
 def _beta(variable: Variable) -> Law:
-    """x ∂logp/∂x = (α − 1) − (β − 1) x / (1 − x)."""
+    """Fit a beta distribution, for which x ∂logp/∂x = (α − 1) − (β − 1) x / (1 − x)."""
     intercept, slope = _line(variable, special.expit, lambda x: x / (1 - x), highest=24)
     return Beta(1 + intercept, 1 - slope)
 
 
 def _pareto(variable: Variable) -> Law:
-    """The scale of each element is the edge of its support, and the gradient gives the shape."""
+    """Fit a Pareto distribution: its scale is the edge of the support, its shape the slope."""
     scale = np.array([_lowest(variable, place) for place in range(variable.value.size)])
     x = 2 * scale.reshape(1, *variable.value.shape)
     return Pareto(-1 - (x * variable.slope(x))[0], x[0] / 2)
 
 
 def _lowest(variable: Variable, place: int) -> float:
-    """The least value that one element can take, to the last bit."""
+    """Return the least value that one element can take, to the last bit."""
     outside, inside = 1 / _FAR, float(variable.value.flat[place])
     points = np.tile(variable.value.ravel(), (65, 1))
     while np.nextafter(outside, np.inf) < inside:
@@ -136,7 +137,7 @@ def _lowest(variable: Variable, place: int) -> float:
 
 
 def _dirichlet(variable: Variable) -> Law:
-    """x ∂logp/∂x = α − 1 + λx, where λ depends on how the model leaves the simplex."""
+    """Fit a Dirichlet from x ∂logp/∂x = α − 1 + λx, where λ is a slope off the simplex."""
     alpha = np.ones(variable.value.shape)
     ratios = np.linspace(1, 3, alpha.shape[-1])
     for _ in range(_ROUNDS):
@@ -153,7 +154,7 @@ def _dirichlet(variable: Variable) -> Law:
 
 
 def _wishart(variable: Variable) -> Law:
-    """∂logp/∂X = ((df − d − 1) X⁻¹ − scale⁻¹) / 2."""
+    """Fit a Wishart distribution, for which ∂logp/∂X = ((df − d − 1) X⁻¹ − scale⁻¹) / 2."""
     x, size = variable.value, len(variable.value)
     for _ in range(2):
         g = variable.slope(np.stack([x / 256, x * 256]))
@@ -166,7 +167,7 @@ def _wishart(variable: Variable) -> Law:
 
 
 def _inverse_wishart(variable: Variable) -> Law:
-    """X ∂logp/∂X X = (scale − (df + d + 1) X) / 2."""
+    """Fit an inverse Wishart, for which X ∂logp/∂X X = (scale − (df + d + 1) X) / 2."""
     x, size = variable.value, len(variable.value)
     for _ in range(2):
         at = np.stack([x / 256, x * 256])

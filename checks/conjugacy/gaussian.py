@@ -1,4 +1,4 @@
-"""The jointly normal part of a posterior, and how its spread hangs on the other variables."""
+"""The jointly normal part of a posterior, and how its spread depends on the other variables."""
 
 from collections.abc import Callable
 from math import prod
@@ -19,10 +19,11 @@ MAX_CORRELATED = 2000
 _FAR = 2.0**130
 """So far out that the gradient of a quadratic is all curvature, to the last bit."""
 _NEWTON_STEPS = 4
+"""One step reaches the mode of a quadratic, and the others remove its rounding error."""
 
 
 class Gaussian:
-    """Fits the real variables as one normal vector, mean + factor × z, or raises `LinAlgError`."""
+    """The real variables as one normal vector, mean + factor × z. A misfit raises `LinAlgError`."""
 
     def __init__(self, density: ConditionalDensity) -> None:
         self.density, self.shapes = density, density.space.shapes
@@ -33,7 +34,7 @@ class Gaussian:
         }
         self.size = int(ends[-1])
         self.factor = self._factor()
-        """Lower triangular, or a vector of sds if the elements are independent."""
+        """The covariance's lower triangular factor, or the sds of independent elements."""
         self.mean, dense = np.zeros(self.size), self.factor.ndim == 2
         for _ in range(_NEWTON_STEPS):
             slope = self._slope(self.mean[None], density)[0]
@@ -44,14 +45,14 @@ class Gaussian:
             raise np.linalg.LinAlgError("the log density is not a concave quadratic")
 
     def points(self, flat: Array) -> Points:
-        """Cut flat vectors into the variables."""
+        """Return flat vectors as values of the named variables."""
         return {
             name: flat[..., place].reshape(flat.shape[:-1] + self.shapes[name])
             for name, place in self.places.items()
         }
 
     def log_curvature_ratio(self, state: Points) -> Array:
-        """For each element, the log of the ratio of its curvature at `state` to that here."""
+        """Return the log of each element's curvature at `state` over that at the fitted state."""
         direction = np.random.default_rng(0).uniform(1, 2, (1, self.size))
         moved = ConditionalDensity(self.density, self.density.names, state)
         before, after = (self._slope(_FAR * direction, at)[0] for at in (self.density, moved))
@@ -59,7 +60,7 @@ class Gaussian:
 
     @property
     def matrix(self) -> Array:
-        """`factor` as a matrix, also if the elements are independent."""
+        """The covariance's factor as a matrix, also if the elements are independent."""
         return np.diag(self.factor) if self.factor.ndim == 1 else self.factor
 
     @property
@@ -68,29 +69,29 @@ class Gaussian:
         return self.factor if self.factor.ndim == 1 else np.linalg.norm(self.factor, axis=1)
 
     def regression(self, name: str) -> tuple[Callable[[Points], Array], list[str]]:
-        """The flat mean of one variable as a function of earlier ones, and the names of those."""
-        place, pulls = self.places[name], {}
+        """Return a variable's flat mean as a function of earlier variables, and their names."""
+        place, slopes = self.places[name], {}
         if self.factor.ndim == 2 and place.start:
             earlier = self.factor[: place.start, : place.start]
             weights = linalg.solve_triangular(
                 earlier, self.factor[place, : place.start].T, trans="T", lower=True
             )
-            pulls = {other: weights[at] for other, at in self.places.items() if weights[at].any()}
+            slopes = {other: weights[at] for other, at in self.places.items() if weights[at].any()}
 
         def mean(given: Points) -> Array:
             total = self.mean[place]
-            for other, weight in pulls.items():
+            for other, weight in slopes.items():
                 lead = np.shape(given[other])[: np.ndim(given[other]) - len(self.shapes[other])]
                 offset = np.reshape(given[other], (*lead, -1)) - self.mean[self.places[other]]
                 total = total + offset @ weight
             return total
 
-        return mean, list(pulls)
+        return mean, list(slopes)
 
     def conditional(
         self, name: str, scales: list[str], sds: Callable[[Points], Array]
     ) -> tuple[Law | Callable[..., Law], list[str]]:
-        """The law of one variable given earlier ones, and the names of those.
+        """Return one variable's distribution given earlier variables, and their names.
 
         `sds` gives the factor by which the variables in `scales` widen each element.
         """
@@ -104,9 +105,9 @@ class Gaussian:
         return (law if scales or earlier else law()), [*scales, *earlier]
 
     def marginal(self, name: str, sds: Array, df: Array, shared: bool) -> Law:
-        """The marginal law of one variable: normal, or Student's t where `df` is finite.
+        """Return a variable's marginal distribution: normal, or Student's t if `df` is finite.
 
-        The t is multivariate if its elements have a `shared` scale, and else of each one alone.
+        The t is multivariate if its elements have a `shared` scale, and otherwise elementwise.
         """
         place, shape = self.places[name], self.shapes[name]
         mean, own = self.mean[place], self.factor[place]
@@ -145,18 +146,18 @@ class Gaussian:
 
 
 def triangular(factor: Array) -> Array:
-    """The Cholesky factor of factor @ factor.T, without forming that product."""
+    """Return the Cholesky factor of factor @ factor.T, without forming that product."""
     lower = np.linalg.qr(factor.T, mode="r").T
     return np.asarray(lower * np.sign(np.diag(lower)))
 
 
 def upper_cholesky(matrix: Array) -> Array:
-    """The upper triangular U with U @ U.T equal to the matrix."""
+    """Return the upper triangular U with U @ U.T equal to the matrix."""
     return np.linalg.cholesky(matrix[..., ::-1, ::-1])[..., ::-1, ::-1]
 
 
 def _normal(mean: Array, factor: Array, sds: Array, shape: tuple[int, ...]) -> Law:
-    """Build a normal law of this shape from a flat `mean` and `sds`, under any leading axes."""
+    """Return a normal of this shape from a flat `mean` and `sds`, under any leading axes."""
     if factor.ndim == 1 or not np.tril(factor, -1).any():
         spread = sds * (factor if factor.ndim == 1 else np.diag(factor))
         return Normal(*(part.reshape(part.shape[:-1] + shape) for part in (mean, spread)))

@@ -21,7 +21,7 @@ from closed_form.distributions.wishart import InverseWishart, Wishart
 
 
 class Kronecker:
-    """The normal variables that the matrix `name` scales. `law` was fitted at their mean."""
+    """The normal variables that the matrix `name` scales. Its `law` was fitted at their mean."""
 
     def __init__(
         self, gaussian: Gaussian, name: str, law: Wishart | InverseWishart, state: Points
@@ -39,11 +39,11 @@ class Kronecker:
         # At the mean of the coefficients, each row adds one to the degrees of freedom.
         rows = sum(map(len, self.tables.values()))
         self.law = type(law)(law.df - rows, law.scale)
-        """The marginal law of the matrix."""
+        """The marginal distribution of the matrix."""
         self._unit = self._factor(state[name])[0, 0]
 
     def conditional(self, name: str) -> tuple[Callable[..., Law], list[str]]:
-        """A variable's law as a function of the matrix and earlier variables, and their names."""
+        """Return a variable's distribution given the matrix and earlier ones, and their names."""
         table, place = self.tables[name], self.gaussian.places[name]
         rows = self._rows(name, place)
         mean, earlier = self.gaussian.regression(name)
@@ -60,7 +60,7 @@ class Kronecker:
         return law, [self.name, *earlier]
 
     def marginal(self, name: str) -> Law:
-        """A variable's law with the matrix integrated out: a matrix t, or a multivariate t."""
+        """Return a variable's distribution with the matrix integrated out, which is a t."""
         table, rows = self.tables[name], self._rows(name, slice(None))
         mean = self.gaussian.mean[self.gaussian.places[name]][table]
         df, columns = float(self.law.df) - self.law.size + 1, self._factor(self.law.scale)
@@ -72,7 +72,7 @@ class Kronecker:
         return self._shaped(name, MatrixT(df, mean, rows, columns))
 
     def _columns(self, matrix: Array) -> Array:
-        """The equation of each normal element, from 1, or 0 if the matrix does not scale it.
+        """Return each normal element's equation, from 1, or 0 if the matrix does not scale it.
 
         Row and column j of the matrix are stretched by exp(j / size). That stretches the sd of
         equation j's coefficients by the same factor, or shrinks it if the matrix is a precision.
@@ -85,24 +85,24 @@ class Kronecker:
         return np.asarray(np.clip(np.round(columns), 0, size).astype(int))
 
     def _factor(self, matrix: Array) -> Array:
-        """The Cholesky factor of the covariance that a value of the matrix stands for."""
+        """Return the Cholesky factor of the covariance that a value of the matrix stands for."""
         if not self._is_precision:
             return np.linalg.cholesky(matrix)
         return Spread(upper_cholesky(matrix)).inverse_factor.mT
 
     def _rows(self, name: str, among: slice) -> Array:
-        """The Cholesky factor of a variable's row covariance, due to the elements of z `among`."""
+        """Return the Cholesky factor of the row covariance due to the elements of z `among`."""
         first = self.gaussian.places[name].start + self.tables[name][:, 0]
         return triangular(self.gaussian.matrix[first, among] / self._unit)
 
     def _transposed(self, name: str) -> bool:
-        """Whether the variable is its table transposed, with a row for each equation."""
+        """Return whether the variable is its table transposed, with a row for each equation."""
         table = self.tables[name].T
         in_order = np.array_equal(table.ravel(), np.arange(table.size))
         return in_order and self.gaussian.shapes[name] == table.shape
 
     def _shaped(self, name: str, law: Law) -> Law:
-        """Rearrange a law of the variable's table into the variable's own shape."""
+        """Return a distribution of the variable's table, rearranged into its own shape."""
         order, shape = self.tables[name].ravel(), self.gaussian.shapes[name]
         if law.event_shape == shape and np.array_equal(order, np.arange(len(order))):
             return law

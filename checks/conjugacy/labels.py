@@ -1,4 +1,4 @@
-"""The conditional law of each element of a discrete variable, by trying every value."""
+"""The conditional distribution of each element of a discrete variable, by enumeration."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +10,9 @@ from checks.core.arrays import Array
 from checks.model.density import Density
 
 _MOST_VALUES = 1024
+"""A variable with about this many values, or more, is taken to have no last one."""
 _MOST_NUMBERS = 20_000_000
+"""The most numbers in all the points that are tried, which then take 160 MB."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class LabelConditionals:
 
     @classmethod
     def of(cls, density: Density, prior: Density) -> Self | None:
-        """Try every value of the density's one variable. None unless `prior` allows only a few."""
+        """Try every value of the density's one variable, or return None if there are too many."""
         ((name, now),) = density.space.support_point().items()
         if now.size**2 > _MOST_NUMBERS:
             return None
@@ -51,7 +53,7 @@ class LabelConditionals:
 
 
 def _each(now: Array, values: Array | list[int]) -> Array:
-    """`now` with one element changed, for each element and each of the values."""
+    """Return copies of `now` with one element changed, for each element and each value."""
     tried = np.tile(now.ravel(), (now.size, len(values), 1))
     tried[np.arange(now.size), :, np.arange(now.size)] = values
     return tried.reshape(-1, *now.shape)

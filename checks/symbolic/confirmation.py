@@ -36,17 +36,22 @@ UNCONFIRMED = (
 )
 
 
-def confirmed(joint: LogJoint, found: Sequence[Derivation], seed: int = 0) -> list[Derivation]:
-    """Return the derivations, less any family or kernel that the identity check does not pass."""
+def confirmed(
+    joint: LogJoint, found: Sequence[Derivation], kernels: bool = True
+) -> list[Derivation]:
+    """Return the derivations, less any family or kernel that the identity check does not pass.
+
+    Without `kernels` only the families are checked, and the kernels must not be shown.
+    """
     fits = {d.variable.name: d.fit for d in found if d.fit and not d.marginal.hidden}
-    formulas = {place: _formulas(d) for place, d in enumerate(found) if d.kernel}
+    formulas = {place: _formulas(d, kernels) for place, d in enumerate(found) if d.kernel}
     passed: dict[int, set[str]] = {place: set() for place in formulas}
     for cut in cuts_for(joint):
         waiting = {place: set(f) - passed[place] for place, f in formulas.items()}
         if not any(waiting.values()):
             break
         try:
-            reference = Reference(joint, cut, np.random.default_rng(seed))
+            reference = Reference(joint, cut, np.random.default_rng(0))
             results = _outcomes(reference, fits, found, formulas, waiting)
         except _FAILURES:
             if not cut:
@@ -55,7 +60,10 @@ def confirmed(joint: LogJoint, found: Sequence[Derivation], seed: int = 0) -> li
         for (place, part), outcomes in results.items():
             if True in outcomes and False not in outcomes:
                 passed[place].add(part)
-    return [_kept(d, passed[place]) if d.kernel else d for place, d in enumerate(found)]
+    return [
+        _kept(d, formulas[place].keys() - passed[place]) if d.kernel else d
+        for place, d in enumerate(found)
+    ]
 
 
 def is_log_evidence(marginal: Marginal, formula: Callable[[Values], float]) -> bool:
@@ -72,12 +80,12 @@ def is_log_evidence(marginal: Marginal, formula: Callable[[Values], float]) -> b
     return False
 
 
-def _formulas(found: Derivation) -> dict[str, Formula | Fit]:
+def _formulas(found: Derivation, kernels: bool) -> dict[str, Formula | Fit]:
     """Return what there is to confirm. A discrete variable's table is its kernel."""
     assert found.kernel is not None
     kernel, variable = found.kernel, found.variable
     formulas: dict[str, Formula | Fit] = {"fit": found.fit} if found.fit else {}
-    if not (found.fit and variable.discrete):
+    if kernels and not (found.fit and variable.discrete):
         each = (
             Formula(kernel.whole)
             if kernel.coupled
@@ -109,10 +117,10 @@ def _outcomes(
     return outcomes
 
 
-def _kept(found: Derivation, passed: set[str]) -> Derivation:
-    if ("fit" if found.fit and found.variable.discrete else "kernel") not in passed:
+def _kept(found: Derivation, failed: set[str]) -> Derivation:
+    if ("fit" if found.fit and found.variable.discrete else "kernel") in failed:
         return Derivation(found.marginal, found.variable, problem=UNCONFIRMED)
-    return found if "fit" in passed else replace(found, fit=None)
+    return replace(found, fit=None) if "fit" in failed else found
 
 
 class _Trial:

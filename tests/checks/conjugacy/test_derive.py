@@ -5,6 +5,7 @@ import pymc as pm
 import pytensor.tensor as pt
 import pytest
 from scipy import stats
+from textbook_models import MODELS
 
 import checks
 import closed_form as cf
@@ -245,3 +246,18 @@ def test_the_matrix_t_against_scipy_and_its_own_draws():
     np.testing.assert_allclose(law.logpdf(x[:5]), theirs.logpdf(x[:5]))
     scores = law.normal_scores(x)
     np.testing.assert_allclose(scores.T @ scores / len(x), np.eye(6), atol=0.1)
+
+
+def test_vague_precisions_have_gamma_conditionals():
+    with pytest.raises(checks.NotConjugate) as refusal:
+        checks.derive(MODELS["one_way"][0](20))
+    assert refusal.value.conditionals == MODELS["one_way"][1]
+
+
+def test_many_independent_variables_get_their_posteriors_and_evidence():
+    with pm.Model() as model:
+        for k in range(9):
+            pm.Poisson(f"y{k}", pm.Gamma(f"rate{k}", 2, 3), observed=k)
+    derived = checks.derive(model)
+    assert repr(derived["rate5"]) == "Gamma(shape=7, rate=4)"
+    assert derived.log_evidence == pytest.approx(stats.nbinom(2, 3 / 4).logpmf(range(9)).sum())
