@@ -58,9 +58,8 @@ def main() -> None:
     print("| Model | Variables | Rows | CPU seconds |\n|---|---|---|---|")
     for build in (additive, mixtures):
         for variables, rows in ((20, 10), (20, options.rows), (41, 10), (80, 10)):
-            print(
-                f"| {build.__name__} | {variables} | {rows:,} | {seconds(build(variables, rows)):.2f} |"
-            )
+            taken = seconds(build(variables, rows))
+            print(f"| {build.__name__} | {variables} | {rows:,} | {taken:.2f} |")
     faults = [fault for seed in range(options.graphs) for fault in faults_in(seed)]
     print(
         f"\n{len(faults)} wrong or missing conditionals in {options.graphs} graphs",

@@ -53,7 +53,7 @@ class Abbreviations:
         named = self._define(fit, "V", Formula(inverse(fit.matrix(name), a, b), axes), Symmetric)
         return inverse(matrix(lambda r, c: At(named.base, *fit.batch, r, c), a.size), a, b)
 
-    def _define(self, fit: Fit, letter: str, formula: Formula, kind: type = Symbol) -> At:
+    def _define(self, fit: Fit, letter: str, formula: Formula, kind: type = Symbol) -> Expr:
         notation, variable = self._notation, fit.variable
         facts = {} if letter in ("m", "V") else {"positive": True}
         element = notation.joint.define(f"{letter}_{variable.name}", formula.axes, kind, **facts)

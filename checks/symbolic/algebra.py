@@ -48,7 +48,7 @@ def rewritten(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
         return new
     if isinstance(expr, Binder):
         body, indices = expr.opened()
-        bind = {Total: total, Greatest: greatest}.get(type(expr), expr.closed)
+        bind: Callable[..., Expr] = _BUILDERS.get(type(expr), expr.closed)
         return bind(rewritten(body, rule), indices)
     if isinstance(expr, Index):
         return expr
@@ -370,6 +370,8 @@ def _with_labels_known(body: Expr, indices: Sequence[Index]) -> Expr:
 
 
 _BUILDERS: dict[type, Callable[..., Expr]] = {
+    Total: total,
+    Greatest: greatest,
     Log: log,
     LogDet: log_det,
     Cholesky: cholesky,

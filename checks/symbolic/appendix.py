@@ -75,7 +75,7 @@ class Appendix(Page):
             self._matrix(f"{names[1]}^{{-1}}", given["inverse_scale"], fit.event, write)
         elif family is families.MULTIVARIATE_NORMAL:
             law(*names)
-            self._normal_vector(fit, *names, write)
+            self._normal_vector(fit, names[0], names[1], write)
         elif "precision" in given:
             self._normal(fit, names, law, write)
         elif width(" ".join(map(write, given.values()))) < LINE - 10 and not self.named:

@@ -190,7 +190,8 @@ class _Trial:
     @cached_property
     def _law(self) -> Law | None:
         try:
-            return self._found.fit and _exact_law(self._found.fit, self._reference, self._state)
+            fit = self._found.fit
+            return _exact_law(fit, self._reference, self._state) if fit else None
         except INVALID:
             return None
 

@@ -23,8 +23,9 @@ from checks.symbolic.algebra import (
     with_gamma_ratios,
 )
 from checks.symbolic.arrays import Tensor
-from checks.symbolic.graph import Translator, op_name
+from checks.symbolic.graph import Translator
 from checks.symbolic.nodes import ONE, ZERO, AtMost, Call, Equal, Index, Log, length_of
+from checks.symbolic.scalar_ops import op_name
 from checks.symbolic.tensors import elementwise, of_matrix, padded, reduced
 
 type Support = Literal[
@@ -254,7 +255,7 @@ def _mixture(graph: Translator, rv: Any, value: Tensor) -> Tensor:
     if len(components) == 1:
         (parts,) = log_density(graph, components[0], padded(value, -1 - rv.owner.op.ndim_supp))
     else:
-        each = [padded(*log_density(graph, component, value)) for component in components]
+        each = [padded(log_density(graph, component, value)[0]) for component in components]
         parts = tensors.joined(graph.arrays, each, -1)
     shares = elementwise(graph.arrays, lambda w, f: w * exponential(f), graph(weights, "w"), parts)
     return elementwise(graph.arrays, log, reduced(shares, [-1]))
@@ -266,7 +267,7 @@ def _at(place: int) -> Tensor:
 
 def _ops_above(variable: Any) -> list[str]:
     """Return the names of the last operations on a variable, up to the first that combines two."""
-    only = variable.owner.inputs if variable.owner else ()
+    only = variable.owner.inputs if variable.owner else []
     return [op_name(variable), *(_ops_above(only[0]) if len(only) == 1 else ())]
 
 

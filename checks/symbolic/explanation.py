@@ -104,7 +104,7 @@ def _explained(model: Any, name: str, trials: Iterable[Any], marginal: bool) -> 
     try:
         joint = LogJoint(density_of(model))
         fit = _right(joint, name, marginal)
-        return fit and _Search(joint, fit, trials).explanation()
+        return _Search(joint, fit, trials).explanation() if fit else None
     except Exception:  # An explanation is an extra, and must never change or lose a verdict.
         return None
 
@@ -161,8 +161,8 @@ class _Search:
             if formulas:
                 yield _Change(formulas, {next(iter(formulas)): slip})
         if len(right) == 2:  # A prior or a likelihood that is forgotten is missing from both.
-            for slips in product(*missing.values()):
-                both = dict(zip(right, slips, strict=True))
+            for pair in product(*missing.values()):
+                both = dict(zip(right, pair, strict=True))
                 yield _Change({name: slip.expr for name, slip in both.items()}, both)
         for (name, expr), extra in product(right.items(), (1, -1, S.Half, -S.Half)):
             slip = Slip(

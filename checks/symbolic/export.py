@@ -106,7 +106,7 @@ class Exporter:
             )
         inner = self.over(row, column) if column else self.over(row)
         place = (inner(row), inner(column) if column else sp.Dummy("_"))
-        sizes = (self(row.size), self(column.size) if column else 1)
+        sizes = (self(row.size), 1 if column is None else self(column.size))
         return sp.FunctionMatrix(*sizes, sp.Lambda(place, inner(entry)))
 
 

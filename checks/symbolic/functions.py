@@ -22,6 +22,8 @@ def _named(name: str, pytensor: str, numpy: str, sympy: Callable[..., Any]) -> F
 FUNCTIONS = {
     "abs": Function("Abs", "np.abs", r"\left|{0}\right|", sp.Abs),
     "arctan": _named("arctan", "ArcTan", "np.arctan", sp.atan),
+    "beta": Function(None, "special.beta", "B({0}, {1})", sp.beta),
+    "binomial": Function(None, "special.binom", r"\binom{{{0}}}{{{1}}}", sp.binomial),
     "ceil": Function("Ceil", "np.ceil", r"\lceil {0} \rceil", sp.ceiling),
     "cos": Function("Cos", "np.cos", r"\cos({0})", sp.cos),
     "cosh": Function("Cosh", "np.cosh", r"\cosh({0})", sp.cosh),

@@ -26,7 +26,7 @@ _CONJUGATE = (
 
 
 def independent_posterior(joint: LogJoint) -> tuple[Candidate, float] | None:
-    """Return the posterior and the log evidence, or None unless each variable is conjugate alone."""
+    """Return the posterior and the log evidence, or None unless each is conjugate alone."""
     if any(len(joint.reads(term) & joint.variables.keys()) > 1 for term in joint.terms.values()):
         return None
     found = [Marginal(joint).derive(name) for name in joint.variables]

@@ -19,7 +19,7 @@ from checks.symbolic import densities, tensors
 from checks.symbolic.algebra import MINUS_INFINITY, greatest, log, total
 from checks.symbolic.arrays import Arrays, NamedArray, Tensor, symbol_for
 from checks.symbolic.densities import SCALAR, Support, within
-from checks.symbolic.graph import Translator, op_name
+from checks.symbolic.graph import Translator
 from checks.symbolic.named_dims import PlainGraphs
 from checks.symbolic.nodes import (
     ZERO,
@@ -37,6 +37,7 @@ from checks.symbolic.nodes import (
     negation,
     walk,
 )
+from checks.symbolic.scalar_ops import op_name
 from checks.symbolic.supports import is_default, support_of
 
 
@@ -58,7 +59,7 @@ class Variable:
         return str(self.symbol.name)
 
     @property
-    def element(self) -> At:
+    def element(self) -> Expr:
         """The general element."""
         return At(self.symbol, *self.indices)
 
@@ -125,7 +126,9 @@ class LogJoint:
         indices = (index for part in parts if isinstance(part, At) for index in part.indices)
         return frozenset().union(*map(names_in, indices))
 
-    def define(self, name: str, indices: Sequence[Index], kind: type = Symbol, **facts: bool) -> At:
+    def define(
+        self, name: str, indices: Sequence[Index], kind: type = Symbol, **facts: bool
+    ) -> Expr:
         """Return the general element of a new array, such as a parameter or an expectation.
 
         Its name is `name` unless that is taken. Its values are given as part of a state.

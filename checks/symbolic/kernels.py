@@ -44,7 +44,7 @@ class Kernel:
     terms: list[Expr]
 
     @cached_property
-    def value(self) -> At:
+    def value(self) -> Expr:
         """A scalar that stands for a new value of the general element."""
         symbol = self.variable.symbol
         return At(type(symbol)(f"{symbol.name}\0", **symbol.assumptions0))

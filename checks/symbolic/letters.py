@@ -53,7 +53,8 @@ class Letters:
 
     def _name(self, size: Size, wishes: Sequence[str]) -> None:
         letters = set(self._indices.values())
-        for index, whole in (*wishes, *(() if wishes == _OBSERVATIONS else _OTHERS)):
+        for pair in (*wishes, *(() if wishes == _OBSERVATIONS else _OTHERS)):
+            index, whole = pair[0], pair[1]
             if not {index, whole} & self._taken and index not in letters:
                 break
         else:  # The axis shares a letter, and its size is named after an array.

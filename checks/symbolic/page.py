@@ -89,7 +89,7 @@ class Page:
                 yield rf"{notation.name(symbol)} &\;\text{{{_origin(array)}}}"
         yield from (rf"{family} &\;{meaning}" for family, meaning in self.conventions.items())
         for remark in notation.remarks:
-            yield from (rf"&\text{{{line}}}" for line in textwrap.wrap(remark, LINE + 10))
+            yield from (f"&{prose(line)}" for line in textwrap.wrap(remark, LINE + 10))
 
     def _axis(self, size: Size) -> str:
         if size not in self.notation.letters.axes:
@@ -111,6 +111,12 @@ def _origin(array: NamedArray) -> str:
         return f"is the result of the op {escaped(array.origin)}"
     kind = {1: "vector", 2: "matrix"}.get(len(array.shape), "array")
     return f"is the unnamed {kind} in {escaped(array.origin)}"
+
+
+def prose(words: str, command: str = "text") -> str:
+    """Return our own words, in which $…$ marks mathematics, in a form that has no dollar signs."""
+    parts = enumerate(words.split("$"))
+    return " ".join(part if n % 2 else rf"\{command}{{{part}}}" for n, part in parts if part)
 
 
 def width(latex: str) -> int:

@@ -18,7 +18,7 @@ from checks.symbolic.kernels import kernel_in
 from checks.symbolic.marginals import Derivation, Marginal
 from checks.symbolic.matrix_forms import MatrixForms
 from checks.symbolic.nodes import AtMost, Binary, Index, Total, indices_in, names_in
-from checks.symbolic.page import LatexSource
+from checks.symbolic.page import LatexSource, prose
 from checks.symbolic.predictive import Elliptical, Predictive
 from checks.symbolic.reference import INVALID
 from checks.symbolic.typesetting import Typesetter
@@ -91,7 +91,7 @@ class _Steps(Appendix):
 
     def _heading(self, words: str) -> None:
         self.group()
-        self.row("", rf"\textbf{{{words}}}")
+        self.row("", prose(words, "textbf"))
 
     def _product(self) -> None:
         joint = self.joint
@@ -113,11 +113,8 @@ class _Steps(Appendix):
         later = [name for name in self.joint.variables if name in read - {variable.name}]
         conditions = ", ".join(filter(None, [self._listed(later), self._data]))
         self.given = conditions and rf" \mid {conditions}"
-        hidden = [
-            d.variable.name
-            for d in found.marginal.hidden
-            if variable.name in self.joint.reads(Add(*d.kernel.terms))
-        ]  # type: ignore[union-attr]
+        earlier = {d.variable.name: d.kernel.terms for d in found.marginal.hidden if d.kernel}
+        hidden = [name for name, terms in earlier.items() if variable.name in names_in(Add(*terms))]
         name = self.notation.name(variable.symbol)
         self._heading(
             f"The terms in ${name}$"

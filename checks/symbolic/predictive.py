@@ -22,9 +22,9 @@ from checks.symbolic.algebra import (
 from checks.symbolic.arrays import Tensor
 from checks.symbolic.evaluation import Formula, Values
 from checks.symbolic.fits import Fit, fit_of
-from checks.symbolic.graph import op_name
 from checks.symbolic.marginals import Derivation, Marginal
 from checks.symbolic.nodes import ZERO, At, Index, Inverse, names_in
+from checks.symbolic.scalar_ops import op_name
 from checks.symbolic.statistics import collect, matrix_of, occurrences
 
 _SAME = 1e-6

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 
 from sympy import Add, Expr, Mul, Pow, exp
 
 from checks.symbolic.algebra import MINUS_INFINITY, separated
 from checks.symbolic.nodes import (
+    CANONICAL,
     ONE,
     ZERO,
     Call,
@@ -43,12 +45,30 @@ def as_product(logs: Expr, write: Typesetter) -> Piece:
             )
         else:
             exponent += power * part
+    _gather_gammas(powers)
     factors = (x**p if p.is_Number else Pow(x, p, evaluate=False) for x, p in powers.items())
     rest = [write.piece(exp(exponent, evaluate=False))] if exponent != 0 else []
     for indices, body in ranges.values():
         inner = write.over(*indices)
         rest.append(inner.summed(indices, ONE, as_product(body, inner), "prod"))
     return write.product(Mul(*factors), *rest)
+
+
+def _gather_gammas(powers: dict[Expr, Expr]) -> None:
+    """Replace ratios of three gamma functions by binomial coefficients and beta functions."""
+    gammas = [x for x in powers if isinstance(x, Call) and x.function == "gamma"]
+    for one, other in combinations(sorted(gammas, key=CANONICAL), 2):
+        a, b = one.args[1], other.args[1]
+        k = min(a - 1, b - 1, key=lambda count: len(Add.make_args(count)))
+        ratios = [
+            (a + b, Call.of("beta", a, b), 1),
+            (a + b - 1, Call.of("binomial", a + b - 2, k), -1),
+        ]
+        for whole, ratio, sign in ratios:
+            power = powers[one]
+            if power != 0 and power == powers[other] == -powers[Call.of("gamma", whole)]:
+                powers.update({one: ZERO, other: ZERO, Call.of("gamma", whole): ZERO})
+                powers[ratio] += sign * power
 
 
 def _multiples(logs: Expr, weight: Expr = ONE) -> Iterator[tuple[Expr, Expr]]:

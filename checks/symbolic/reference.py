@@ -8,6 +8,7 @@ import numpy as np
 import pytensor.tensor as pt
 from pymc.pytensorf import replace_vars_in_graphs
 from pytensor.graph import graph_inputs
+from scipy import special
 
 from checks.core.arrays import Array, Points
 from checks.interpreter.errors import DomainError
@@ -107,19 +108,19 @@ class Reference:
             case "real" | "circle":
                 return z if variable.support == "real" else np.arctan(z) * 2
             case "positive":
-                return np.exp(z / 2)
+                return np.asarray(np.exp(z / 2))
             case "unit":
-                return 1 / (1 + np.exp(z))
+                return np.asarray(special.expit(z))
             case "simplex":
-                return np.exp(z) / np.exp(z).sum(axis=-1, keepdims=True)
+                return np.asarray(special.softmax(z, axis=-1))
             case "matrix":
-                return z @ z.mT / len(z.T) + np.eye(len(z.T)) / 2
+                return np.asarray(z @ z.mT / len(z.T) + np.eye(len(z.T)) / 2)
             case "other":
                 draws = self._prior_draws.get(variable.name, now[None])
                 return np.asarray(draws[rng.integers(len(draws))])
         low, high = (end(self.values(state)) for end in self._ends[variable.name])
         if np.isinf(high):
-            return np.maximum(now + rng.integers(-3, 8, now.shape), low).astype(int)
+            return np.asarray(np.maximum(now + rng.integers(-3, 8, now.shape), low), int)
         return np.asarray(
             low + rng.integers(min(high - low + 1, _FIRST_VALUES), size=now.shape), int
         )
@@ -148,7 +149,7 @@ class Reference:
 
 def is_ordinary(values: Array) -> Array:
     """Return where values are neither huge, nor tiny, nor rounded onto the bound 1."""
-    return (abs(values) > _ORDINARY[0]) & (abs(values) < _ORDINARY[1]) & (values != 1)
+    return np.asarray((abs(values) > _ORDINARY[0]) & (abs(values) < _ORDINARY[1]) & (values != 1))
 
 
 def cuts_for(joint: LogJoint) -> Sequence[Cut]:

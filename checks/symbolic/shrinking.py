@@ -15,7 +15,7 @@ from pytensor.graph.traversal import toposort
 
 from checks.core.arrays import Array
 from checks.interpreter.graph import evaluate
-from checks.symbolic.graph import op_name
+from checks.symbolic.scalar_ops import op_name
 
 _LONG = 200
 """An axis up to this long is left whole."""
@@ -24,7 +24,7 @@ _SHORTEST, _APART = 32, 20
 _NEAR = 8
 """Lengths this close, as those of a series and its lag are, keep their difference."""
 _SIZES_FROM = {"Alloc": 1, "Reshape": 1, "SpecifyShape": 1, "Subtensor": 1, "IncSubtensor": 2}
-_SIZES_FROM |= {"ARange": 0, "Eye": 0, "AllocEmpty": 0}
+_SIZES_FROM |= {"ARange": 0, "Eye": 0, "AllocEmpty": 0, "Split": 1}
 """For each op that takes lengths, the place of the first among its inputs."""
 
 

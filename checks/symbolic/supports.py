@@ -4,7 +4,7 @@ from typing import Any
 
 from checks.model.transforms import default_transform
 from checks.symbolic.densities import SCALAR, Support
-from checks.symbolic.graph import op_name
+from checks.symbolic.scalar_ops import op_name
 
 _SUPPORTS: dict[str | None, Support] = {
     None: "real",

@@ -21,7 +21,8 @@ from checks.symbolic.kernels import Kernel
 from checks.symbolic.letters import Letters
 from checks.symbolic.marginals import Derivation
 from checks.symbolic.nodes import Index, Size
-from checks.symbolic.numpy_code import Code, NumPyWriter
+from checks.symbolic.numpy_code import NumPyWriter
+from checks.symbolic.numpy_elements import Code
 
 _HELPERS = dict(inspect.getmembers(runtime, inspect.isfunction))
 _RESERVED = {"state", "data", "rng", "np", "scipy", "special", "linalg", "step", "range", *_HELPERS}

@@ -6,6 +6,7 @@ from decimal import Decimal
 from sympy import Add, Expr, Mul, Pow, S, exp, pi
 
 from checks.symbolic.algebra import MINUS_INFINITY, separated
+from checks.symbolic.counts import count_of
 from checks.symbolic.functions import FUNCTIONS
 from checks.symbolic.matrix_forms import MatrixForms
 from checks.symbolic.nodes import (
@@ -76,7 +77,7 @@ class Typesetter:
             case Cases():
                 return self.style.cases(self.condition(expr.args[0]), *map(self, expr.args[1:]))
             case Binder():
-                return self._count(expr) or MatrixForms(self).scalar(expr) or self._sum(expr)
+                return count_of(self, expr) or MatrixForms(self).scalar(expr) or self._sum(expr)
             case Inverse() | Cholesky() | LogDet():
                 return MatrixForms(self).function(expr)
             case Call() if expr.function == "gamma" and _is_factorial(expr.args[1]):
@@ -290,56 +291,6 @@ class Typesetter:
             operator = self.style.scripted(self.signs[sign], *limits)
             piece = Piece(f"{operator} {self.within(piece, OPERATOR).text}", OPERATOR, True)
         return piece
-
-    def _count(self, expr: Binder) -> Piece | None:
-        """Return the number of rows with given labels, as nₖ, and record what that stands for."""
-        bound, *more = expr.args[1:]
-        tests = Mul.make_args(expr.args[0])
-        if (
-            more
-            or not isinstance(expr, Total)
-            or not all(isinstance(t, Equal | Unequal) for t in tests)
-        ):
-            return None
-        sides = [
-            (t, *sorted(t.args, key=lambda side: bound not in indices_in(side))) for t in tests
-        ]
-        left_out = [value for t, label, value in sides if isinstance(t, Unequal) and label == bound]
-        pairs = [(label, value) for t, label, value in sides if isinstance(t, Equal)]
-        plain = all(
-            isinstance(a, At) and bound not in indices_in(b) and indices_in(a) == {bound}
-            for a, b in pairs
-        )
-        if not pairs or not plain or len(pairs) + len(left_out) < len(tests) or len(left_out) > 1:
-            return None
-        place = {index: n for n, index in enumerate(self.scope)}
-        known = next((key for key in self.notation.counts if {*key} == {a for a, _ in pairs}), None)
-        pairs.sort(key=lambda p: known.index(p[0]) if known else place.get(p[1], -1))
-        labels = tuple(label for label, _ in pairs)
-        if not known:
-            self._define_count(pairs, bound)
-        high = f"{self.signs['-']}{self(left_out[0])}" if left_out else ""
-        if left_out:
-            self.notation.remarks["A count with the superscript $-i$ leaves out element $i$."] = (
-                None
-            )
-        low = self.notation.joined(self.subscripts(value for _, value in pairs))
-        return Piece(
-            self.style.scripted(self.style.word(self.notation.counts[labels][0]), low, high)
-        )
-
-    def _define_count(self, pairs: Sequence[tuple[At, Expr]], row: Index) -> None:
-        labels = tuple(label for label, _ in pairs)
-        letter = self.notation.count_letter(labels)
-        values = [value if isinstance(value, Index) else Index.new(ONE) for _, value in pairs]
-        general = Typesetter(self.notation).over(row, *values)
-        tests = ", ".join(
-            f"{general(a)} = {general(b)}" for a, b in zip(labels, values, strict=True)
-        )
-        name = self.style.scripted(
-            self.style.word(letter), self.notation.joined(general.subscripts(values))
-        )
-        self.notation.counts[labels] = letter, rf"{name} &= \#\{{{general(row)} : {tests}\}}"
 
 
 def _is_factorial(argument: Expr) -> bool:

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pymc as pm
 import pymc.dims as pmd
 import pytensor.tensor as pt
 import pytest
