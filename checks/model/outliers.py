@@ -41,8 +41,10 @@ def far_out(
     """
     draws = draws | {name: draws[name].clip(-_LARGEST, _LARGEST) for name in simulator.names}
     falls = simulator.log_terms(likely).sum(axis=1) - simulator.log_terms(draws).sum(axis=1)
+    # In many dimensions the log density of exact draws falls far too, but it rises as far.
+    usual = max(_PROOF / 2, -2 * falls.min(initial=0, where=np.isfinite(falls)))
     for place in np.argsort(-falls)[:_SUSPECTS]:
-        if falls[place] > _PROOF / 2:
+        if falls[place] > usual:
             draw, towards = take(draws, [place]), take(likely, [place])
             if finding := _examined(simulator, draw, towards, source, rng):
                 return finding
@@ -59,10 +61,12 @@ def _examined(
     flat = here + np.array([np.zeros(space.dim), *(move for move, _ in moves)])
     cases = take(draw, np.zeros(len(flat), dtype=int)) | space.constrain(flat)
     terms = simulator.log_terms(cases)
-    noise = abs(simulator.log_terms(cases, rng) - terms).sum(axis=1)
     logp = terms.sum(axis=1) + sum(space.log_jacobians(flat).values())
     gains = (logp - logp[0])[1:]
-    excess = gains - _NOISE * (noise + noise[0])[1:] - [price for _, price in moves]
+    excess = gains - [price for _, price in moves]
+    if (excess > _PROOF).any():
+        noise = abs(simulator.log_terms(cases, rng) - terms).sum(axis=1)
+        excess -= _NOISE * (noise + noise[0])[1:]
     if not (proofs := np.flatnonzero(np.isfinite(excess) & (excess > _PROOF))).size:
         return None
     # The move of fewest elements names the culprit, if it explains most of the fall.

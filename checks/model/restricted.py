@@ -54,7 +54,7 @@ class RestrictedSimulator(Simulator):
         pilot = self.draw(_PILOT, rng)
         self._envelope = float(np.quantile(self._log_ratio(pilot), _ENVELOPE))
         self._refuse_a_likelihood(pilot)
-        self._needs_information = self._informed(pilot).mean() > _FEWEST_INFORMED
+        self._needs_information = bool(self._informed(pilot).mean() > _FEWEST_INFORMED)
 
     @np.errstate(all="ignore")
     def log_weight(self, cases: Points) -> Array:

@@ -190,7 +190,7 @@ class _Probe:
         centre = np.nan_to_num(space.unconstrain(point)[0], posinf=0, neginf=0)
         for name in self._names:
             centre[space.columns[name]] *= _transform(self._density, name) is None
-        return centre
+        return np.asarray(centre)
 
     def _posterior_centre(self) -> list[Array]:
         """Return a point near the posterior, or nothing if the data are only placeholders."""

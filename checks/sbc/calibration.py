@@ -151,8 +151,10 @@ class SBCRun(Experiment):
         tried = self._uniformity.kept.total()
         if self._not_mixed <= self._policy.unmixed_share * tried:
             return None
-        counts = {"unmixed": self._not_mixed, "tried": tried, "least": MIN_ESS}
-        return SIMULATIONS_UNMIXED("the simulations", size=self._not_mixed / tried, **counts)
+        unmixed = self._not_mixed
+        return SIMULATIONS_UNMIXED(
+            "the simulations", size=unmixed / tried, unmixed=unmixed, tried=tried, least=MIN_ESS
+        )
 
     def _lost(self) -> Finding | None:
         """Return a finding if the draws too often lay wholly outside the truth's region."""

@@ -1,7 +1,7 @@
 """Tests that ranks are uniform. Simulations are independent, so each p-value is exact."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -125,8 +125,8 @@ def band(count: int) -> Array:
 def _tests(name: str, count: int, sums: Array, below: Array) -> Iterator[FitTest]:
     """Yield one quantity's tests, from the sums of its ranks' normal scores and their ECDF."""
 
-    def test(aspect: str, lower: float, upper: float, finding: str, size: float) -> FitTest:
-        p_value, error = min(1.0, 2 * min(lower, upper)), count**-0.5
+    def test(aspect: str, tails: Iterable[float], finding: str, size: float) -> FitTest:
+        p_value, error = min(1.0, 2 * min(tails)), count**-0.5
         return FitTest(
             quantity=name, aspect=aspect, p_value=p_value, finding=finding, size=size, error=error
         )
@@ -134,14 +134,14 @@ def _tests(name: str, count: int, sums: Array, below: Array) -> Iterator[FitTest
     # A truth that ranks low means draws that are high; one in the tails, draws that are narrow.
     (shift, squares, drift), root = sums * [-1, 1, -1] / count, np.sqrt(count)
     shifted = f"the draws are about {abs(shift):.2f} sd too {'high' if shift > 0 else 'low'}"
-    yield test("location", *special.ndtr([shift * root, -shift * root]), shifted, shift)
+    yield test("location", special.ndtr([shift * root, -shift * root]), shifted, shift)
 
     first, second = ("high", "low") if drift > 0 else ("low", "high")
     drifted = (
         f"the draws are about {abs(drift):.2f} sd too {first} on data sets for which they are "
         f"high, and too {second} on the others"
     )
-    yield test("drift", *special.ndtr([drift * root, -drift * root]), drifted, drift)
+    yield test("drift", special.ndtr([drift * root, -drift * root]), drifted, drift)
 
     # A shift alone, common or not, also puts the truth in the tails.
     sd = max(squares - shift**2 - drift**2, 1e-6) ** -0.5 - 1
@@ -150,7 +150,7 @@ def _tests(name: str, count: int, sums: Array, below: Array) -> Iterator[FitTest
     reading = readings[plainest := np.argmax(np.abs([np.log1p(sd), shift, drift]))]
     tails = special.chdtr(count, squares * count), special.chdtrc(count, squares * count)
     # It is reported under the aspect that it is read as. That has no greater share of the level.
-    yield test(("scale", "location", "drift")[plainest], *tails, *reading)
+    yield test(("scale", "location", "drift")[plainest], tails, *reading)
 
     lower = special.bdtr(below, count, PROBABILITIES)
     upper = special.bdtr(count - below, count, 1 - PROBABILITIES)
@@ -158,7 +158,7 @@ def _tests(name: str, count: int, sums: Array, below: Array) -> Iterator[FitTest
     share = below[at] / count
     finding = f"{share:.1%} of true values lie below the draws' {PROBABILITIES[at]:.1%} quantile"
     tails = lower[at] * len(below), upper[at] * len(below)
-    yield test("shape", *tails, finding, share - PROBABILITIES[at])
+    yield test("shape", tails, finding, share - PROBABILITIES[at])
 
 
 @lru_cache(maxsize=1)
