@@ -14,6 +14,7 @@ the region leaves the restricted posterior invariant (Kac 1947).
 from typing import Any
 
 import numpy as np
+from pymc.logprob.transforms import LogTransform
 
 from checks.core.arrays import Array, Points, count, rows, take
 from checks.model.forward import CannotSimulate, ForwardSampler
@@ -30,6 +31,8 @@ _INWARD_SLOPE = 0.1
 """One observation gives a log precision a slope of 1/2, and a vague prior alone about 0.001."""
 _FEWEST_INFORMED = 0.1
 """The least share of the proposals that must be left if uninformed ones are to be dropped."""
+_TRIMS, _TRIM = 5, 0.1
+"""To leave that many, a range may be cut this often, each time by this share of its width."""
 
 
 def simulator_of(model: Any, rng: np.random.Generator) -> Simulator:
@@ -47,14 +50,12 @@ class RestrictedSimulator(Simulator):
         self._ranges = ranges or Ranges([], *np.zeros((2, self.space.dim)))
         self.restricted = self._ranges.names
         self._potentials = [potential.name for potential in model.potentials]
-        corners = self.space.constrain(np.array([self._ranges.low, self._ranges.high]))
-        self._corners = {name: corners[name] for name in self.restricted}
+        self._corners = self._widest = self._corners_of(self._ranges)
         self._forward = ForwardSampler(model, take(self._corners, 0))
         self._envelope, self._needs_information = -np.inf, False
-        pilot = self.draw(_PILOT, rng)
+        pilot = self._informed_pilot(rng)
         self._envelope = float(np.quantile(self._log_ratio(pilot), _ENVELOPE))
         self._refuse_a_likelihood(pilot)
-        self._needs_information = bool(self._informed(pilot).mean() > _FEWEST_INFORMED)
 
     @np.errstate(all="ignore")
     def log_weight(self, cases: Points) -> Array:
@@ -63,7 +64,7 @@ class RestrictedSimulator(Simulator):
             values = cases[name]
             inside &= rows((corners.min(0) <= values) & (values <= corners.max(0))).all(axis=1)
         if inside.any() and self._needs_information:
-            inside[inside] = self._informed(take(cases, inside))
+            inside[inside] = self._informed(take(cases, inside)).all(axis=0)
         weights = np.full(count(cases), -np.inf)
         if inside.any():
             ratio = self._log_ratio(take(cases, inside))
@@ -78,7 +79,7 @@ class RestrictedSimulator(Simulator):
     @np.errstate(all="ignore")
     def _accepted(self, cases: Points, rng: np.random.Generator) -> Array:
         likely = self._log_ratio(cases) > self._envelope - rng.exponential(size=count(cases))
-        informed = self._informed(cases) if self._needs_information else True
+        informed = self._informed(cases).all(axis=0) if self._needs_information else True
         return np.asarray(super()._accepted(cases, rng) & likely & informed)
 
     def _log_ratio(self, cases: Points) -> Array:
@@ -91,23 +92,51 @@ class RestrictedSimulator(Simulator):
         chosen = np.isin(list(self.density.terms), terms)
         return np.asarray(self.log_terms(cases)[:, chosen].sum(axis=1))
 
+    def _corners_of(self, ranges: Ranges) -> Points:
+        corners = self.space.constrain(np.array([ranges.low, ranges.high]))
+        return {name: corners[name] for name in self.restricted}
+
+    def _informed_pilot(self, rng: np.random.Generator) -> Points:
+        """Return proposals, after trimming the ranges until enough of them are informed.
+
+        Of sixty rates, one nearly always lies so low in its range that its count is zero.
+        """
+        widest, pilots = self._ranges, []
+        for _ in range(_TRIMS):
+            pilots.append(self.draw(_PILOT, rng))
+            informed = self._informed(pilots[-1])
+            if informed.all(axis=0).mean() > _FEWEST_INFORMED:
+                self._needs_information = True
+                return pilots[-1]
+            scales = np.zeros(self.space.dim)
+            for name in self._scales:
+                scales[self.space.columns[name]] = _TRIM
+            cuts = np.outer(informed.mean(axis=1) < 0.5, scales * (widest.high - widest.low))
+            low, high = self._ranges.low + cuts[0], self._ranges.high - cuts[1]
+            self._ranges = Ranges(self.restricted, low, high)
+            self._corners = self._corners_of(self._ranges)
+        self._ranges, self._corners = widest, self._widest
+        return pilots[0]
+
+    @property
+    def _scales(self) -> list[str]:
+        transforms = {rv.name: by for rv, by in self._model.rvs_to_transforms.items()}
+        return [name for name in self.restricted if isinstance(transforms[name], LogTransform)]
+
+    @np.errstate(all="ignore")
     def _informed(self, cases: Points) -> Array:
-        """Return which cases have data that hold each vague scale within its range.
+        """Return which cases hold each vague scale up from below, and which down from above.
 
         The precision of an empty cluster, or the rate of counts that are all zero, is left to its
         prior, and the next step would draw a value that underflows.
         """
-        transforms, informed = self._model.rvs_to_transforms, np.ones(count(cases), dtype=bool)
-        scales = [
-            name
-            for name in self.restricted
-            if getattr(transforms[self._model[name]], "name", None) == "log"
-        ]
-        for side, sign in enumerate((1, -1) if scales else ()):
-            edge = {n: np.broadcast_to(self._corners[n][side], cases[n].shape) for n in scales}
+        informed = np.ones((2, count(cases)), dtype=bool)
+        for side, sign in enumerate((1, -1) if self._scales else ()):
+            edge = {n: np.broadcast_to(self._widest[n][side], cases[n].shape) for n in self._scales}
             for name, slopes in self.slopes(cases | edge).items():
                 if name in edge:
-                    informed &= rows(sign * (edge[name] * slopes + 1) > _INWARD_SLOPE).all(axis=1)
+                    inward = sign * (edge[name] * slopes + 1) > _INWARD_SLOPE
+                    informed[side] &= rows(inward).all(axis=1)
         return informed
 
     def _refuse_a_likelihood(self, pilot: Points) -> None:

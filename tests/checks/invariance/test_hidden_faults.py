@@ -138,3 +138,27 @@ def test_a_replayed_generator_changes_one_call_and_can_go_to_another_process():
 
     changed = pickle.loads(pickle.dumps(ReplayGenerator(1, range(1, 2))))
     assert (three(ReplayGenerator(1)) == three(changed)).tolist() == [True, False, True]
+
+
+def test_many_rates_with_vague_priors():
+    exposure = np.linspace(1, 30, 40)
+    with pm.Model() as model:
+        rate = pm.Gamma("rate", 0.001, 0.001, shape=40)
+        pm.Poisson("y", rate * exposure, observed=np.ceil(0.4 * exposure))
+
+    def step(state, data, rng, extra=0):
+        return {"rate": rng.gamma(0.001 + extra + data["y"]) / (0.001 + exposure)}
+
+    assert verify_step(model, step).verdict == "agree"
+    assert verify_step(model, partial(step, extra=1)).verdict == "sampler_mismatch"
+
+
+def test_a_step_that_leaves_a_vague_prior_s_range_for_good_does_not_agree():
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("rate", 0.001, 0.001), observed=[3, 5])
+
+    def step(state, data, rng):
+        """It is right on half of the data sets, and on the rest it underflows."""
+        return {"rate": rng.gamma(0.001 + data["y"].sum()) / 2.001 if data["y"][0] % 2 else 0.0}
+
+    assert verify_step(model, step).verdict != "agree"
