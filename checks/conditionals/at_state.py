@@ -6,16 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from checks.claims.kernel import Kernel
-from checks.claims.laws import log_density
 from checks.conditionals.collapsed_check import check_collapsed, collapsed_pair, plot_collapsed
 from checks.conditionals.conditioning import Conditioning
 from checks.conditionals.elements import element_errors
 from checks.conditionals.labels import wrong_label
-from checks.core.arrays import Array, Points, describe, take
+from checks.conditionals.rounding import is_rounding
+from checks.core.arrays import Array, Points, describe
 from checks.core.evidence import Check
 from checks.core.problem import Claims
-from checks.interpreter.graph import nudged
 from checks.model.density import ConditionalDensity
 from checks.model.threads import one_thread
 from checks.posterior.common_errors import Hint
@@ -33,8 +31,6 @@ from closed_form.distributions.joint import Joint
 
 _SHOWN = 4
 """The most variables of a state that a message gives."""
-_NUDGES, _MARGIN = 3, 30
-"""An error is put down to rounding if it is under this many times what a few nudges show."""
 _UNSTABLE = Check(
     name="conditional", passed=None, message="the claim's own arithmetic loses its digits there"
 )
@@ -132,7 +128,7 @@ def compare_at(
             raise
         raise ValueError(f"{error} (at {at.where})") from error
     at = replace(at, read=frozenset(values.read))  # A log density may read more as it runs.
-    if at.checked and at.failed and _is_rounding(at, at.checked, far, rng):
+    if at.checked and at.failed and is_rounding(conditioning, state, data, at.checked, far):
         return replace(at, checked=at.checked.withdrawn(_UNSTABLE))
     return at
 
@@ -165,32 +161,3 @@ def _collapsed(at: AtState, written: Claims, rng: np.random.Generator) -> AtStat
     density = conditioning.recast(collapsed, at.state, written.posterior)
     joint = ReferencePosterior(conditioning.joint(at.state), rng)
     return replace(at, checked=check_collapsed(density, written, joint), joint=joint)
-
-
-@np.errstate(all="ignore")
-def _is_rounding(at: AtState, checked: CheckedClaims, far: bool, rng: np.random.Generator) -> bool:
-    """Return whether the claim's own rounding explains its error.
-
-    It does if moving the state by a unit of rounding changes the claim about as much, as after a
-    cancellation. At a far state it also does if a log density has overflowed at any point.
-    """
-    identity, density = checked.posterior.identity, checked.claims.density
-    if identity is None or identity.worst is None:
-        return False
-    overflows = np.isfinite(identity.logp) & ~np.isfinite(identity.logq)
-    if far and isinstance(checked.claims.posterior, Kernel) and overflows.any():
-        return True
-    chosen = [identity.central.argmax(), identity.worst]
-    points, error = take(identity.points, chosen), np.ptp(identity.residual[chosen])
-    for _ in range(_NUDGES if np.isfinite(error) else 0):
-        state = {name: nudged(np.asarray(value), rng) for name, value in at.state.items()}
-        try:
-            claim = at.conditioning.claim(at.conditioning.values(state, at.data))
-            again = read_claims(density.model, density, Claims(claim)).posterior
-            assert again is not None
-            logq = again(points) if isinstance(again, Kernel) else log_density(again, points)
-        except ValueError:
-            return True
-        if _MARGIN * np.ptp(logq - identity.logq[chosen]) > error:
-            return True
-    return False

@@ -52,13 +52,13 @@ class IdentityCheck:
         self.usable = np.isfinite(self.logp) & np.isfinite(claimed)
         central = self.usable & probes.typical
         self.central = central if central.any() else self.usable
-        with np.errstate(invalid="ignore"):
+        with np.errstate(all="ignore"):
             self.residual = self.logp - claimed
+            self._tight = _FLOOR + slack + _RELATIVE * np.abs(self.logp) + _RELATIVE * abs(claimed)
         self.constant = self._at_centre(self.residual)
         """The log evidence, if the claim is right and normalised."""
         self.worst: int | None = None
         """A probe at which the claim has failed: on its support, or else on its shape."""
-        self._tight = _FLOOR + slack + _RELATIVE * (np.abs(self.logp) + np.abs(claimed))
 
     @property
     def peak(self) -> float:

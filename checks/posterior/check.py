@@ -103,8 +103,12 @@ def check_formulas(
         of_shape = claims.log_evidence is None
         answer = "the posterior" if of_shape else "the evidence"
         checklist.exclude(*ignored_data(density, data.read, answer, of_shape))
-    # Without data by name, a formula in symbols would only repeat the numbers.
-    if (data.read or model.data_vars) and (slip := _in_symbols(model, trials)):
+    # With no data by name, symbols would only repeat the numbers. A built-in case needs none.
+    if (
+        (data.read or model.data_vars)
+        and model is problem.model
+        and (slip := _in_symbols(model, trials))
+    ):
         checked = slip.entered(checklist, checked)
     checklist.exclude(*checked.limits, *_limits(checked))
     return FormulaChecks(checked, checks, left)

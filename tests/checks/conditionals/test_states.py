@@ -155,3 +155,17 @@ def test_one_wrong_truncated_normal_among_many(slip):
     (finding,) = findings(model, "z", claims.get(slip, latents))
     assert finding.code == "wrong-conditional"
     assert slip == "dependence" or "z[41]" in finding.message
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shrinkage_factor_that_rounds_under_a_vague_prior(seed):
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu"), tau=pm.Gamma("tau", 0.05, 0.05), observed=Y)
+
+    def claim(tau, least=0.0):
+        shrinkage = 1 / (1 + 3 * tau)
+        variance = (1 - shrinkage) / (3 * max(tau, least))
+        return stats.norm((1 - shrinkage) * Y.mean(), variance**0.5)
+
+    assert not findings(model, "mu", claim, states=24, seed=seed)
+    assert findings(model, "mu", lambda tau: claim(tau, 1e-6), states=24, seed=seed)
