@@ -87,7 +87,7 @@ def check_conditional(
     else:
         if (data := read.intersection(pool.data)) and conditioning.asked.datasets:
             other = _on_other_data(conditioning, pool, data)
-        _settle(checklist, conditioning, usual.exact, other and other.check)
+        _settle(checklist, conditioning, usual.exact, other.check if other else None)
         if data and not (other and other.check.passed):
             checklist.exclude(OWN_DATA_ONLY)
         if undefined := usual.undefined:

@@ -40,7 +40,7 @@ def wrong_label(claims: ReadClaims, prior: Density, errors: Array | None) -> str
     if not gaps.max() > 1e-6:  # The fault lies far out in a tail.
         gaps = np.nan_to_num(abs(logq - labels.logs), posinf=np.finfo(float).max)
     *index, place = at = np.unravel_index(gaps.argmax(), gaps.shape)
-    true, claimed = format_distinct(np.exp(labels.logs[at]), np.exp(logq[at]))
+    true, claimed = format_distinct(*np.exp([labels.logs[at], logq[at]]))
     if true == claimed:
         return None
     element = element_name(density.model, name, map(int, worst or index))

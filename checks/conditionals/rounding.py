@@ -36,7 +36,7 @@ def is_rounding(
     is_kernel = isinstance(checked.claims.posterior, Kernel)
     if far and is_kernel and (np.isfinite(identity.logp) & ~np.isfinite(identity.logq)).any():
         return True
-    chosen = [identity.central.argmax(), identity.worst]
+    chosen = np.array([identity.central.argmax(), identity.worst])
     points, error = take(identity.points, chosen), np.ptp(identity.residual[chosen])
     if not np.isfinite(error):
         return False
