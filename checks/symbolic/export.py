@@ -99,7 +99,7 @@ class Exporter:
     def matrix(self, entry: Expr, row: Index, column: Index | None = None) -> Expr:
         """Return the matrix, or the column, that has this entry."""
         if isinstance(entry, At) and entry.indices in ((row,), (row, column), (column, row)):
-            shape = [self(index.size) for index in entry.indices]
+            shape = [self(index.args[1]) for index in entry.args[1:]]
             whole = sp.MatrixSymbol(entry.base.name, *shape, *[1] * (column is None))
             return (
                 whole if entry.indices[0] == row or isinstance(entry.base, Symmetric) else whole.T

@@ -81,7 +81,8 @@ def _wishes(joint: LogJoint) -> Iterator[tuple[Expr, tuple[str, ...]]]:
         for array in observed
     ]
     yield from ((size, _OBSERVATIONS) for size in rows if size not in simplexes)
-    yield from ((a.categories, _CATEGORIES) for a in arrays if a.categories is not None)
+    labels = sorted(arrays, key=lambda array: array.role != "free")
+    yield from ((a.categories, _CATEGORIES) for a in labels if a.categories is not None)
     yield from ((size, _CATEGORIES) for size in simplexes)
     for array in arrays:
         if array.value is not None and len(array.shape) == 2:

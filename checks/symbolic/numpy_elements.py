@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, exp, pi
+from sympy import Abs, Add, Expr, Mul, Pow, S, Symbol, exp, pi
 
 from checks.symbolic.algebra import MINUS_INFINITY, log, separated
 from checks.symbolic.arrays import Arrays
@@ -140,6 +140,8 @@ class ElementWriter(ABC):
                 return self._reduced("np.max", self._number(body), indices)
             case Inverse() | Cholesky() | LogDet():
                 return self._of_matrix(expr)
+            case Abs():
+                return self._call("np.abs", *expr.args)
             case Call():
                 return self._call(FUNCTIONS[expr.function].numpy, *expr.args[1:])
         return self._call({exp: "np.exp"}[type(expr)], *expr.args)

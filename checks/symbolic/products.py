@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 from sympy import Add, Expr, Mul, Pow, exp
 
@@ -57,18 +57,15 @@ def as_product(logs: Expr, write: Typesetter) -> Piece:
 def _gather_gammas(powers: dict[Expr, Expr]) -> None:
     """Replace ratios of three gamma functions by binomial coefficients and beta functions."""
     gammas = [x for x in powers if isinstance(x, Call) and x.function == "gamma"]
-    for one, other in combinations(sorted(gammas, key=CANONICAL), 2):
-        a, b = one.args[1], other.args[1]
-        k = min(a - 1, b - 1, key=lambda count: len(Add.make_args(count)))
-        ratios = [
-            (a + b, Call.of("beta", a, b), 1),
-            (a + b - 1, Call.of("binomial", a + b - 2, k), -1),
-        ]
-        for whole, ratio, sign in ratios:
-            power = powers[one]
-            if power != 0 and power == powers[other] == -powers[Call.of("gamma", whole)]:
-                powers.update({one: ZERO, other: ZERO, Call.of("gamma", whole): ZERO})
-                powers[ratio] += sign * power
+    pairs = list(combinations(sorted(gammas, key=CANONICAL), 2))
+    for is_beta, (one, other) in product((True, False), pairs):
+        a, b, power = one.args[1], other.args[1], powers[one]
+        whole = Call.of("gamma", a + b if is_beta else a + b - 1)
+        if power != 0 and power == powers[other] == -powers[whole]:
+            powers.update(dict.fromkeys((one, other, whole), ZERO))
+            k = min(a - 1, b - 1, key=lambda count: len(Add.make_args(count)))
+            ratio = Call.of("beta", a, b) if is_beta else Call.of("binomial", a + b - 2, k)
+            powers[ratio] += power if is_beta else -power
 
 
 def _multiples(logs: Expr, weight: Expr = ONE) -> Iterator[tuple[Expr, Expr]]:

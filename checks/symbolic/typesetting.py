@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
-from sympy import Add, Expr, Mul, Pow, S, exp, pi
+from sympy import Abs, Add, Expr, Mul, Pow, S, exp, pi
 
 from checks.symbolic.algebra import MINUS_INFINITY, separated
 from checks.symbolic.counts import count_of
@@ -85,6 +85,8 @@ class Typesetter:
             case Call():
                 template = FUNCTIONS[expr.function].latex
                 return self.style.function(template, *map(self.piece, expr.args[1:]))
+            case Abs():  # SymPy's own, from the root of a square.
+                return self.piece(Call.of("abs", *expr.args))
             case Log() | exp():
                 inside = self.piece(expr.args[0])
                 if isinstance(expr, Log) and inside.binding == ATOM:
@@ -92,11 +94,9 @@ class Typesetter:
                 inside = self.style.bracketed(inside)
                 name = self.signs["log" if isinstance(expr, Log) else "exp"]
                 return Piece(name + inside.text, PRODUCT, inside.tall)
-        return (
-            Piece(self.style.word("pi" if expr == pi else "e"))
-            if not expr.is_Number
-            else self._number(expr)
-        )
+        if expr.is_Number:
+            return self._number(expr)
+        return Piece(self.style.word({pi: "pi", S.Exp1: "e"}[expr]))
 
     def terms(self, expr: Expr) -> list[tuple[str, Piece]]:
         """Return the terms of a sum, each beside its sign."""

@@ -34,6 +34,7 @@ def awkward():
             [r"X^\top X", r"b_0 + \frac{1}{2} \sum_i (y_i - X_i^\top \beta)^2", "scale"],
         ),
         ("gaussian_mixture", [r"\sum_{i: z_i = k} (y_i - \mu_k)^2", r"n_k &= \#\{i : z_i = k\}"]),
+        ("lasso", [r"\operatorname{InvGaussian}", r"\left|\beta_j\right|"]),
         ("local_level", [r"\sum_{t = 1}^{T - 1} (x_t - x_{t - 1})^2", "count from 0"]),
     ],
 )
@@ -49,6 +50,12 @@ def test_a_conjugate_pair_has_every_step(name):
     """The predictive and the evidence appear only once they are confirmed in numbers."""
     latex = steps_of(density_of(pair(name)))
     assert all(step in latex for step in ("likelihood", "terms in", "Predictive", "Evidence"))
+
+
+def test_a_precision_that_is_written_from_an_sd_keeps_its_evidence():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu"), tau=pm.Data("s", 2.0) ** -2, observed=[0.5, 1.0])
+    assert "Evidence" in checks.derive(model).latex()
 
 
 def test_the_normal_inverse_gamma_scale_is_centred():
