@@ -17,7 +17,7 @@ from closed_form.distributions.law import Law
 
 _DRAWS, _NUMBERS = 4096, 2**22
 """The most draws in a replicate, and the most numbers in all of them."""
-_NODES = 20_000
+_NODES, _PICTURED = 20_000, 2**15
 _MOST_ORDER = 40
 """Gauss-Hermite nodes of this order already reach a probability of 1e-30."""
 _ROUNDING = 1e-9
@@ -106,7 +106,7 @@ def average_of_draws(values: Array, method: str, runs: int = REPLICATES) -> Aver
 
 def panels_of_draws(name: str, draws: Array, exact: Array, rng: np.random.Generator) -> list[Panel]:
     """Return pictures of a few elements of some draws, under the density of many exact ones."""
-    runs = rng.permutation(draws)[: min(len(draws), _DRAWS) // REPLICATES * REPLICATES]
+    runs = rng.permutation(draws)[: min(len(draws), _PICTURED) // REPLICATES * REPLICATES]
     runs = runs.reshape(REPLICATES, -1, *draws.shape[1:])
     varying = (index for index in np.ndindex(draws.shape[1:]) if np.ptp(exact[:, *index]) > 1e-12)
     return [

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 _MOST_SWEEPS = 1000
 _CONVERGED = 1e-8
 """The fit stops when a sweep changes no log density of a factor by more than this."""
-_DRAWS, _EXACT_DRAWS, _PICTURED = 4096, 400_000, 4
+_DRAWS, _JOINT_DRAWS, _EXACT_DRAWS, _PICTURED = 2**15, 4096, 400_000, 4
 
 
 class DerivedFactor:
@@ -150,7 +150,7 @@ class MeanField(Mapping[str, DerivedFactor]):
             raise ValueError(f"there is no exact posterior to plot: {OUT_OF_REACH}")
         draws: Points = {}
         for factor in self._fitted.values():
-            draws |= factor.draws(_DRAWS, self._rng)
+            draws |= factor.draws(_DRAWS if len(factor.names) == 1 else _JOINT_DRAWS, self._rng)
         each = (panels_of_draws(name, draws[name], exact[name], self._rng) for name in self)
         panels = [panel for found in each for panel in found][:_PICTURED]
         inches = 4.2 * len(panels), 3.2

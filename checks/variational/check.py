@@ -127,14 +127,14 @@ class _Run:
         self._settle(ELBO, [trial.elbo.state for trial in trials], exact, bounds)
 
     def panels(self) -> list[Panel]:
-        """Return pictures of the claimed factors under the optimal ones, the wrong ones first."""
+        """Return pictures of the optimal factors under the claimed ones, the wrong ones first."""
         made: list[Panel] = []
         for _, found in sorted(self._shown, key=lambda pair: pair[0]):
             contrast = found.contrast
             if contrast.variable is None:
                 contrast = contrast.at_member(contrast.claim.names[0], 0)
             if (laws := contrast.laws()) and laws[1] is not None:
-                made += panels_of(contrast.subject, laws[0], laws[1], self.rng)
+                made += panels_of(contrast.subject, laws[1], laws[0], self.rng)
         for factor in () if made else self.start.factors.values():
             for name, draws in factor.draws(_PICTURED_DRAWS, self.rng).items():
                 made += panels_of_draws(name, draws, draws, self.rng)

@@ -1,7 +1,7 @@
 """The true ELBO, term by term, and what explains a wrong one."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -103,7 +103,7 @@ def elbo_finding(
         f"At {state.describe([name for key in state.factors for name in key])} it is "
         f"{first.claimed - error:.8g}, and the claim is {first.claimed:.8g}."
     )
-    for slip in _slips(first.elbo) if np.isfinite(error) else ():
+    for slip in chain(_slips(first.elbo), _rescalings(alike)) if np.isfinite(error) else ():
         if (constant := _constant(alike, slip)) is not None and any(t.wrong for t in alike):
             rest = f", apart from a constant of {constant:.6g}" if constant else ""
             detail += f" The claim is what results when {slip.words}{rest}."
@@ -143,11 +143,28 @@ def _slips(elbo: Elbo) -> Iterator[Slip]:
             yield Slip(slip.cause, slip.words, slip.terms | entropies, slip.at_mean)
 
 
+def _rescalings(trials: Sequence[ElboTrial]) -> Iterator[Slip]:
+    """Yield, for each part, the multiple of it that explains the errors at two of many states."""
+    if len(trials) <= _FEWEST_STATES:
+        return
+    first, last = trials[0], trials[-1]
+    for name, part in first.elbo.parts.items():
+        if change := (part.mean - last.elbo.parts[name].mean).item():
+            multiple = 1 + (first.error()[0] - last.error()[0]) / change
+            words = f"{_title(name)} is multiplied by {multiple:.6g}"
+            yield Slip("scaled-term", words, frozenset([name]), multiple=multiple)
+
+
 def _dependence(
     first: ElboTrial, trials: Sequence[ElboTrial], trial_at: Callable[[State], ElboTrial | None]
 ) -> str:
     """Return which terms may be at fault, from which factors move the error."""
     state, (error, bound) = first.elbo.state, first.error()
+    if state.changed:
+        usual = replace(first.elbo, state=replace(state, changed={})).parts
+        parts = first.elbo.parts.items()
+        names = [n for n, p in parts if abs(p.mean - usual[n].mean) > p.bound + usual[n].bound]
+        return f" It is right at the model's own data: check {' or '.join(map(_title, names))}."
     other = next((t.elbo.state for t in trials if not t.elbo.state.own and t is not first), None)
     moving: set[str] = set()
     for key, factor in other.factors.items() if other else ():

@@ -38,6 +38,8 @@ _SETTLED, _IDLE = 1e-10, 8
 """A step has stopped at this relative change, and a coordinate after this many still iterations."""
 _DEGENERATE = 25.0
 """A step this long in the unconstrained space has collapsed a component or emptied it."""
+_NEWTON_REACH = 1.0
+"""Within this many sds of a maximum, a Newton step can be trusted to come nearer to it."""
 _FAILURES = (ValueError, ArithmeticError)
 
 
@@ -94,9 +96,29 @@ class _Em:
             yield take(self.space.constrain(row[None]), 0)
             if self.claim.start and scale == 0.3:
                 yield self.claim.start
+        yield from self._on_the_scale_of_the_data(self.row(centre))
         near = states(self.density, 4 * _STARTS, self.rng)
         for place in range(len(near[self.names[0]])):
             yield {name: near[name][place] for name in self.names}
+
+    def _on_the_scale_of_the_data(self, centre: Array) -> Iterator[Points]:
+        """Yield starts with locations among the data, and with scales that fit their spread.
+
+        A flat prior says nothing of either. A positive parameter may be an sd, a variance or a
+        precision, so each is tried.
+        """
+        model = self.density.model
+        observed = np.concatenate([[], *(self.data[rv.name].ravel() for rv in model.observed_RVs)])
+        if len(observed) < 2 or not observed.std():
+            return
+        positive = self._transformed_by("log")
+        for power in (1, 2, -2) * 2:
+            locations = np.quantile(observed, self.rng.random(len(centre)))
+            row = centre + 0.3 * self.rng.standard_normal(len(centre))
+            row = np.where(
+                self._unbounded, locations, row + positive * power * np.log(observed.std())
+            )
+            yield take(self.space.constrain(row[None]), 0)
 
     def row(self, parameters: Points) -> Array:
         """Return the parameters as one unconstrained vector."""
@@ -163,9 +185,13 @@ class _Em:
     @cached_property
     def _unbounded(self) -> Array:
         """Which coordinates are parameters themselves, with no transform."""
+        return self._transformed_by(None)
+
+    def _transformed_by(self, kind: str | None) -> Array:
         model = self.density.model
-        plain = [model.rvs_to_transforms[model[name]] is None for name in self.space.names]
-        return np.repeat(plain, [len(places) for places in self.space.columns.values()])
+        transforms = (model.rvs_to_transforms[model[name]] for name in self.space.names)
+        found = [(each and getattr(each, "name", "")) == kind for each in transforms]
+        return np.repeat(found, [len(places) for places in self.space.columns.values()])
 
     def _expected(self, posterior: Sequence[Factor], rows: Array) -> Estimate:
         at = self.space.constrain(rows)
@@ -254,10 +280,10 @@ def _finding(em: _Em, step: _Step, stuck: bool) -> Finding:
         if stuck
         else f"From {describe(step.before)} it lowers the expected log density by {-step.gain:.3g}"
     )
-    detail = (
-        f"{what}: {name} ends {abs(offset):.2g} sd from its maximum. The step gives "
-        f"{describe({variable: step.after[variable]})}, and about {describe(better)} is higher."
-    )
+    detail = f"{what}: {name} ends about {abs(offset):.2g} sd from its maximum."
+    if abs(offset) < _NEWTON_REACH:
+        given = describe({variable: step.after[variable]})
+        detail += f" The step gives {given}, and {describe(better)} is nearer to it."
     cause = "fixed-point" if stuck else "decrease"
     return codes.WRONG_EM_STEP(variable, cause=cause, size=abs(offset), detail=detail)
 
@@ -291,4 +317,4 @@ def _panels(em: _Em, steps: Sequence[_Step]) -> list[Panel]:
         f"{em.element(coordinate)}, in sds from the maximum",
         -steps[-1].offsets[coordinate],
     )
-    return panels_of(name, Normal(ended, 1), Normal(0, 1), em.rng)
+    return panels_of(name, Normal(0, 1), Normal(ended, 1), em.rng)

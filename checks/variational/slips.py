@@ -65,11 +65,17 @@ def _wording(name: str, law: object) -> tuple[str, str]:
     if getattr(law, "discrete", False):
         return "hard-assignment", f"the most probable {name} stands for its distribution"
     if isinstance(law, InverseGamma | InverseWishart):
-        return "inverse-of-mean", f"1 / E[{name}] stands for E[1 / {name}]"
+        return (
+            "inverse-of-mean",
+            f"{name} is put at its mean, as in 1 / E[{name}] for E[1 / {name}]",
+        )
     if isinstance(law, Wishart):
-        return "log-of-mean", f"log det E[{name}] stands for E[log det {name}]"
+        return (
+            "log-of-mean",
+            f"{name} is put at its mean, as in log det E[{name}] for E[log det {name}]",
+        )
     if isinstance(law, GAUSSIAN):
-        return "square-of-mean", f"E[{name}]² stands for E[{name}²] (a lost variance)"
+        return "square-of-mean", f"{name} is put at its mean, as in E[{name}]² for E[{name}²]"
     if type(law).__name__ in ("Gamma", "Beta", "Dirichlet"):
-        return "log-of-mean", f"log E[{name}] stands for E[log {name}]"
+        return "log-of-mean", f"{name} is put at its mean, as in log E[{name}] for E[log {name}]"
     return "plug-in", f"the mean of {name} stands for its whole distribution"

@@ -9,7 +9,7 @@ from scipy import special, stats
 
 import checks
 import closed_form as cf
-from checks.api.expectation import verify_expectation
+from checks import verify_expectation
 
 
 def uniform_from_beta(log_term):

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 import closed_form as cf
-from checks.api.library_distribution import verify_library_distribution
+from checks import verify_distribution
 
 
 def verify(distribution, resolution=0.2):
-    return verify_library_distribution(distribution, resolution, None, False)
+    return verify_distribution(distribution, resolution=resolution)
 
 
 class Rayleigh:

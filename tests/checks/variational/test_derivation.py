@@ -6,8 +6,7 @@ import pytest
 from latex2mathml.converter import convert
 from mean_field import CASES
 
-from checks.api.mean_field import derive_variational
-from checks.api.variational import verify_variational
+from checks import derive_variational, verify_variational
 from checks.model.variables import data_of
 
 

@@ -5,7 +5,7 @@ import pymc as pm
 import pytest
 from scipy import special, stats
 
-from checks.api.variational import verify_em
+from checks import verify_em
 
 Y = np.array([0.0, 1, 3, 5, 0.4, 4.2, 3.6])
 FLOOR = 0.1
@@ -59,6 +59,23 @@ def test_a_mixture(slip, kind, subject):
     assert kind_of(result) == kind, result
     assert [found.subject for found in result.findings] == [subject] * bool(subject)
     assert slip == "unscaled" or result.plot().axes
+
+
+@pytest.mark.parametrize(("lost", "kind"), [(0, "full"), (1, "formula_mismatch")])
+def test_data_far_from_where_flat_priors_start(lost, kind):
+    y = 700 + 120 * np.concatenate([Y, Y + 0.3, Y - 0.5])
+    with pm.Model() as model:
+        z = pm.Bernoulli("z", 0.5, shape=len(y))
+        pm.Normal("y", pm.Flat("mu", shape=2)[z], pm.HalfFlat("sd", shape=2)[z], observed=y)
+
+    def step(state, data):
+        r = stats.norm.pdf(y[:, None], state["mu"], state["sd"])
+        r /= r.sum(axis=1, keepdims=True)
+        mu = y @ r / r.sum(axis=0)
+        squares = (r * (y[:, None] - mu) ** 2).sum(axis=0)
+        return {"mu": mu, "sd": np.sqrt(squares / (r.sum(axis=0) - lost))}
+
+    assert kind_of(verify_em(model, step, latent=["z"])) == kind
 
 
 @pytest.mark.parametrize(("spread", "kind"), [(1, "full"), (0, "formula_mismatch")])

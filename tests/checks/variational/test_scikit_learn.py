@@ -6,7 +6,7 @@ import pytensor.tensor as pt
 import pytest
 from mean_field import mixture_model, normal_wishart, parameters_of
 
-from checks.api.variational import verify_em, verify_variational
+from checks import verify_em, verify_variational
 from closed_form import Categorical, Dirichlet
 
 mixture = pytest.importorskip("sklearn.mixture")

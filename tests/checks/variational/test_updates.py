@@ -7,7 +7,7 @@ from mean_field import CASES, LOG_2PI, e_log, pair_of
 from scipy import special, stats
 
 import checks
-from checks.api.variational import verify_variational
+from checks import verify_variational
 from closed_form import Categorical, Gamma, Joint, MultivariateNormal, Normal
 
 
@@ -100,6 +100,20 @@ def test_a_slip_that_hides_at_the_given_hyperparameter(power, verdict):
         return Normal(1 / precision, precision**-0.5)
 
     assert verify_variational(model, {"w": Normal(0, 1)}, updates={"w": update}).verdict == verdict
+
+
+@pytest.mark.parametrize(("power", "weight"), [(2, 1), (1, 1), (2, 0.7)])
+def test_the_term_at_fault_in_an_elbo_is_named(power, weight):
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("f"), pm.Data("sigma", 1.0), observed=1)
+
+    def elbo(f, y, sigma):
+        fit = LOG_2PI + power * np.log(sigma) + ((y - f.mean()) ** 2 + f.var()) / sigma**power
+        return -(weight * fit + f.var() + f.mean() ** 2 - 1 - np.log(f.var())) / 2
+
+    result = verify_variational(model, {"f": Normal(0, 1)}, elbo=elbo)
+    assert bool(result) == ((power, weight) == (2, 1))
+    assert result or ("p(y |" in result.reason and "p(f |" not in result.reason)
 
 
 @pytest.mark.parametrize("power", [2, 1])
