@@ -26,6 +26,8 @@ def verify_library_distribution(
     except Exception as error:  # Reading it calls the user's own density and sampler.
         outcome = Outcome.of_crash("the distribution", error)
         return Result.of(Problem("distribution"), policy_of(Policy(), seed=seed), outcome)
+    if 0 in distribution.batch_shape + distribution.event_shape:
+        raise ValueError(f"a draw of {distribution.name} has no elements")
     usual = _VECTOR_RESOLUTION if distribution.event_shape else _SCALAR_RESOLUTION
     default = Policy(resolution=usual, case_alpha=RUN_ALPHA)
     policy = policy_of(default, seed=seed, resolution=resolution)

@@ -171,6 +171,10 @@ def total_mass(
         above = np.exp(np.minimum(0, logpdf(values) - bridge.logpdf(new)))
         below = np.exp(np.minimum(0, bridge.logpdf(rows(rest)[:, free]) - logpdf(rest)))
     total = above.mean() / below.mean()
+    if not discrete and draws.ndim == 2:
+        # On a plane, such as that of a zero sum, a density may instead be per unit of its area.
+        by_area = total * np.sqrt(np.linalg.det(others @ others.T))
+        total = min(total, by_area, key=lambda mass: abs(np.log(mass)))
     variance = sum(each.var() / each.mean() ** 2 / len(each) for each in (above, below))
     # The second part is the mass that all the draws may have missed.
     error = total * np.expm1(-special.ndtri(LEVEL) * np.sqrt(variance) - np.log(LEVEL) / len(rest))

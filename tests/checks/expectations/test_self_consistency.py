@@ -77,6 +77,7 @@ RIGHT = {
     "ours": cf.Lomax(3.5, 2),
     "our angles": cf.VonMises(3, 0.7),
     "a vector": Bivariate(),
+    "a plane": stats.multivariate_normal([0, 0, 0], np.eye(3) - 1 / 3, allow_singular=True),
     "a simplex": cf.Dirichlet([0.7, 2, 3]),
     "a matrix": cf.Wishart(5, [[2, 0.5], [0.5, 1]]),
     "a vector of counts": stats.multinomial(6, [0.2, 0.3, 0.5]),
