@@ -10,6 +10,8 @@ from scipy import special, stats
 import checks
 import closed_form as cf
 
+pytestmark = pytest.mark.slow
+
 Y = np.array([1.2, -0.4, 2.5, 0.3])
 SE = np.array([1.0, 2.0, 0.5, 1.5])
 DOCUMENT, WORDS = np.repeat(range(3), 4), np.array([4, 3, 2, 1, 1, 0, 0, 0, 0, 4, 3, 4])

@@ -8,6 +8,8 @@ from scipy import special, stats
 
 import checks
 
+pytestmark = pytest.mark.slow
+
 # Rubin (1981), as in Gelman et al., Bayesian Data Analysis, section 5.5.
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])

@@ -104,7 +104,7 @@ def test_the_bound_of_every_element(factor, words):
     verify(model, stats.pareto(7, scale=scale)).assert_agrees()
     scale[131] *= factor
     reason = verify(model, stats.pareto(7, scale=scale)).reason
-    assert f"the claim {words} u" in reason and "u[131]" in reason
+    assert f"it {words} u" in reason and "u[131]" in reason
 
 
 def test_the_ends_of_a_circular_law_are_no_bounds():

@@ -8,6 +8,8 @@ from scipy import special, stats
 
 import checks
 
+pytestmark = pytest.mark.slow
+
 
 def verify(model, *posterior, **claims):
     return checks.verify(model, *posterior, sample=False, datasets=10, **claims)

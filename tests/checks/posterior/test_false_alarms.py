@@ -7,6 +7,8 @@ from scipy import stats
 
 import checks
 
+pytestmark = pytest.mark.slow
+
 KINDS = {"float": float, "int": lambda x: max(1, round(x)), "float32": np.float32}
 
 

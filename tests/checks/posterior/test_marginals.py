@@ -8,6 +8,8 @@ from scipy import special, stats
 import checks
 import closed_form as cf
 
+pytestmark = pytest.mark.slow
+
 X = np.linspace(0, 3, 6)[:, None]
 Y = np.sin(X[:, 0]) + np.array([0.3, -0.2, 0.5, 0.1, -0.6, 0.2])
 

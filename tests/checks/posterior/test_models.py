@@ -13,6 +13,8 @@ import checks
 import closed_form as cf
 from checks.model.density import Density
 
+pytestmark = pytest.mark.slow
+
 Y = np.array([2.1, 3.4, 1.9, 2.8, 0.3])
 K = np.array([3, 0, 7])
 X = np.column_stack([np.ones(5), np.arange(5.0)])

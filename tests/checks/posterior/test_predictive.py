@@ -8,6 +8,8 @@ from scipy import special, stats
 import checks
 import closed_form as cf
 
+pytestmark = pytest.mark.slow
+
 
 def verify(model, claim):
     return checks.verify(model, predictive=claim, sample=False, datasets=3)

@@ -8,6 +8,8 @@ from scipy import special, stats
 import checks
 import closed_form as cf
 
+pytestmark = pytest.mark.slow
+
 Y, SE = np.array([28.0, 8, -3, 7]), np.array([15.0, 10, 16, 11])
 
 
