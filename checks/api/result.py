@@ -137,10 +137,9 @@ class Result(CaseResult):
     def plot(self) -> Figure:
         """Plot draws from the model under each claimed density, and how their CDFs differ."""
         from checks.plots import plot_panels
-        from checks.report.words import plots_a_wrong_claim
 
         sampled = self.sampling.panels if self.sampling else []
-        curve = "claimed" if plots_a_wrong_claim(self) else "exact"
+        curve = "claimed" if self.verdict == Verdict.FORMULA_MISMATCH else "exact"
         return plot_panels(sampled or self.panels or self._panels(), curve=curve)
 
     def detached(self, keep_draws: bool = False) -> Result:

@@ -8,7 +8,6 @@ from types import ModuleType
 from checks.findings.finding import Code
 
 
-@cache
 def codes_by_module() -> dict[ModuleType, list[Code]]:
     """Return the codes that each file of this folder defines."""
     names = (f"{__name__}.{found.name}" for found in pkgutil.iter_modules(__path__))

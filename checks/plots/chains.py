@@ -40,7 +40,7 @@ def plot_draws(
     span: Span | None = None,
     label: str = "draws",
 ) -> Axes:
-    """A histogram under the exact density, as in the reports.
+    """Draw a histogram under the exact density, as in the reports.
 
     The frame is the distribution's, widened to where the draws are. A note counts any that are left
     outside.
@@ -84,7 +84,7 @@ def plot_draws(
 
 
 def _frame(values: Array, law: ScalarLaw) -> Span:
-    """The distribution's range, widened on a side where clearly more draws lie than the
+    """Return the distribution's range, widened on a side where clearly more draws lie than the
     distribution puts there."""
     low, high = span_of(law)
     finite = values[np.isfinite(values)]
@@ -96,7 +96,7 @@ def _frame(values: Array, law: ScalarLaw) -> Span:
 
 
 def plot_trace(draws: ArrayLike, law: Any, ax: Axes | None = None, *, name: str) -> Axes:
-    """Each chain's trace, over the exact median and 95% interval."""
+    """Draw each chain's trace, over the exact median and 95% interval."""
     exact, ax = scalar_law(law, name), labelled(ax, "draw", name)
     ax.axhspan(*map(float, exact.interval(0.95)), color=BAND, label="exact 95%")
     for index, chain in enumerate(chains_of(draws)):
@@ -114,7 +114,7 @@ def plot_path(
     joined: bool = True,
     label: str = "draws",
 ) -> Axes:
-    """The first chain's path over the exact contours that hold 50%, 90% and 99% of the mass.
+    """Draw the first chain's path over the exact 50%, 90% and 99% contours.
 
     `draws` names two variables. `law` is their `Joint`, or the distribution of a vector of the two.
     Without `joined`, the draws are shown as a cloud.

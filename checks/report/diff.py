@@ -96,8 +96,10 @@ def _of_verdict(a: CaseResult, b: CaseResult, old: Record, new: Record) -> Basel
         return _about(b, "regression", moved)
     if not b.verdict.severity:
         return None
-    if worse := worsening(a, b, old.settings.seed == new.settings.seed):
-        return _about(b, "regression", f"{worse}: {b.reason}. The baseline has: {a.reason}")
+    then, now = ((run.settings.seed, run.versions.get("closed-form")) for run in (old, new))
+    if worse := worsening(a, b, same_points=then == now):
+        text = f"{worse}: {b.reason.removesuffix('.')}. The baseline has: {a.reason}"
+        return _about(b, "regression", text)
     return _about(b, "known", f"{b.verdict}: {b.reason}")
 
 

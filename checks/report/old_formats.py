@@ -38,7 +38,9 @@ _CODES = {
 
 def change_from_words(old: CaseResult, new: CaseResult) -> str | None:
     """Return `ANOTHER` or `LARGER` if a failure is not the one that an old baseline describes."""
-    if _VARYING.sub("", old.reason) == _VARYING.sub("", new.reason):
+    # Today's reason may open with what was verified, and end with the old sentence.
+    then, today = (_VARYING.sub("", case.reason) for case in (old, new))
+    if today == then or today.endswith(f": {then}"):
         now = _shares(new.reason)
     elif _same_code(old, new):
         now = [(found.size, found.error or 0) for found in new.findings[:1] if found.size]
@@ -49,6 +51,11 @@ def change_from_words(old: CaseResult, new: CaseResult) -> str | None:
     pairs = zip(_shares(old.reason), now, strict=False)
     grown = any(change_of_size(a, b, math.hypot(of_a, of_b)) for (a, of_a), (b, of_b) in pairs)
     return LARGER if grown else None
+
+
+def has_wrong_conditional(old: CaseResult) -> bool:
+    """Return whether an old result is that of a full conditional that was wrong at some state."""
+    return bool(re.match(r"The conditional of .* is wrong\.", old.reason))
 
 
 def _same_code(old: CaseResult, new: CaseResult) -> bool:

@@ -12,8 +12,9 @@ from checks.core.evidence import FitTest, Pooled, Row, Sampling
 from checks.core.record import CaseResult
 from checks.findings.draws import TOO_FEW_DRAWS
 from checks.findings.finding import Finding, Verdict
+from checks.findings.formulas import WRONG_CONDITIONAL
 from checks.findings.samplers import CLAIM_INCONSISTENT, REJECTED_BY_TWO_SAMPLERS
-from checks.report.old_formats import change_from_format_1, change_from_words
+from checks.report.old_formats import change_from_format_1, change_from_words, has_wrong_conditional
 from checks.report.sizes import ANOTHER, LARGER, change_of_size
 
 _CLEAR = 1e-12
@@ -24,10 +25,13 @@ _SUBJECT_BY_CHANCE = {code.name for code in (REJECTED_BY_TWO_SAMPLERS, CLAIM_INC
 """Findings that name whichever quantity happened to be the furthest off."""
 
 
-def worsening(old: CaseResult, new: CaseResult, same_seed: bool) -> str | None:
-    """Return how a case that has kept its failing verdict has got worse, or None if it has not."""
+def worsening(old: CaseResult, new: CaseResult, same_points: bool) -> str | None:
+    """Return how a case that has kept its failing verdict has got worse, or None if it has not.
+
+    `same_points` says that both runs tried a formula at the same points.
+    """
     if new.verdict == Verdict.FORMULA_MISMATCH and any(c.passed is False for c in new.checks):
-        return _of_formula(old, new, same_seed)
+        return _of_formula(old, new, same_points)
     if new.verdict == Verdict.ERROR or old.sampling is None or new.sampling is None:
         return _of_findings(old, new)
     if new.verdict == Verdict.INCONCLUSIVE:
@@ -77,12 +81,16 @@ def _of_finding(old: Finding, new: Finding) -> str | None:
     return change_of_size(old.size, new.size, math.hypot(old.error or 0, new.error or 0))
 
 
-def _of_formula(old: CaseResult, new: CaseResult, same_seed: bool) -> str | None:
+def _of_formula(old: CaseResult, new: CaseResult, same_points: bool) -> str | None:
     then = [check for check in old.checks if check.passed is False]
     if not then:
         return _of_findings(old, new)
     if old.findings and not set(map(_identity, new.findings)) <= set(map(_identity, old.findings)):
         return ANOTHER
+    conditional = any(found.code == WRONG_CONDITIONAL.name for found in new.findings)
+    if conditional and not same_points and old.laws.keys() == new.laws.keys():
+        # Its distributions and its error are those of whichever state was tried.
+        return None if old.findings or has_wrong_conditional(old) else ANOTHER
     for a, b in ((old.laws, new.laws), (old.truth, new.truth)):
         if a and _ADDRESS.sub("", str(a)) != _ADDRESS.sub("", str(b)):
             return ANOTHER
@@ -91,8 +99,8 @@ def _of_formula(old: CaseResult, new: CaseResult, same_seed: bool) -> str | None
         if not alike:
             return ANOTHER
         sizes = [abs(known.error) for known in alike if known.error is not None]
-        # Another seed probes at other points, where the same fault has another size.
-        if sizes and abs(check.error or 0) > max(sizes) * (1.01 if same_seed else 10):
+        # Another seed or release probes at other points, where the same fault has another size.
+        if sizes and abs(check.error or 0) > max(sizes) * (1.01 if same_points else 10):
             return LARGER
     return None
 

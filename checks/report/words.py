@@ -6,7 +6,7 @@ from collections import Counter
 from checks.core.evidence import FitTest, GoodnessOfFitResult, Pooled
 from checks.core.record import NO_SAMPLER, USAGE, CaseResult, Record, Verdict
 from checks.core.text import counted
-from checks.findings import all_codes, codes_by_module, formulas, samplers
+from checks.findings import all_codes
 from checks.findings.formulas import WRONG_EVIDENCE, WRONG_PREDICTIVE, WRONG_REFERENCE_VALUE
 
 MEANINGS = {
@@ -125,12 +125,6 @@ def has_wrong_law(case: CaseResult) -> bool:
     besides = {code.name for code in (WRONG_EVIDENCE, WRONG_PREDICTIVE, WRONG_REFERENCE_VALUE)}
     found = set(codes(case))
     return case.verdict == Verdict.FORMULA_MISMATCH and not (found and found <= besides)
-
-
-def plots_a_wrong_claim(case: CaseResult) -> bool:
-    """Return whether the curve in the case's plots is a wrong claim, and not the exact answer."""
-    of_claims = {code.name for kind in (formulas, samplers) for code in codes_by_module()[kind]}
-    return case.verdict == Verdict.FORMULA_MISMATCH and set(codes(case)) <= of_claims
 
 
 def inefficiency(case: CaseResult) -> str:

@@ -153,7 +153,7 @@ def _gather_repeats(
     directions = {key: rng.normal(size=values[0].size) for key, values in points.items()}
 
     def keys_of(some: Points) -> Array:
-        """One number for each row, by a random projection: equal rows get equal keys."""
+        """Return a key for each row, by a random projection, so that equal rows get equal keys."""
         return np.asarray(
             sum((rows(some[key]) * way).sum(axis=1) for key, way in directions.items())
         )
