@@ -19,8 +19,9 @@ from checks.model.density import Density
 from checks.model.statement import description_of
 from checks.model.variables import data_of, density_of
 from checks.variational.check import VariationalClaim, judge_variational
-from checks.variational.em import EmClaim, judge_em
+from checks.variational.em import judge_em
 from checks.variational.factors import Factor, read_factor
+from checks.variational.m_step import EmClaim
 from checks.variational.states import Key, names_of
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from checks.core.evidence import Check
 from checks.findings import variational as codes
 from checks.findings.finding import Finding
-from checks.variational.integrator import NOTHING, Estimate, Integrator
+from checks.variational.estimate import NOTHING, Estimate
+from checks.variational.integrator import Integrator
 from checks.variational.slips import Slip, multiples, plug_ins
 from checks.variational.states import State
 from checks.variational.terms import Term
