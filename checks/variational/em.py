@@ -34,10 +34,8 @@ _FAILURES = (ValueError, ArithmeticError)
 def judge_em(problem: Problem[Density], policy: Policy, claim: EmClaim) -> Outcome:
     """Hold a step to the maximum of the expected log density, along its own iterations."""
     assert problem.model is not None
-"""A step has stopped at this relative change, and a coordinate after this many idle steps."""
-        Checklist([STEP]),
-        EmProblem(problem.model, claim, np.random.default_rng(policy.seed)),
-    )
+    checklist, rng = Checklist([STEP]), np.random.default_rng(policy.seed)
+    em = EmProblem(problem.model, claim, rng)
     steps: list[JudgedStep] = []
     runs, failure = 0, None
     with progress("Checking the EM step", _STARTS) as advance:
