@@ -27,7 +27,7 @@ which call does which job, and the [glossary](glossary.md) explains the terms.
 [`checks`](#checks) · [`checks.plots`](#checksplots) · [`closed_form`](#closed_form) ·
 [The command](#the-command)
 """
-FIRST = ("verify", "derive", "verify_conditional", "verify_step", "verify_distribution", "compare")
+FIRST = ("verify", "verify_conditional", "verify_conditionals", "derive", "derive_conditionals")
 BASES = (cf.ConjugateModel, cf.Law, cf.ScalarLaw)
 CONSTRUCTED = (
     checks.Draws,
