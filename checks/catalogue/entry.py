@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from checks.core.problem import Claims, Description, Problem
@@ -53,11 +53,11 @@ class Standalone(Entry):
     statement: str
     declare: Callable[[], object]
     """Declares the model's variables, inside a `pm.Model` context."""
-    data: Mapping[str, Any]
-    """The constants and observations, under the names that its programs use."""
-    program: str
-    """The name of its Stan and JAGS files."""
     law: Any
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """The constants and observations, under the names that its programs use."""
+    program: str = ""
+    """The name of its Stan and JAGS files, if it has any."""
     log_evidence: float | None = None
 
     @property

@@ -21,7 +21,7 @@ def command(
     from checks.report.baseline import no_match
     from checks.report.diff import diff
     from checks.report.efficiency import failing_on_slower
-    from checks.runs.output import load_baseline
+    from checks.runs.finished import load_baseline
 
     with bad_input():
         earlier = load_baseline(old)

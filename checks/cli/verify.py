@@ -71,7 +71,7 @@ def command(
     from checks.core.record import USAGE
     from checks.report import terminal
     from checks.report.baseline import is_file, no_match
-    from checks.runs import output, runner
+    from checks.runs import finished, output, runner
     from checks.runs.cluster import dask_executor
 
     stopped = f"Stopped. Finished cases are kept in {out}: add --resume to go on."
@@ -102,7 +102,7 @@ def command(
     if baseline is not None and record.difference is not None:
         if record.exit_code == USAGE:
             with bad_input():
-                raise ValueError(no_match(baseline, output.load_baseline(baseline)))
+                raise ValueError(no_match(baseline, finished.load_baseline(baseline)))
         typer.echo(f"\nAgainst {baseline}:\n{record.difference}\n")
     typer.echo(f"Report: {out / 'report.html'}")
     raise typer.Exit(record.exit_code)

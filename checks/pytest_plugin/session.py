@@ -22,7 +22,7 @@ from checks.pytest_plugin.selection import SelectionObserver, asked_for
 from checks.report import words
 from checks.report.baseline import no_match
 from checks.report.diff import diff
-from checks.runs import intent, output
+from checks.runs import finished, intent, output
 from checks.runs.draws import saved
 from checks.runs.exit_status import died
 from checks.runs.ledger import Entry, Finished, Ledger
@@ -58,7 +58,7 @@ class Session:
         self.config, self.channels, self.start = config, channels, config.invocation_params.dir
         out, baseline = config.option.closed_form_out, config.option.closed_form_baseline or ""
         self.out, self.request = self.start / out, Request(out=out, baseline=baseline)
-        self.baseline = output.load_baseline(self.start / baseline) if baseline else None
+        self.baseline = finished.load_baseline(self.start / baseline) if baseline else None
         if self.baseline and not self.baseline.cases:
             raise ValueError(no_match(baseline, self.baseline))
         label = config.option.closed_form_label

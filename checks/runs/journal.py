@@ -15,7 +15,8 @@ from checks.findings.runs import UNSUPPORTED
 from checks.runs.digests import ABSENT, digest, state_of
 from checks.runs.jobs import Done
 from checks.runs.ledger import Finished
-from checks.runs.output import JOURNAL, last_finished
+from checks.runs.finished import last_finished
+from checks.runs.output import JOURNAL
 from checks.runs.samplers import runs_users_code
 
 _DOUBTS = {

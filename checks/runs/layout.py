@@ -10,7 +10,7 @@ from checks.catalogue import export
 from checks.catalogue.entry import Entry
 from checks.core.files import is_ours
 from checks.readers.formats import is_store, may_hold_draws
-from checks.runs import output
+from checks.runs import finished, output
 from checks.runs.unsupported import all_ids
 
 UNSUPPORTED_FILE = "unsupported.txt"
@@ -91,4 +91,4 @@ def _is_report(path: Path) -> bool:
 
 def _is_output_folder(folder: Path) -> bool:
     """Return whether a folder holds a run's reports, and the draws that it saved."""
-    return _is_report(folder / output.RECORD)
+    return _is_report(folder / finished.RECORD)

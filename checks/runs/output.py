@@ -12,16 +12,16 @@ from checks.api.result import Record, Result
 from checks.core.files import require_replaceable
 from checks.core.policy import Policy
 from checks.core.record import NO_SAMPLER, Request
+from checks.core.record import Record as SavedRecord
 from checks.findings.runs import NOT_RUN, UNFINISHED
 from checks.report import write_reports
 from checks.report.baseline import against_baseline
 from checks.report.efficiency import failing_on_slower
 from checks.report.provenance import empty_record
 from checks.runs.draws import delete_unnamed
+from checks.runs.finished import PREVIOUS, RECORD, last_finished, load_baseline
 
-RECORD, JOURNAL, LOCK = "record.json", "unfinished.jsonl", ".closed-form.lock"
-PREVIOUS = "previous-record.json"
-"""The last finished record, which is kept for as long as a later run is unfinished."""
+JOURNAL, LOCK = "unfinished.jsonl", ".closed-form.lock"
 FILES = (RECORD, JOURNAL, PREVIOUS, "report.html", "junit.xml", "summary.md")
 
 
@@ -64,25 +64,7 @@ def outdating(folder: Path | None) -> Iterator[None]:
         raise
 
 
-def last_finished(folder: Path) -> Path | None:
-    """Return the path of the folder's last record of a finished run, if it has one."""
-    for path in (folder / RECORD, folder / PREVIOUS):
-        if path.exists() and not Record.is_unfinished(path):
-            return path
-    return None
-
-
-def load_baseline(path: str | Path) -> Record:
-    """Load a baseline. In place of a folder's unfinished record, load the one before it."""
-    path = Path(path)
-    if not Record.is_unfinished(path):
-        return Record.load(path)
-    if path.name == RECORD and (earlier := last_finished(path.parent)):
-        return Record.load(earlier)
-    raise ValueError(f"{path} is the record of an unfinished run, so it cannot be a baseline")
-
-
-def baseline_of(request: Request) -> Record | None:
+def baseline_of(request: Request) -> SavedRecord | None:
     """Load the baseline that a run was asked to be compared with, if there is one."""
     if request.fail_on_slower and not request.baseline:
         raise ValueError("--fail-on-slower needs a --baseline to compare the speed with")

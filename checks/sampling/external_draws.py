@@ -104,8 +104,9 @@ def _counted_from_zero(claim: Claim, sample: Sample) -> Sample:
     """
     for name, law in claim.marginals.items():
         if sample.from_file and isinstance(law, Categorical) and sample.points[name].min() >= 1:
-            values, p = sample.points[name], np.asarray(law.p)
-            if values.max() == p.shape[-1] or len(values) * p[..., 0].max() > _MANY:
+            values, zero = sample.points[name], np.max(law.pmf(0))
+            too_large = values.max() == np.max(law.support()[1]) + 1
+            if zero > 0 and (too_large or len(values) * zero > _MANY):
                 note = f"the categories of {name} were read as counting from 1"
                 points = sample.points | {name: values - 1}
                 sample = replace(sample, points=points, notes=[*sample.notes, note])

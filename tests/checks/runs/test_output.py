@@ -12,7 +12,7 @@ import checks
 from checks.cli import app
 from checks.core.policy import Policy
 from checks.core.record import Record, Timing
-from checks.runs import output
+from checks.runs import finished, output
 from checks.runs.draws import saved
 from checks.runs.jobs import Done
 
@@ -95,7 +95,7 @@ def test_a_broken_file_outdates_the_last_pass_which_still_serves_as_a_baseline(t
     with pytest.raises(ValueError, match="not valid Python"):
         checks.run(str(tmp_path / "mine.py"), out=tmp_path)
     assert Record.load(tmp_path / "record.json").exit_code == 3
-    assert output.load_baseline(tmp_path / "record.json").cases == passed.cases
+    assert passed.cases == finished.load_baseline(tmp_path / "record.json").cases
 
 
 @pytest.mark.slow
