@@ -71,7 +71,7 @@ def command(
     from checks.core.record import USAGE
     from checks.report import terminal
     from checks.report.baseline import is_file, no_match
-    from checks.runs import finished, output, runner
+    from checks.runs import finished, runner
     from checks.runs.cluster import dask_executor
 
     stopped = f"Stopped. Finished cases are kept in {out}: add --resume to go on."

@@ -13,9 +13,9 @@ from checks.core.files import write_atomically
 from checks.core.record import NO_SAMPLER, Snapshot, Timing, Verdict, as_json
 from checks.findings.runs import UNSUPPORTED
 from checks.runs.digests import ABSENT, digest, state_of
+from checks.runs.finished import last_finished
 from checks.runs.jobs import Done
 from checks.runs.ledger import Finished
-from checks.runs.finished import last_finished
 from checks.runs.output import JOURNAL
 from checks.runs.samplers import runs_users_code
 
