@@ -11,7 +11,9 @@ from checks.model.variables import data_of
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["normal", "regression", "mixture", "topics", "random_effects"])
+@pytest.mark.parametrize(
+    "name", ["normal", "regression", "mixture", "topics", "sticks", "random_effects"]
+)
 def test_the_fitted_factors_are_a_fixed_point_of_the_books_updates(name):
     case = CASES[name](np.random.default_rng(2), n=10)
     found = derive_variational(case.model, factors=list(case.q))
