@@ -22,7 +22,8 @@ from checks.core.problem import Problem
 from checks.core.progress import progress
 from checks.findings.formulas import CONDITIONAL_LEFT_OUT
 from checks.model.density import Density
-from checks.model.variables import density_of, element_name
+from checks.model.labels import element_name
+from checks.model.variables import density_of
 from checks.posterior.contrast import Index, element_of
 
 _INDEX_NAMES = ("element", "index", "i", "j", "k", "t")

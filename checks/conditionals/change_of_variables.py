@@ -10,8 +10,8 @@ import numpy as np
 
 from checks.core.arrays import Array, Points, count, rows, stack, take
 from checks.model.density import Density
+from checks.model.labels import element_name
 from checks.model.space import Space
-from checks.model.variables import element_name
 
 
 class ChangeOfVariables(ABC):

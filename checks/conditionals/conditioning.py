@@ -15,7 +15,8 @@ from checks.conditionals.change_of_variables import Element, Stack, TransformedD
 from checks.conditionals.one_to_one import OneToOne
 from checks.core.arrays import Array, Points, stack
 from checks.model.density import ConditionalDensity, Density
-from checks.model.variables import element_name, function_of, reads
+from checks.model.labels import element_name
+from checks.model.variables import function_of, reads
 from checks.posterior.collapsed_density import CollapsedDensity
 
 _CONFIRMATIONS = 3

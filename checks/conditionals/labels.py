@@ -6,7 +6,7 @@ from checks.conditionals.change_of_variables import Element, TransformedDensity
 from checks.conjugacy.labels import LabelConditionals
 from checks.core.arrays import Array
 from checks.model.density import Density
-from checks.model.variables import element_name
+from checks.model.labels import element_name
 from checks.posterior.formatting import format_distinct
 from checks.posterior.reading import ReadClaims
 from closed_form.distributions.joint import Joint

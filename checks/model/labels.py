@@ -1,16 +1,35 @@
 """The names of a variable's elements, in the model's own coordinates."""
 
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+
+import numpy as np
+
+from checks.core.arrays import label
+
+
+def element_name(model: Any, name: str, index: Iterable[int]) -> str:
+    """Return the name of one element, such as "theta[Choate]", or "theta[0]" without coords."""
+    return _named(name, index, _coords_of(model, name))
 
 
 def element_labels(model: Any, name: str, shape: tuple[int, ...]) -> Iterator[str]:
-    """Yield a name for each element, such as "theta[Choate]", or "theta[0]" without coordinates."""
-    dims = dict(enumerate(model.named_vars_to_dims.get(name) or ()))
-    axes = []
-    for axis, length in enumerate(shape):
-        labels = list(map(str, model.coords.get(dims.get(axis)) or ()))
-        axes.append(labels if len(set(labels)) == length else map(str, range(length)))
-    for index in product(*axes):
-        yield f"{name}[{', '.join(index)}]" if index else name
+    """Yield the name of each element of a variable of this shape, in flat order."""
+    coords = _coords_of(model, name)
+    fitting = {
+        axis: each for axis, each in coords.items() if shape[axis : axis + 1] == (len(each),)
+    }
+    return (_named(name, index, fitting) for index in np.ndindex(shape))
+
+
+def _coords_of(model: Any, name: str) -> dict[int, Sequence[str]]:
+    """Return the labels of each axis that has distinct ones."""
+    dims = model.named_vars_to_dims.get(name) or ()
+    axes = {axis: list(map(str, model.coords.get(dim) or ())) for axis, dim in enumerate(dims)}
+    return {axis: each for axis, each in axes.items() if each and len(set(each)) == len(each)}
+
+
+def _named(name: str, index: Iterable[int], coords: dict[int, Sequence[str]]) -> str:
+    return label(
+        name, [coords[axis][at] if axis in coords else at for axis, at in enumerate(index)]
+    )

@@ -1,6 +1,6 @@
 """Read the data and variables of a user's model, which is never changed."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ from pymc.pytensorf import replace_vars_in_graphs
 from pytensor.graph import ancestors
 from pytensor.tensor.random.op import RandomVariable
 
-from checks.core.arrays import Array, Points, label
+from checks.core.arrays import Array, Points
 from checks.interpreter.graph import BatchedInterpreter, LoopedInterpreter, evaluate, is_random
 from checks.interpreter.rewrites import draws_in_a_loop, simplified, without_named_dims
 from checks.model.density import Density
@@ -136,11 +136,3 @@ def with_placeholder(model: Any) -> Any:
     copy.named_vars[rv.name], copy.values_to_rvs[value], copy.rvs_to_values[rv] = rv, rv, value
     copy.rvs_to_transforms[rv] = copy.rvs_to_initial_values[rv] = None
     return copy
-
-
-def element_name(model: Any, name: str, index: Iterable[int]) -> str:
-    """Return the name of one element, with the labels of the model's coords where it has them."""
-    dims = dict(enumerate(model.named_vars_to_dims.get(name) or ()))
-    coords = {axis: model.coords.get(dim) for axis, dim in dims.items()}
-    parts = [found[at] if (found := coords.get(axis)) else at for axis, at in enumerate(index)]
-    return label(name, parts)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from checks.claims.laws import Repeated, element_law, shape_of
-from checks.model.variables import element_name
+from checks.model.labels import element_name
 from checks.posterior.common_errors import worst_entry, wrong_parameters
 from checks.posterior.difference import comparable, is_same_family
 from checks.posterior.formatting import format_law

@@ -15,8 +15,8 @@ from checks.conjugacy.conjugate import exact_posterior
 from checks.core.arrays import Array, describe, take
 from checks.core.evidence import Check
 from checks.model.density import ConditionalDensity, Density
+from checks.model.labels import element_name
 from checks.model.starts import NoFeasiblePoint
-from checks.model.variables import element_name
 from checks.numerics.quadrature import Grid
 from checks.posterior.common_errors import Hint
 from checks.posterior.comparison import CheckedClaims
