@@ -46,7 +46,7 @@ def rows(values: Array) -> Array:
     return values.reshape(len(values), -1)
 
 
-def label(name: str, index: Iterable[int]) -> str:
+def label(name: str, index: Iterable[int | str]) -> str:
     """Return the name of one element, as ArviZ writes it.
 
     >>> label("p", ()), label("cov", (0, 1))
