@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from checks.api.result import Record
 from checks.core.events import Unjudged
-from checks.core.record import CaseResult
+from checks.core.record import CaseResult, Record
 from checks.core.running import tell
 from checks.findings.runs import SKIPPED
 from checks.pytest_plugin.observer import Observer, place_of

@@ -72,7 +72,10 @@ def baseline_of(request: Request) -> SavedRecord | None:
 
 
 def with_changes(
-    record: Record, baseline: Record | None, patterns: Sequence[str], left_out: Collection[str] = ()
+    record: Record,
+    baseline: SavedRecord | None,
+    patterns: Sequence[str],
+    left_out: Collection[str] = (),
 ) -> Record:
     """Return a record with its differences from the part of a baseline that it repeats."""
     if baseline is None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from checks.api.result import Record, Result
 from checks.core.record import NO_SAMPLER, Request
+from checks.core.record import Record as SavedRecord
 from checks.core.running import record_result
 from checks.findings.samplers import POOLED_BIAS
 from checks.report.baseline import no_match
@@ -128,7 +129,7 @@ def run(
     return record
 
 
-def _require_a_match(baseline: Record, planned: Plan) -> None:
+def _require_a_match(baseline: SavedRecord, planned: Plan) -> None:
     """Refuse a baseline that can match no case, before the work is done."""
     header, jobs = planned.header, planned.jobs
     ids = {job.id for job in jobs}

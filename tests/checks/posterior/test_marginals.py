@@ -65,7 +65,7 @@ def test_dependence_is_checked_where_only_exact_draws_reach():
         pm.Deterministic("sizes", pm.math.abs(pm.Normal("x", 10, 1, shape=5)))
     tied = stats.multivariate_normal(np.full(5, 10), 0.9 * np.eye(5) + 0.1)
     result = checks.verify(model, marginals={"sizes": tied}, sample=False)
-    assert result.verdict == "formula_mismatch" and "another joint law" in result.reason
+    assert result.verdict == "formula_mismatch" and "another joint distribution" in result.reason
 
 
 @pytest.mark.parametrize("swapped", [False, True])

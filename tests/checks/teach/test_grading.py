@@ -183,7 +183,7 @@ def test_a_conditional_that_gives_no_law_is_told_why(grade_lam, source, message)
     ("right", "wrong", "message"),
     [
         ("y - mu", "y - state['mu']", "no longer exact"),
-        ("1 / rate", "rate", "tau: the step raises its mean"),
+        ("1 / rate", "rate", "tau given the rest: the step raises its mean"),
         ('"mu": mu', '"mu": state["mu"]', "mu never changes"),
         ('"mu": mu, ', "", "has no mu"),
         ("return {", "return mu, {", "the tuple"),
