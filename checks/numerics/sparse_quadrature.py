@@ -58,9 +58,10 @@ def log_integral(logp: Callable[[Array], float], seeds: Array) -> tuple[float, f
             return float(logp(mode + frame @ np.sinh(t)) + np.log(np.cosh(t)).sum())
 
         while _fill(masses, nodes, log_mass, step):
-            total, error = _sum(masses)
-            best = total + dim * np.log(step) + np.linalg.slogdet(frame)[1], error
-            if error < _GOAL[dim] or len(masses) * 2**dim > 1.5 * _BUDGET:
+            total, gap, lost = _sum(masses)
+            best = total + dim * np.log(step) + np.linalg.slogdet(frame)[1], gap + lost + 1e-8
+            # A finer step does not recover the mass of a region where the density is unknown.
+            if gap < max(_GOAL[dim], lost) or len(masses) * 2**dim > 1.5 * _BUDGET:
                 break
             step, masses = step / 2, {tuple(2 * i for i in at): v for at, v in masses.items()}
             nodes = list(masses)
@@ -106,15 +107,18 @@ def _fill(
     return True
 
 
-def _sum(masses: dict[Node, float]) -> tuple[float, float]:
-    """Return the log of the nodes' total mass, and how far the coarser rules are from that."""
+def _sum(masses: dict[Node, float]) -> tuple[float, float, float]:
+    """Return the log of the nodes' total mass, and two relative errors of it.
+
+    They are how far the coarser rules are from it, and the most that unknown nodes may hold.
+    """
     known = {node: mass for node, mass in masses.items() if mass < np.inf}
     nodes, logs = np.array(list(known)), np.array(list(known.values()))
     weights, dim = special.softmax(logs), nodes.shape[1]
     coarse = np.bincount((nodes % 2) @ 2 ** np.arange(dim), weights, minlength=2**dim) * 2**dim
     beside = {other for node in masses.keys() - known.keys() for other in _neighbours(node)}
     lost = _UNKNOWN * weights @ [node in beside for node in known]
-    return float(special.logsumexp(logs)), float(abs(coarse - 1).max() + lost + 1e-8)
+    return float(special.logsumexp(logs)), float(abs(coarse - 1).max()), float(lost)
 
 
 def _neighbours(node: Node) -> Iterable[Node]:
