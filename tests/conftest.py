@@ -1,9 +1,11 @@
+import gc
 from pathlib import Path
 
 import matplotlib
 import pytest
 from hypothesis import settings
 
+gc.set_threshold(200_000)  # PyMC's graphs and Numba's compiler make millions of objects that last.
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")

@@ -17,8 +17,21 @@ def smallest(family):
     return min(catalogue.select(family), key=lambda entry: len(repr(entry.case.data)))
 
 
-@pytest.mark.parametrize("family", catalogue.families())
-def test_a_case_of_each_family_agrees_under_pm_sample(family):
+@pytest.mark.parametrize(
+    "family",
+    [
+        "beta_binomial",
+        "dirichlet_multinomial",
+        "hierarchical_normal",
+        "hypergeometric",
+        "multivariate_normal_covariance",
+        "poisson_change_point",
+        "uniform_pareto",
+        "von_mises",
+    ],
+)
+def test_each_kind_of_support_agrees_under_pm_sample(family):
+    """pm.sample compiles for seconds. `closed-form verify --sampler pymc` runs every case."""
     result = examined(smallest(family), "pymc", Policy(draws=1000, resolution=0.25))
     assert result.verdict == "agree", result.reason
     assert result.route.startswith("pm.sample")
