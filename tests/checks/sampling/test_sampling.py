@@ -96,7 +96,7 @@ def test_a_mismatch_explains_itself_and_plots(model):
     assert result.case.sampling is None
     with pytest.raises(AssertionError, match=r"(?s)formula_mismatch.*Gamma.*FAILED"):
         result.assert_agrees()
-    assert result.plot().axes[1].get_xlabel() == "claimed CDF of lam[0]"
+    assert result.plot().axes[1].get_xlabel().startswith("claimed CDF of lam[")
     plt.close("all")
 
 

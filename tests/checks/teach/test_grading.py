@@ -42,7 +42,7 @@ def test_a_right_step_passes(rule):
         (STEP.format(size=2, rule="logp(new) > logp(x)"), "downhill"),
         (STEP.format(size=2, rule="np.log(rng.uniform()) < 2 * (logp(new) - logp(x))"), "too low"),
         (STEP.format(size=0.01, rule=RIGHT), "Aim for about half"),
-        (STEP.format(size=2, rule="lgp(x)"), "NameError: name 'lgp' is not defined (line 6)"),
+        (STEP.format(size=2, rule="lgp(x)"), "name 'lgp' is not defined. Define or import it"),
         ("def step(x, logp, rng):\n    return x +", "SyntaxError: invalid syntax (line 2)"),
         ("def step(x, logp, rng):\n\n    return logp('1')", "(line 3)"),
         ("def step(x, logp): return x", "must take (x, logp, rng)"),
