@@ -21,7 +21,8 @@ PAGE = Path(__file__).with_name("api.md")
 OPENING = """# API reference
 
 The names and commands on this page are the stable interface; the modules behind them are not.
-`python docs/build_api.py` generates it from the docstrings. The [README](../README.md#manual) says
+`python docs/build_api.py` generates it from the docstrings.
+The [README](../README.md#which-call-answers-which-question) says
 which call does which job, and the [glossary](glossary.md) explains the terms.
 
 [`checks`](#checks) · [`checks.plots`](#checksplots) · [`closed_form`](#closed_form) ·

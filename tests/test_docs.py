@@ -39,6 +39,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name, page in PAGES.items() if blocks(page, "python")])
 def test_the_examples_run_and_print_what_is_shown(name, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "Agg")
@@ -50,6 +51,7 @@ def test_the_examples_run_and_print_what_is_shown(name, tmp_path, monkeypatch):
         assert shown in result.stdout
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_pass_and_then_catch_its_slip(tmp_path):
     def run(line):
         program, *arguments = shlex.split(line)

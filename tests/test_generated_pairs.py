@@ -4,6 +4,8 @@ import pytest
 from generated.claims import CYCLE
 from generated.scoring import scores
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("seed", range(1000, 1000 + CYCLE))
 def test_verdicts_and_numbers_are_the_oracles(seed):

@@ -13,6 +13,8 @@ from scipy import stats
 import checks
 from checks.findings import all_codes
 
+pytestmark = pytest.mark.slow
+
 RIGHT, WRONG = stats.beta(5, 10), stats.beta(10, 5)
 
 

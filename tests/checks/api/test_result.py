@@ -12,7 +12,7 @@ import checks
 import closed_form as cf
 from checks.catalogue.entry import Standalone
 
-pytestmark = pytest.mark.xdist_group("beta_binomial")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("beta_binomial")]
 SHAPES = np.array([[3.0, 5, 9], [2, 7, 4]])
 RATES = stats.gamma(SHAPES, scale=0.5)
 

@@ -18,6 +18,8 @@ from checks import catalogue
 from checks.core.policy import Policy
 from checks.samplers import NotApplicable
 
+pytestmark = pytest.mark.slow
+
 QUICK = Policy(draws=1000, max_draws=4000)
 
 

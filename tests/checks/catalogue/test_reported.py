@@ -23,12 +23,14 @@ def reported(posterior, **changed):
     return check_reported(posterior.joint, stated_marginals(posterior, posterior.joint) | changed)
 
 
+@pytest.mark.slow
 def test_every_case_reports_the_numbers_of_its_density(cases):
     for entry in cases:
         check = reported(entry.posterior())
         assert check.passed, (entry.id, check.message)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("quantity", ["mean", "std", "ppf"])
 def test_a_tenth_of_an_sd_shows_in_each_variable_of_every_family(cases, quantity):
     def shows(posterior, name):

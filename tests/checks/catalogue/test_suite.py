@@ -15,12 +15,14 @@ from checks.core.record import NO_SAMPLER
 TARGETS = catalogue.select(suite="samplers", hard=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.id)
 def test_the_law_is_that_of_the_twin(target):
     result = examined(target, NO_SAMPLER)
     assert result.verdict == "agree", result.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "law"),
     [

@@ -50,6 +50,7 @@ def test_the_message_names_the_variable_and_the_cause(model, claims, words):
         checks.verify(model, sample=False, **claims)
 
 
+@pytest.mark.slow
 def test_models_that_cannot_be_checked():
     with pytest.raises(ValueError, match=r"must be a pymc\.Model, not dict"):
         checks.verify({"p": N}, N)

@@ -18,6 +18,7 @@ def model():
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     [

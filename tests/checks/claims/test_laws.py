@@ -127,6 +127,7 @@ def test_a_bad_claim_names_the_variable(claim, words):
         as_law(claim, "theta", (2,))
 
 
+@pytest.mark.slow
 def test_a_scipy_law_needs_no_pymc():
     code = (
         "import sys, scipy.stats, checks.claims.laws as laws;"

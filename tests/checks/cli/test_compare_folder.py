@@ -57,6 +57,7 @@ def test_one_record_shares_the_false_alarms_among_the_cases():
         assert run(f"compare {part}").exit_code == 0 and verdicts() == {PARETO: "agree"}
 
 
+@pytest.mark.slow
 def test_a_baseline_fails_only_on_what_is_new(tmp_path):
     sample("draws.csv"), sample_pareto()
     run("compare cases --out good")

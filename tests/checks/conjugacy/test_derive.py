@@ -48,6 +48,7 @@ def test_a_uniform_prior_is_a_beta_and_a_flat_one_is_allowed():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", [1e-9, 1.0, 1e9])
 def test_gamma_inverse_gamma_and_normal_at_any_scale(unit):
     with pm.Model() as model:
@@ -62,6 +63,7 @@ def test_gamma_inverse_gamma_and_normal_at_any_scale(unit):
     assert_same(derived["mu"], mean["mu"])
 
 
+@pytest.mark.slow
 def test_many_independent_elements():
     counts = RNG.poisson(4, (3000, 2))
     with pm.Model() as model:
@@ -128,6 +130,7 @@ def test_a_correlated_matrix_of_coefficients():
     np.testing.assert_allclose(checks.derive(model)["B"].mean(), np.column_stack([mean, -mean]))
 
 
+@pytest.mark.slow
 def test_normal_wishart_and_pareto():
     y = Y.reshape(6, 2)
     with pm.Model() as model:
@@ -147,6 +150,7 @@ def logistic():
     pm.Bernoulli("y", logit_p=pm.Normal("b") * x, observed=y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "build",
     [
@@ -168,6 +172,7 @@ def test_a_near_miss_is_refused(build):
         checks.derive(model)
 
 
+@pytest.mark.slow
 def test_a_refusal_names_the_conjugate_conditionals():
     with pm.Model() as model:
         mu, tau = pm.Normal("mu", 0, 5), pm.Gamma("tau", 2, 1)
@@ -218,6 +223,7 @@ def stacked_under_a_covariance():
     return X @ b.reshape((2, 3)).T, {"cov": cov}, lambda at: at["b"].reshape(2, 3).T
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "build", [matrix_of_coefficients, intercepts_and_lags, stacked_under_a_covariance]
 )
@@ -248,6 +254,7 @@ def test_the_matrix_t_against_scipy_and_its_own_draws():
     np.testing.assert_allclose(scores.T @ scores / len(x), np.eye(6), atol=0.1)
 
 
+@pytest.mark.slow
 def test_vague_precisions_have_gamma_conditionals():
     with pytest.raises(checks.NotConjugate) as refusal:
         checks.derive(MODELS["one_way"][0](20))

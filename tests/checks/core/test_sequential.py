@@ -56,6 +56,7 @@ def last_fits(rule, shift, replicates):
     return [trial.fits[-1] for trial in trials]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: type(rule).__name__)
 def test_a_rule_keeps_its_level_and_sees_an_error_of_its_resolution(rule):
     right = last_fits(rule, 0, 400)

@@ -25,6 +25,7 @@ def test_false_alarms_are_within_the_level():
     assert np.mean([fit_of(rng, 2, 0.1, count=300).rejects for _ in range(200)]) <= 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1, 20])
 def test_an_error_of_the_stated_size_shows_and_a_third_of_it_does_not(width):
     rng = np.random.default_rng(1)

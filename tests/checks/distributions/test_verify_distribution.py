@@ -56,6 +56,7 @@ def test_the_benchmark_leaves_out_no_distribution():
     assert set(shipped.cases()) == set(pm.distributions.__all__) - ABSTRACT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -71,6 +72,7 @@ def test_right_distributions_agree(name):
         assert any("constant" in check.name for check in result.checks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -119,6 +121,7 @@ def test_a_wrong_icdf_is_named(monkeypatch):
     assert failed(verify_distribution(pm.Logistic.dist())) == ["icdf"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("random", "shape"),
     [
@@ -143,6 +146,7 @@ def test_a_random_that_ignores_size_is_called_one_draw_at_a_time():
     verify_distribution(dist, resolution=0.2).assert_agrees()
 
 
+@pytest.mark.slow
 def test_a_rejection_loop_keeps_only_its_last_step():
     dist = pm.Truncated.dist(pm.Poisson.dist(3.5), lower=1)
     verify_distribution(dist, resolution=0.2).assert_agrees()
@@ -183,6 +187,7 @@ def vector(chol=shipped.CHOL, constant=0.0):
     )
 
 
+@pytest.mark.slow
 def test_a_vector_has_its_dependence_and_its_constant_checked():
     verify_distribution(vector()).assert_agrees()
     assert failed(verify_distribution(vector(constant=0.05))) == ["normalising constant"]
@@ -190,6 +195,7 @@ def test_a_vector_has_its_dependence_and_its_constant_checked():
     assert failed(independent) == ["draws"]
 
 
+@pytest.mark.slow
 def test_terms_of_logp_that_share_elements_are_taken_together():
     def logp(x):
         return pm.logp(pm.Normal.dist(), pt.diff(pt.concatenate([[0.0], x])))
@@ -226,6 +232,7 @@ def test_a_wrong_transform_is_named(transform, words):
     assert words in fault_of_model(model, np.random.default_rng(0)).message
 
 
+@pytest.mark.slow
 def test_a_model_is_checked_variable_by_variable_and_left_as_it_was():
     with pm.Model() as model:
         weights = pm.Dirichlet("weights", np.ones(2))
@@ -243,6 +250,7 @@ def test_a_model_is_checked_variable_by_variable_and_left_as_it_was():
     assert model.str_repr() == before
 
 
+@pytest.mark.slow
 def test_a_constant_matters_to_a_sampler_only_if_it_changes_with_the_parameters():
     rng = np.random.default_rng(0)
     dropped = with_likelihood(logp=lambda x, rate: exponential_logp(x, rate) - pt.log(rate))
@@ -253,6 +261,7 @@ def test_a_constant_matters_to_a_sampler_only_if_it_changes_with_the_parameters(
     assert fault_of_model(harmless, rng) is None
 
 
+@pytest.mark.slow
 def test_a_likelihood_need_not_check_its_support():
     model = with_likelihood(logp=lambda x, rate: pt.log(rate) - rate * x)
     verify_distribution(model, resolution=0.2).assert_agrees()
@@ -310,6 +319,7 @@ def test_car_is_convicted_for_as_long_as_its_draws_have_the_wrong_covariance():
     assert ("draws" in failed(verify_distribution(dist))) == (abs(variance / exact - 1) > 0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", [None, "NUMBA"])
 def test_draws_made_by_a_dist_function_follow_the_parents(mode):
     model = with_likelihood(
@@ -320,6 +330,7 @@ def test_draws_made_by_a_dist_function_follow_the_parents(mode):
     assert "the draws are the odd one out" in verify_distribution(wrong, mode=mode).reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", [pm.Normal, pm.Poisson])
 def test_one_element_of_many_with_a_wrong_constant(law):
     means = np.linspace(1, 9, 300)

@@ -89,6 +89,7 @@ SLIPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("law", "f", "right", "wrong"), SLIPS.values(), ids=SLIPS)
 def test_a_formula_is_told_from_its_slip(law, f, right, wrong):
     assert verify_expectation(law, f, right).verdict == "agree"
@@ -97,6 +98,7 @@ def test_a_formula_is_told_from_its_slip(law, f, right, wrong):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_zero_times_log_zero_is_caught_at_the_parameters_given():
     laws = (lambda low, high: stats.uniform(low, high - low), lambda a, b: stats.beta(a, b))
@@ -131,6 +133,7 @@ KNOWN = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("law", "f", "value"), KNOWN.values(), ids=KNOWN)
 def test_quadrature_sees_one_part_in_a_million(law, f, value):
     assert verify_expectation(law, f, value).verdict == "agree"
@@ -149,6 +152,7 @@ def test_a_typed_number_is_held_to_the_digits_that_it_has():
     assert not verify_expectation(stats.norm(), "entropy", 1.41893)
 
 
+@pytest.mark.slow
 def test_a_matrix_is_sampled_at_a_stated_resolution():
     law, f = stats.wishart(6, np.eye(4)), lambda x: np.linalg.slogdet(x)[1]
     value = special.digamma([3, 2.5, 2, 1.5]).sum() + 4 * np.log(2)

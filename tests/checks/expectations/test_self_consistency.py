@@ -84,6 +84,7 @@ RIGHT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("distribution", RIGHT.values(), ids=RIGHT)
 def test_a_right_distribution_agrees(distribution):
     result = verify(distribution)

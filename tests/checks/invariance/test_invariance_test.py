@@ -10,6 +10,8 @@ from checks.invariance.kernels import Moves
 from checks.invariance.quantities import Quantities
 from checks.model.simulation import Simulator
 
+pytestmark = pytest.mark.slow
+
 POLICY = Policy(case_alpha=0.05)
 
 

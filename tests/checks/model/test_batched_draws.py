@@ -35,6 +35,7 @@ LOOPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LOOPS)
 def test_a_batched_scan_has_the_law_of_the_scan(name):
     scale, rng = pm.LogNormal.dist(), np.random.default_rng(0)

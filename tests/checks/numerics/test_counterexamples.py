@@ -14,6 +14,7 @@ def verify(model, posterior=None, **claims):
     return checks.verify(model, posterior, sample=False, **claims)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("where", "sd", "weight"), [(-3000, 1, 0.01), (37.3, 1e-3, 1e-6)])
 def test_a_far_mode(where, sd, weight):
     y, weights, means, sds = 0.9 * where, np.array([1 - weight, weight]), [0, where], [1, sd]
@@ -36,6 +37,7 @@ def test_a_far_mode_of_one_element_in_thirty():
     assert "As mu[17] alone" in verify(model, stats.norm(y / 101, 1.01**-0.5)).reason
 
 
+@pytest.mark.slow
 def test_a_narrow_mode_off_every_axis():
     sd = 1e-3
     with pm.Model() as model:
@@ -48,6 +50,7 @@ def test_a_narrow_mode_off_every_axis():
     assert verify(model, log_evidence=0.0).verdict == "formula_mismatch"
 
 
+@pytest.mark.slow
 def test_a_narrow_mode_at_no_number_of_the_model():
     with pm.Model() as model:
         x, shift = pm.Normal("x", 0, 10), pm.Normal("shift", 5, 0.01)
@@ -74,6 +77,7 @@ def test_a_mode_that_only_the_claim_has():
     assert "is 0.9999, not 1" in verify(model, stray).reason
 
 
+@pytest.mark.slow
 def test_one_category_of_thousands():
     means = np.random.default_rng(0).normal(size=3000)
     with pm.Model() as model:
@@ -93,6 +97,7 @@ def test_one_state_of_many_labels():
     assert verify(model, stats.bernoulli(0.1)).verdict == "formula_mismatch"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("factor", "words"), [(1.001, "gives no probability to"), (0.9999, "allows")]
 )

@@ -71,6 +71,7 @@ def most_of_the_mass_beyond_the_last_float():
     return np.log(2 - 11 / 11.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "build",
     [

@@ -13,6 +13,7 @@ DRAWS = LAW.rvs((2, 4000), random_state=0)
 PAIR = cf.NormalModel(mean=0, kappa=2, shape=5, scale=4).joint
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plot",
     [
@@ -104,6 +105,7 @@ def test_contours_hold_their_share_of_the_mass():
     assert shares[1:] == pytest.approx([0.9, 0.5], abs=0.035)
 
 
+@pytest.mark.slow
 def test_the_animation_is_a_gif_whose_frames_differ(tmp_path):
     path = plots.save_convergence_gif(DRAWS[0], LAW, tmp_path / "a.gif", name="x", frames=3)
     with Image.open(path) as gif:

@@ -67,6 +67,7 @@ def test_real_hypergeometric_posterior():
     passes(model, posterior=stats.betabinom(15, 5, 2, loc=4), log_evidence=np.log(1 / 6))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "claim", "words"),
     [
@@ -137,6 +138,7 @@ def test_a_precision_matrix_for_the_covariance():
     assert "inverse of the cov matrix" in reason(model, posterior=claim)
 
 
+@pytest.mark.slow
 def test_truncated_hyperparameters_are_shown():
     with pm.Model() as model:
         pm.Poisson("y", pm.Gamma("lam", 2, 1), observed=pm.Data("counts", [3.7, 4]))
@@ -149,6 +151,7 @@ def test_truncated_hyperparameters_are_shown():
     assert "posterior has 6." in said and "truncates" in said
 
 
+@pytest.mark.slow
 def test_constants_missing_from_the_evidence(coin, mean):
     true = stats.betabinom(10, 2, 5).logpmf(3)
     for claim, words in [
@@ -204,6 +207,7 @@ def test_no_sd_is_quoted_where_there_is_none():
     assert list(map(float, quoted)) == pytest.approx([-1, 0, 1], abs=0.02) and " sd " not in said
 
 
+@pytest.mark.slow
 def test_a_wishart_with_a_wrong_scale_is_not_said_to_be_truncated():
     y = Y.reshape(2, 2)
     with pm.Model() as model:
@@ -212,6 +216,7 @@ def test_a_wishart_with_a_wrong_scale_is_not_said_to_be_truncated():
     assert "truncates" not in reason(model, posterior=claim)
 
 
+@pytest.mark.slow
 def test_a_short_figure_is_not_said_to_be_rounded():
     with pm.Model() as model:
         pm.Poisson("y", pm.Gamma("lam", 2, 1), observed=[495, 1])

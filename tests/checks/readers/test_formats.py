@@ -207,6 +207,7 @@ def test_an_unread_format_is_named(name, content, message):
         read(write(name, content), WANTED)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [0, 1, 300, 499])
 @pytest.mark.parametrize("missing", ["", "NA", "#NUM!", "#N/A", "#DIV/0!", "#ZAHL!", "NaN"])
 @pytest.mark.parametrize(("width", "separator"), [(1, ","), (2, ","), (2, "\t"), (3, " ")])
@@ -308,6 +309,7 @@ def test_a_standard_deviation_is_squared_for_a_law_of_the_variance():
         assert note in read({"sigma": [2, 3]}, Wanted({"sigma2": ()}, renames)).notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.npy"])
 def test_a_file_is_held_about_once(name, monkeypatch):
     monkeypatch.setattr(text, "_BLOCK", 1 << 15)

@@ -116,6 +116,7 @@ def test_objects():
     assert_reads({name: posterior[name].transpose("draw", ...) for name in TRUE})
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Consolidated metadata")
 def test_netcdf_and_zarr(tmp_path):
     tree().to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
@@ -142,6 +143,7 @@ def test_cmdstan_chains_lose_their_thinned_warmup(tmp_path, save_warmup):
     assert_reads([saved(tmp_path, stan_csv(i, save_warmup), f"{i}.csv") for i in range(2)])
 
 
+@pytest.mark.slow
 def test_cmdstan_file_cut_anywhere_before_its_last_draw_is_named_truncated(tmp_path):
     whole = stan_csv(0)
     for end in range(0, whole.index("# \n#  Elapsed"), 13):

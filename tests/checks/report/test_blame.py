@@ -5,6 +5,7 @@ import json
 import re
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from made_records import record
@@ -24,6 +25,7 @@ LAWS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     name=st.sampled_from(["lam", "grid", "beta"]),

@@ -140,6 +140,7 @@ def test_a_run_answers_only_for_the_part_of_the_baseline_that_it_selected():
     assert by_default.lines() == ["REGRESSION normal/b (nutpie): vanished"]
 
 
+@pytest.mark.slow
 def test_the_command_exits_1_on_a_regression_without_importing_numpy(tmp_path):
     record(case()).save(tmp_path / "old.json")
     record(case(verdict="sampler_mismatch")).save(tmp_path / "new.json")

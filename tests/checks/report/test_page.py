@@ -10,7 +10,7 @@ from made_records import HOSTILE, case, mixed, record, sampling
 from checks.report import write_reports
 from checks.report.diff import diff
 
-pytestmark = pytest.mark.xdist_group("report-page")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report-page")]
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from checks.findings.draws import CHAINS_UNMIXED, TOO_FEW_DRAWS
 from checks.findings.finding import Finding
 from checks.report import write_reports
 
-pytestmark = pytest.mark.xdist_group("report-reading")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report-reading")]
 RED, GREEN = "rgb(184, 60, 0)", "rgb(0, 105, 77)"
 HEADLINE_COLOUR = "getComputedStyle(document.querySelector('h1')).color"
 

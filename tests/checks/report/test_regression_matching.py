@@ -35,6 +35,7 @@ def drawn(seed, at=1, sd=1.3, shift=0.0, also=1.0):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
@@ -51,6 +52,7 @@ def test_rejected_draws(code, change, expected):
     assert code(drawn(0), drawn(1, **change)) == expected
 
 
+@pytest.mark.slow
 def test_a_fault_that_many_elements_share_is_the_same_at_any_seed(code):
     old, *new = (drawn(seed, at=slice(None), sd=1.1) for seed in range(5))
     assert [code(old, result) for result in new] == [0] * 4

@@ -110,6 +110,7 @@ def test_a_sampler_that_exits_as_it_is_imported_is_refused(tmp_path, monkeypatch
 NAMES = ["km/h", ".", "chain", "a\0b", "caf\udce9", "$\\x$", "</script>", "x" * 300, "x_dim_0"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES, ids=lambda name: ascii(name[:10]))
 def test_no_name_costs_a_run_its_report(tmp_path, name):
     wrong = checks.compare({name: X}, {name: stats.norm(1)}).model_copy(update={"id": f"f/{name}"})

@@ -8,7 +8,7 @@ from checks.model.density import Density
 from checks.samplers.fast import cache, native
 from checks.samplers.target import Target
 
-pytestmark = pytest.mark.xdist_group("cache")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cache")]
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from checks.core.policy import Policy
 from checks.samplers import checkouts, name_of, validate
 from checks.samplers.fast import cache, native
 
+pytestmark = pytest.mark.slow
+
 
 def smallest(family):
     return min(catalogue.select(family), key=lambda entry: len(repr(entry.case.data)))

@@ -11,6 +11,8 @@ from checks.samplers import resolve
 from checks.samplers.output import run_sampler
 from checks.samplers.target import Target
 
+pytestmark = pytest.mark.slow
+
 COARSE = Policy(draws=1000, resolution=0.3)
 
 

@@ -12,7 +12,7 @@ from checks.core.policy import Policy
 from checks.samplers import resolve
 from checks.samplers.output import as_draws
 
-pytestmark = pytest.mark.xdist_group("beta_binomial")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("beta_binomial")]
 EXAMPLE = "beta_binomial/example-1"
 EXACT = [
     "nutpie",

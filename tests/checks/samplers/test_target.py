@@ -41,6 +41,7 @@ def test_prior_and_likelihood_are_scipys(target, rows):
     assert target.log_likelihood(rows[0]) == pytest.approx(likelihood[0])
 
 
+@pytest.mark.slow
 def test_jax_traces_the_same_densities(target, rows):
     jax = pytest.importorskip("jax")
     for traced, plain in [

@@ -38,6 +38,7 @@ def test_right_draws_agree_and_planted_errors_are_named(shape):
             result.assert_agrees()
 
 
+@pytest.mark.slow
 def test_an_error_of_the_stated_resolution_is_caught_and_none_is_invented():
     law = {"x": cf.Normal(0, 1)}
     caught = alarms = 0
@@ -117,6 +118,7 @@ ROUNDED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("law", "other"), ROUNDED, ids=lambda law: type(law).__name__)
 @pytest.mark.parametrize("store", [printed, lambda x: printed(x, "%.5f"), np.float32])
 def test_rounded_draws_agree_with_their_law_and_no_other(law, other, store):
@@ -206,6 +208,7 @@ def test_real_cmdstan_files(shared_data):
     assert short.verdict == "inconclusive" and "draws in all" in short.reason
 
 
+@pytest.mark.slow
 def test_no_pymc_is_imported(tmp_path):
     script = """
 import sys, checks, numpy, scipy.stats

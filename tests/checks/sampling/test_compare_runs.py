@@ -27,6 +27,7 @@ def elementwise_metropolis(stale):
     return {"rate": rates}
 
 
+@pytest.mark.slow
 def test_a_metropolis_bug_that_r_hat_misses():
     laws = {"rate": stats.gamma(SHAPES, scale=0.5)}
     broken = checks.compare(elementwise_metropolis(stale=True), laws)

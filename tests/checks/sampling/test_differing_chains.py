@@ -9,6 +9,8 @@ from checks import catalogue
 from checks.core.policy import Policy
 from checks.stats.crossing import cross_often
 
+pytestmark = pytest.mark.slow
+
 ENTRY = catalogue.find("normals/1d")
 
 

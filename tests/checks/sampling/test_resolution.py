@@ -43,6 +43,7 @@ def test_a_fine_resolution_is_reached_in_calls_of_bounded_size(verify):
     assert result.idata.posterior.sizes["draw"] == fit.draws
 
 
+@pytest.mark.slow
 def test_a_small_bias_passes_by_default_and_not_at_a_fine_resolution(verify):
     assert verify(off(stretch=1.012), seed=1).verdict == "agree"
     result = verify(off(stretch=1.012), resolution=0.005)
@@ -56,6 +57,7 @@ def test_a_resolution_out_of_range_is_refused(verify, resolution):
         verify(off(), resolution=resolution)
 
 
+@pytest.mark.slow
 def test_an_error_of_the_resolution_is_caught_nine_times_in_ten_at_the_budget():
     law, policy = stats.beta(4, 8), Policy(draws=560, max_draws=560)
 
@@ -112,6 +114,7 @@ def test_relabelled_walkers_from_a_sampler_agree(verify):
     assert verify(walkers).verdict == "agree"
 
 
+@pytest.mark.slow
 def test_a_bias_that_no_case_shows_is_found_by_pooling(verify):
     def pooled(stretch):
         results = [verify(off(stretch=stretch), seed=seed) for seed in range(60)]

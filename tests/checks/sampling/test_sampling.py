@@ -9,6 +9,8 @@ from scipy import stats
 import checks
 from checks.sampling import sampler_run as run
 
+pytestmark = pytest.mark.slow
+
 COUNTS = np.array([3, 0, 7, 2, 5])
 TRUE = stats.gamma(2 + COUNTS, scale=1 / 2)
 

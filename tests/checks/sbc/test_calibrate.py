@@ -13,6 +13,8 @@ from checks.samplers.target import Target
 from checks.sbc.ranks import RankedQuantities
 from checks.sbc.uniformity import PROBABILITIES, RankUniformityTest, band, ecdf
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def model():

@@ -10,6 +10,7 @@ import checks
 NORMAL = {"x": stats.norm()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", kinds.KINDS)
 def test_right_draws_agree_and_wrong_ones_do_not(kind):
     rng = np.random.default_rng(0)
@@ -21,6 +22,7 @@ def test_right_draws_agree_and_wrong_ones_do_not(kind):
         assert kinds.compared(kind, rng, spoil).verdict != "agree"
 
 
+@pytest.mark.slow
 def test_walkers_that_are_both_relabelled_and_interleaved_are_not_rejected():
     rng = np.random.default_rng(1)
     flat = [kinds.ensemble(rng)[0].T.ravel() for _ in range(30)]
@@ -49,6 +51,7 @@ def test_weights_decide_which_law_agrees():
     )
 
 
+@pytest.mark.slow
 def test_weights_with_no_variance_give_no_verdict():
     rng = np.random.default_rng(5)
     verdicts = []

@@ -22,6 +22,7 @@ def fit(z, level=0.01, **options):
     return judgement(z, **options).fit(level)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rho", [0, 0.5, 0.95])
 def test_false_alarms_stay_within_the_level(rho):
     rng = np.random.default_rng(1)
@@ -29,6 +30,7 @@ def test_false_alarms_stay_within_the_level(rho):
     assert stats.binomtest(alarms, 300, 0.05, "greater").pvalue > 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("aspect", ["mean", "sd", "gap"])
 def test_an_error_of_the_stated_resolution_is_caught_nine_times_in_ten(aspect):
     rng = np.random.default_rng(2)
@@ -83,6 +85,7 @@ def test_chains_whose_errors_cancel_are_unmixed():
     assert fit(z).unmixed is None
 
 
+@pytest.mark.slow
 def test_particles_are_not_read_as_a_chain():
     """Shuffled copies of a few ancestors look independent in any order."""
     rng = np.random.default_rng(5)
@@ -95,6 +98,7 @@ def test_particles_are_not_read_as_a_chain():
     assert sum(fit(populations(), 0.05).rejects for _ in range(200)) > 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "tie", [lambda a, b: a, lambda a, b: abs(a) * np.sign(b), lambda a, b: 0.6 * b - 0.8 * a]
 )
@@ -106,6 +110,7 @@ def test_any_strong_dependence_shows_among_200_elements(tie):
     assert result.tests[0].elements == ["x[58]", "x[171]"]
 
 
+@pytest.mark.slow
 def test_many_elements_raise_no_false_alarm():
     rng = np.random.default_rng(7)
     alarms = sum(fit(ar1(rng, 0.7, (4, 500, 40)), 0.05).rejects for _ in range(25))

@@ -11,6 +11,7 @@ def statistics(starts, ends, controls):
     return test.statistic
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stays", [0, 0.8])
 @pytest.mark.parametrize("feature", [np.square, lambda z: (z > 2).astype(float)])
 def test_neither_tail_is_heavy_for_a_skewed_feature(feature, stays):

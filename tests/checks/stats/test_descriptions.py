@@ -14,6 +14,7 @@ def exact_draws(case, seed=0):
     return posterior, posterior.joint.rvs((4, 4000), rng=seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "name", "index"),
     [

@@ -28,12 +28,14 @@ def getdist(folder, weights, x):
     return folder / "run"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("centre", "spread"), [(0, 1e-6), (100, 1), (0, 30)])
 def test_a_right_ensemble_agrees_wherever_it_starts(centre, spread):
     result = checks.compare(ensemble(centre, spread), LAW)
     assert result.verdict == "agree" and "dropped as warm-up" in result.reason
 
 
+@pytest.mark.slow
 def test_a_wrong_ensemble_is_blamed_for_its_fault_and_not_for_its_start():
     result = checks.compare(ensemble(100, 1, sd=1.2), LAW)
     assert result.verdict == "disagree" and "furthest" not in result.reason

@@ -22,6 +22,7 @@ def derived(name):
     return derive_conditionals(MODELS[name][0]())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_each_variable_gets_the_family_of_the_literature(name):
     found = derived(name)
@@ -66,6 +67,7 @@ def test_no_conditional_of_a_random_graph_is_wrong(seed):
     assert not list(faults_in(seed))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["one_way", "gaussian_mixture", "local_level", "change_point"])
 def test_large_data_are_confirmed_on_a_few_rows(name, monkeypatch):
     cuts_for = confirmation.cuts_for

@@ -45,6 +45,7 @@ def test_a_slip_is_named_and_typeset(claim, sentence):
     assert ElementTree.fromstring(found.right_mathml).tag.endswith("math")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claims",
     [[right], [without_b0, right], [lambda *_: cf.InverseGamma(7.7, 6.1)], [lambda *_: None]],

@@ -26,6 +26,7 @@ def awkward():
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "expected"),
     [

@@ -12,6 +12,8 @@ import checks
 from checks import teach
 from checks.teach.attempt import Attempt
 
+pytestmark = pytest.mark.slow
+
 STEP = """
 import numpy as np
 

@@ -5,7 +5,7 @@ from scipy import stats
 
 import checks
 
-pytestmark = pytest.mark.xdist_group("teach")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("teach")]
 
 
 @pytest.fixture(scope="module")

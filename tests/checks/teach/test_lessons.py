@@ -15,7 +15,7 @@ from checks.cli import app
 
 nbformat = pytest.importorskip("nbformat")
 pytest.importorskip("marimo")
-pytestmark = pytest.mark.xdist_group("teach")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("teach")]
 EVERY = [lesson.name for lesson in [*teach.LESSONS, teach.SOLUTIONS]]
 
 

@@ -11,7 +11,7 @@ import checks
 
 pytest.importorskip("marimo")
 expect = pytest.importorskip("playwright.sync_api").expect
-pytestmark = pytest.mark.xdist_group("live")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("live")]
 
 RIGHT = """def metropolis_step(x, logp, rng):
     new = x + jump(rng)  # <b>mine</b>

@@ -29,6 +29,7 @@ def test_the_fitted_factors_are_a_fixed_point_of_the_books_updates(name):
         assert theirs.logpdf(draws) == pytest.approx(found.q[key].logpdf(draws), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_distance_from_a_correlated_normal():
     with pm.Model() as model:
         pm.Normal("y", pm.Normal("a") + pm.Normal("b"), 0.5, observed=1)

@@ -42,6 +42,7 @@ def mixture_step(slip=None):
     return step
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("slip", "kind", "subject"),
     [
@@ -97,6 +98,7 @@ def test_normal_factors_with_dependent_elements(spread, kind):
     assert kind_of(verify_em(model, step, latent="z")) == kind
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "kind"), [(1, "full"), (0, "formula_mismatch")])
 def test_gamma_weights_of_a_robust_mean_with_a_prior(count, kind):
     with pm.Model() as model:

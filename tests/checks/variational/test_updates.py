@@ -19,6 +19,7 @@ def made(name, slip=None):
     return CASES[name](np.random.default_rng(5), slip)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1000, 1000 + 4 * len(CASES)))
 def test_a_generated_pair_gets_the_right_verdict(seed):
     _, case, subject = pair_of(seed)
@@ -28,6 +29,7 @@ def test_a_generated_pair_gets_the_right_verdict(seed):
     assert not subject or subject in [found.subject for found in result.findings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "slip", "cause"),
     [
@@ -57,6 +59,7 @@ def test_an_elbo_that_lacks_a_constant_is_told_the_constant():
     assert (found.code, found.size) == ("elbo-off-by-constant", pytest.approx(count * LOG_2PI / 2))
 
 
+@pytest.mark.slow
 def test_a_wrong_update_has_a_plot_and_a_record():
     for case in (made("normal", "half a count"), made("mixture", "one more")):
         result = verify(case)

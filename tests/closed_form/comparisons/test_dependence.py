@@ -27,6 +27,7 @@ def frequency(wins):
     return pytest.approx(wins.mean(), abs=2.5 / np.sqrt(DRAWS))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", PAIRS.values(), ids=PAIRS)
 def test_two_elements_of_one_vector(law):
     draws = law.rvs(DRAWS, rng=0)

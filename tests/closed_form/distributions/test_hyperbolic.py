@@ -21,6 +21,7 @@ def log_integral(p, a, b):
     return mp.log(step * mp.fsum(map(mp.exp, terms)))
 
 
+@pytest.mark.slow
 @given(magnitudes, st.sampled_from([-1, 1]), magnitudes, magnitudes, st.floats(-3, 3))
 def test_evidence_against_mpmath(order, sign, a, b, skew):
     y, p = [0.3, -1.7, 4.0], sign * (order + 4)

@@ -78,6 +78,7 @@ def inversion_error(law, x, q, upper):
     return max(left - np.log(q), np.log(q) - right, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LAWS)
 def test_density_tails_and_quantiles(name):
     rng = np.random.default_rng(zlib.crc32(name.encode()))

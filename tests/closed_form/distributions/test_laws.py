@@ -243,6 +243,7 @@ def test_quantiles_of_many_betas(most, jitter):
     np.testing.assert_allclose([law.cdf(low), law.sf(high)], 0.05, rtol=1e-10)
 
 
+@pytest.mark.slow
 def test_beta_binomial_tables_agree_with_quadrature():
     a = np.linspace(0.5, 9, 2200)  # too many laws for one table
     many, k = cf.BetaBinomial(1000, a, 3), 400

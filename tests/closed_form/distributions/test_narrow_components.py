@@ -11,6 +11,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 SPIKE = cf.Mixture(cf.Normal([1.234, 0], [1e-7, 1]), [1e-4, 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("law", "mode"),
     [

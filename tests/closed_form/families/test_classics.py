@@ -36,6 +36,7 @@ def test_the_eight_schools():
     assert PRIOR.log_evidence(Y, SIGMA) == pytest.approx(-31.311347352, abs=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("y", "sigma"),
     [
@@ -75,6 +76,7 @@ def test_moments_are_infinite_when_the_tail_of_tau_makes_them_so():
     assert PRIOR.predictive(1).sf(1e9) / PRIOR.predictive(1).sf(1e8) == pytest.approx(0.1)
 
 
+@pytest.mark.slow
 def test_the_joint_law_of_theta():
     law = PRIOR.update(Y[:2], SIGMA[:2])["theta"]
     sides = [

@@ -84,6 +84,7 @@ def test_no_data_leave_the_prior(entry):
     assert_same_law(entry.prior().update(**part(entry, slice(0))), entry.prior())
 
 
+@pytest.mark.slow
 @several
 def test_a_posterior_pickles_and_summarises(entry):
     posterior = entry.posterior()

@@ -15,6 +15,7 @@ def simulated(n, p, noise=1.0):
     return X, X.sum(axis=1) / np.sqrt(p) + noise * rng.normal(size=n) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n", "noise"), [(3, 1), (25, 1), (25, 0)], ids=["few", "many", "separated"]
 )
@@ -42,6 +43,7 @@ def test_everything_is_within_its_error_of_a_grid(n, noise):
     assert stats.kstest(draws[:, 0] * 1.2, first.cdf).pvalue < 1e-4
 
 
+@pytest.mark.slow
 def test_a_hundred_dimensions_against_an_exact_answer():
     """If Φ(β) is uniform, n successes in a row have probability 1 / (n + 1)."""
     X, y, prior = np.ones((100, 1)), np.ones(100), normal_prior(1, 1)
@@ -50,6 +52,7 @@ def test_a_hundred_dimensions_against_an_exact_answer():
     assert stats.kstest(special.ndtr(draws[:, 0]), stats.beta(71, 31).cdf).pvalue > 1e-4
 
 
+@pytest.mark.slow
 def test_draws_with_more_predictors_than_rows_obey_steins_identity():
     """The score has mean 0 under the density that it comes from."""
     X, y = simulated(100, 200)
@@ -100,6 +103,7 @@ def test_results_are_deterministic_and_summaries_agree():
     assert (batch["beta"].mean()[1] == prior.update(rows[0], 1)["beta"].mean()).all()
 
 
+@pytest.mark.slow
 def test_refusals():
     with pytest.raises(ValueError, match="up to 500 observations"):
         normal_prior(1, 1).update(np.ones(300), np.ones(300)).update(np.ones(201), np.ones(201))

@@ -117,6 +117,7 @@ def test_the_limit_counts_only_predictors_in_doubt():
     np.testing.assert_allclose(wide.inclusion_probabilities, wide.inclusion)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("spike", "name"), [(0, "beta"), (0.05, "beta"), (0.05, "sigma2")])
 def test_merged_marginals_stay_within_their_error(spike, name, monkeypatch):
     rows = np.random.default_rng(1).normal(size=(30, 11))
