@@ -19,7 +19,7 @@ class NormalScores:
                 knots = knots[:1]
             ranks = column.searchsorted(knots) + column.searchsorted(knots, "right")
             scores = special.ndtri(ranks / 2 / len(column))
-            scored = np.interp(column, knots, scores)
+            scored = _interpolate(column, knots, scores)
             self._maps.append((knots, (scores - scored.mean()) / (scored.std() or 1)))
         self.levels = np.array([len(knots) for knots, _ in self._maps])
         """1 for a constant column, 2 for a binary one."""
@@ -27,12 +27,20 @@ class NormalScores:
     def __call__(self, values: Array) -> Array:
         """Return the normal scores of `values`, with 0 for NaN."""
         scores = [
-            np.interp(column, knots, scores)
+            _interpolate(column, knots, scores)
             if len(knots) > 1
             else np.sign(column - knots) * ~_same(column, knots)  # A constant may yet be changed.
             for column, (knots, scores) in zip(values.T, self._maps, strict=True)
         ]
         return np.asarray(np.nan_to_num(np.array(scores).T))
+
+
+def _interpolate(values: Array, knots: Array, scores: Array) -> Array:
+    """Interpolate linearly. Between knots that nearly underflow, the slope can be infinite."""
+    found = np.interp(values, knots, scores)
+    steep = np.isinf(found)
+    found[steep] = scores[knots.searchsorted(values[steep])]
+    return found
 
 
 def _same(first: Array, second: Array) -> Array:
