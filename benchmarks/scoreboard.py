@@ -135,7 +135,8 @@ def table(rows: list[Row], kept: dict[str, Any]) -> str:
     ]
     for row in rows:
         found = kept.get(row.key, {"chains": "not run"})
-        wrong = "approximate" if row.approximate else "**biased**"
+        fault = "**biased**" if row.confirmed else "unconfirmed mismatch"
+        wrong = "approximate" if row.approximate else fault
         chains, step = (
             found.get(test, "").replace("sampler_mismatch", wrong) for test in ("chains", "step")
         )
@@ -178,7 +179,7 @@ def main() -> None:
     print(table(rows, kept))
     if arguments.write:
         page = ROOT / "docs" / "scoreboard.md"
-        old = re.compile(r"^\| Library \| `--sampler`.*?(?=\n\n)", re.MULTILINE | re.DOTALL)
+        old = re.compile(r"^\| Library \| `--sampler`.*?(?=\n\n|\n\Z)", re.MULTILINE | re.DOTALL)
         page.write_text(old.sub(lambda _: table(ROWS, kept), page.read_text("utf-8")), "utf-8")
 
 

@@ -28,6 +28,8 @@ class Row(NamedTuple):
     resolution: float
     approximate: bool
     """Whether the method makes no claim to be exact."""
+    confirmed: bool = True
+    """False for a mismatch that no script without this package has shown."""
 
     @property
     def version(self) -> str:
@@ -47,11 +49,12 @@ def rows(
     each: str = "?",
     library: str = "",
     approximate: bool = False,
+    confirmed: bool = True,
 ) -> list[Row]:
     """Return one row, or one for each word of `each`, which replaces the "?" in the call."""
     library = library or call.partition("(")[0]
     return [
-        Row(library, call.replace("?", name), target, resolution, approximate)
+        Row(library, call.replace("?", name), target, resolution, approximate, confirmed)
         for name in each.split()
     ]
 
@@ -197,7 +200,8 @@ JAGS = [
     *rows('jags(off=["bugs::Conjugate"])', CORRELATED, 0.02),  # MNormalMetropolis
     *rows('jags(off=["bugs::Conjugate"])', "transforms/simplex", 0.02),  # DirichletMetropolis
     *rows('jags(modules=["glm"])', "linear_regression_known_variance/cement"),  # glm::Generic
-    *rows('jags(modules=["glm"])', "probit_regression/separated", 0.02),  # Holmes and Held
+    # Holmes and Held
+    *rows('jags(modules=["glm"])', "probit_regression/separated", 0.02, confirmed=False),
 ]
 ROWS = [
     *rows("nutpie"),
